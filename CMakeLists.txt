@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.21)
+project(segsum VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Conformance and benchmark harness for segmented-sum kernels")
+
+option(SEGSUM_TESTS "Build the tests (needs cmocka and pytest)" OFF)
+option(SEGSUM_WERROR "Treat compiler warnings as errors" OFF)
+set(SEGSUM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+  # Messages are cut to their buffers on purpose.
+  $<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-format-truncation>
+  $<$<AND:$<BOOL:${SEGSUM_WERROR}>,$<COMPILE_LANGUAGE:C,CXX>>:-Werror>)
+if(SEGSUM_SANITIZE)
+  add_compile_options(
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${SEGSUM_SANITIZE};-fno-sanitize-recover=all>")
+  add_link_options(-fsanitize=${SEGSUM_SANITIZE})
+endif()
+
+# The build folder has the installed layout, in which the program finds its files from its own path.
+set(SEGSUM_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/segsum)
+
+include(cmake/SegsumPlugin.cmake)
+add_subdirectory(sdk)
+add_subdirectory(impls)
+
+if(SEGSUM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,31 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_program(SEGSUM_PYTEST NAMES pytest-3 pytest REQUIRED)
+
+# Plugins that exist for a test go here: segsum_add_plugin(... FOLDER ${SEGSUM_TEST_PLUGINS}).
+set(SEGSUM_TEST_PLUGINS ${PROJECT_BINARY_DIR}/tests/plugins)
+
+# segsum_add_unit_test(FILE [library...]): a cmocka program, named after its file.
+function(segsum_add_unit_test source)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${CMOCKA_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE segsum::sdk ${CMOCKA_LIBRARY} m ${ARGN})
+  target_compile_definitions(${name} PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# segsum_add_command_test(FILE): a pytest file that runs the built program (see conftest.py).
+function(segsum_add_command_test source)
+  cmake_path(GET source STEM name)
+  add_test(NAME ${name}
+    COMMAND ${SEGSUM_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  set_property(TEST ${name} PROPERTY ENVIRONMENT
+    SEGSUM_BUILD=${PROJECT_BINARY_DIR} SEGSUM_SANITIZE=${SEGSUM_SANITIZE} PYTHONDONTWRITEBYTECODE=1)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,73 @@
+"""Fixtures for tests that run the built program. CTest sets SEGSUM_BUILD."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def source():
+    return Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def build(source):
+    return Path(os.environ.get("SEGSUM_BUILD", source / "build")).resolve()
+
+
+@pytest.fixture
+def segsum(build, tmp_path):
+    """Runs the program in the test's own folder and asserts its exit status."""
+
+    def run(*arguments, status=0, env=None):
+        done = subprocess.run(
+            [build / "bin/segsum", *map(str, arguments)],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=600,
+            check=False,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def check(segsum, tmp_path):
+    """Runs `segsum check` and returns the rows of its result file."""
+
+    def run(*arguments, **options):
+        segsum("check", "--json", "check.json", *arguments, **options)
+        return json.loads((tmp_path / "check.json").read_text())["results"]
+
+    return run
+
+
+@pytest.fixture
+def bench(segsum, tmp_path):
+    """Runs `segsum bench` and returns the rows of its result file."""
+
+    def run(*arguments, **options):
+        segsum("bench", "--json", "bench.json", *arguments, **options)
+        return json.loads((tmp_path / "bench.json").read_text())["benchmarks"]
+
+    return run
+
+
+@pytest.fixture
+def case_file(tmp_path):
+    """Writes the given cases to a case file and returns its path."""
+
+    def write(*cases, name="cases.json"):
+        path = tmp_path / name
+        path.write_text(json.dumps({"format": 1, "cases": cases}))
+        return path
+
+    return write
