@@ -30,10 +30,21 @@ endif()
 
 # The build folder has the installed layout, in which the program finds its files from its own path.
 set(SEGSUM_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/segsum)
+set(SEGSUM_DATA_FOLDER ${PROJECT_BINARY_DIR}/share/segsum)
+
+# Debian's CMake package for cJSON works only under /usr.
+find_path(CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
+find_library(CJSON_LIBRARY cjson REQUIRED)
+add_library(cjson UNKNOWN IMPORTED)
+set_target_properties(cjson PROPERTIES
+  IMPORTED_LOCATION ${CJSON_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${CJSON_INCLUDE_DIR})
 
 include(cmake/SegsumPlugin.cmake)
 add_subdirectory(sdk)
 add_subdirectory(impls)
+add_subdirectory(core)
+add_subdirectory(reports)
+add_subdirectory(harness)
 
 if(SEGSUM_TESTS)
   enable_testing()

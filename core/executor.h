@@ -1,0 +1,49 @@
+/* Runs a plan on a device: the one road to a kernel, for the library and the harness alike. */
+#ifndef CORE_EXECUTOR_H
+#define CORE_EXECUTOR_H
+
+#include "core/device.h"
+
+typedef enum {
+    BUFFER_VALUES,
+    BUFFER_INDICES,
+    BUFFER_OUTPUT,
+    BUFFER_WORKSPACE,
+    BUFFER_PARTIAL, /* what the first step leaves for the second, and so on */
+    MAX_BUFFERS = BUFFER_PARTIAL + PLAN_MAX_STEPS - 1,
+} buffer_role;
+
+/* Not to be copied once set up: its calls point at its buffers. */
+typedef struct {
+    plugin_device *device;
+    segsum_claim terms; /* for the whole plan */
+    int call_count, buffer_count;
+    segsum_call calls[PLAN_MAX_STEPS];
+    bool zeroes_output[PLAN_MAX_STEPS];
+    segsum_buffer buffers[MAX_BUFFERS];
+    bool owns[MAX_BUFFERS];
+} plan_executor;
+
+/* Matches a plan of at least one step to the device's claims, and sizes every buffer. Then either
+ * call executor_place(), or set each buffer's handle and offset yourself. */
+segsum_status executor_set_up(plan_executor *made, plugin_device *device, const call_plan *plan,
+                              char *message);
+
+/* Uses the packed host memory given wherever the device can, and allocates the rest; NULL asks for
+ * an allocation. Call executor_release() afterwards, even if this fails. */
+segsum_status executor_place(plan_executor *executor, const void *values, const int64_t *indices,
+                             void *output, char *message);
+void executor_release(plan_executor *executor);
+
+/* Copy between packed host memory and the buffers, unless they are the same memory. Indices are
+ * narrowed if the claim asks for that. */
+segsum_status executor_upload_values(plan_executor *executor, const void *values, char *message);
+segsum_status executor_upload_indices(plan_executor *executor, const int64_t *indices,
+                                      char *message);
+segsum_status executor_download(plan_executor *executor, void *output, char *message);
+
+segsum_status executor_enqueue(plan_executor *executor, char *message);
+/* Enqueues, and waits for the device even if that fails. */
+segsum_status executor_run(plan_executor *executor, char *message);
+
+#endif

@@ -1,0 +1,29 @@
+/* Lowers a call of an operator to calls of kernels. */
+#ifndef CORE_PLAN_H
+#define CORE_PLAN_H
+
+#include <segsum/segsum.h>
+
+/* Reduced and kept axes alternate at worst. */
+enum { PLAN_MAX_STEPS = SEGSUM_MAX_RANK / 2 };
+
+/* The sizes of one segsum_call. */
+typedef struct {
+    segsum_kernel kernel;
+    int64_t row_count, width, segment_count, segment_length;
+} plan_step;
+
+/* Holds no addresses, so it can be sent to another process. Each step reads what the one before
+ * wrote. There is none exactly when the output is empty. */
+typedef struct {
+    segsum_tensor output; /* without data */
+    int step_count;
+    plan_step steps[PLAN_MAX_STEPS];
+} call_plan;
+
+/* Finds every error but bad indices that a kernel will see: those are the kernel's to find. */
+segsum_status plan_make(const segsum_request *request, call_plan *made, segsum_error *error);
+
+int64_t step_index_count(const plan_step *step);
+
+#endif

@@ -1,0 +1,28 @@
+/* The operators' argument checks, apart from their arithmetic. */
+#ifndef CORE_REQUEST_H
+#define CORE_REQUEST_H
+
+#include <segsum/segsum.h>
+
+/* Finds every error that comes before the splits_ and id_ ones. Reads no tensor's data. */
+segsum_status request_check(const segsum_request *request, segsum_error *error);
+
+/* The rest take a request that has passed request_check(). */
+
+/* Finds the first bad split or id. */
+segsum_status request_scan_indices(const segsum_request *request, segsum_error *error);
+
+/* One bit for each axis that reduce_sum sums over. */
+uint32_t request_reduced_axes(const segsum_request *request);
+
+static inline bool request_reduces_all(const segsum_request *request) {
+    return request->reduce_all || (request->dim && request->dim_count == 0);
+}
+
+/* Open3D answers empty values with an empty output, and never looks at the splits. */
+static inline bool request_ignores_indices(const segsum_request *request) {
+    return request->op == SEGSUM_REDUCE_SUM ||
+           (request->op == SEGSUM_REDUCE_SUBARRAYS_SUM && request->values.shape[0] == 0);
+}
+
+#endif

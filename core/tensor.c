@@ -1,0 +1,37 @@
+#include "core/tensor.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool shape_fits(const int64_t *shape, int32_t rank) {
+    int64_t product = 1;
+    for (int32_t axis = 0; axis < rank; axis++)
+        if (shape[axis] != 0 && __builtin_mul_overflow(product, shape[axis], &product))
+            return false;
+    return product < INT64_C(1) << 60;
+}
+
+int64_t shape_product(const int64_t *shape, int32_t rank) {
+    int64_t product = 1;
+    for (int32_t axis = 0; axis < rank; axis++)
+        product *= shape[axis];
+    return product;
+}
+
+int64_t tensor_count(const segsum_tensor *tensor) {
+    return tensor->dtype ? shape_product(tensor->shape, tensor->rank) : 0;
+}
+
+size_t tensor_bytes(const segsum_tensor *tensor) {
+    return (size_t)tensor_count(tensor) * segsum_element_size(tensor->dtype);
+}
+
+shape_text format_shape(const int64_t *shape, int32_t rank) {
+    shape_text result = {"["};
+    size_t length = 1;
+    for (int32_t axis = 0; axis < rank && axis < SEGSUM_MAX_RANK; axis++)
+        length += (size_t)snprintf(result.text + length, sizeof result.text - length, "%s%" PRId64,
+                                   axis ? ", " : "", shape[axis]);
+    result.text[length] = ']';
+    return result;
+}

@@ -1,0 +1,31 @@
+#ifndef CORE_TENSOR_H
+#define CORE_TENSOR_H
+
+#include <segsum/sdk/dispatch.h>
+#include <segsum/segsum.h>
+
+static inline bool dtype_is_float(segsum_dtype dtype) {
+    return dtype == SEGSUM_FLOAT32 || dtype == SEGSUM_FLOAT64;
+}
+
+/* False if the extents other than 0 multiply to 2^60 or more, where byte counts would overflow. */
+bool shape_fits(const int64_t *shape, int32_t rank);
+
+/* The rest need a rank and a shape that fit. A tensor without a dtype is absent, and has nothing.
+ */
+int64_t shape_product(const int64_t *shape, int32_t rank);
+int64_t tensor_count(const segsum_tensor *tensor);
+size_t tensor_bytes(const segsum_tensor *tensor);
+
+/* Element `position` of a rank-1 int64 tensor, strided or not. */
+static inline int64_t tensor_index_at(const segsum_tensor *indices, int64_t position) {
+    return ((const int64_t *)indices->data)[position * (indices->strides ? *indices->strides : 1)];
+}
+
+/* A shape or coordinates as "[2, 3]", for messages. */
+typedef struct {
+    char text[SEGSUM_MAX_RANK * 22 + 3];
+} shape_text;
+shape_text format_shape(const int64_t *shape, int32_t rank);
+
+#endif

@@ -1,0 +1,46 @@
+/* A call of an operator that owns its inputs: what a case becomes, wherever it came from. */
+#ifndef HARNESS_PROBLEM_H
+#define HARNESS_PROBLEM_H
+
+#include "harness/shared_tensor.h"
+
+/* Twice what any valid call lists. */
+enum { MAX_DIMS = 2 * SEGSUM_MAX_RANK };
+
+typedef struct {
+    bool has_num_segments, has_dim, keep_dim, reduce_all;
+    int64_t num_segments;
+    size_t dim_count;
+    int64_t dim[MAX_DIMS];
+} attributes;
+
+typedef struct {
+    segsum_operator op;
+    attributes attrs;
+    shared_tensor values, indices;
+    size_t max_bytes; /* the memory limit that it was made under; 0: none */
+} sum_problem;
+
+/* Points into the problem. */
+static inline segsum_request problem_request(const sum_problem *problem) {
+    const attributes *attrs = &problem->attrs;
+    return (segsum_request){
+        .struct_size = sizeof(segsum_request),
+        .op = problem->op,
+        .keep_dim = attrs->keep_dim,
+        .reduce_all = attrs->reduce_all,
+        .values = problem->values.view,
+        .indices = problem->indices.view,
+        .num_segments = attrs->has_num_segments ? &attrs->num_segments : NULL,
+        .dim = attrs->has_dim ? attrs->dim : NULL,
+        .dim_count = attrs->dim_count,
+        .max_bytes = problem->max_bytes,
+    };
+}
+
+static inline void problem_free(sum_problem *problem) {
+    shared_tensor_free(&problem->values);
+    shared_tensor_free(&problem->indices);
+}
+
+#endif

@@ -1,0 +1,16 @@
+/* Files are written whole or not at all, even if the program is interrupted. */
+#ifndef REPORTS_WHOLE_FILE_H
+#define REPORTS_WHOLE_FILE_H
+
+#include "reports/message.h"
+
+typedef void file_writer(FILE *stream, const void *content);
+
+/* Has `write` fill a temporary file, which then takes the place of `path`. A device or a pipe, such
+ * as /dev/stdout, is written directly. */
+bool write_whole_file(const char *path, file_writer *write, const void *content, char *message);
+
+/* Finds out before a long run whether write_whole_file() could work. A NULL path passes. */
+bool check_writable(const char *path, char *message);
+
+#endif
