@@ -1,1 +1,2 @@
 add_subdirectory(serial)
+add_subdirectory(opencl)

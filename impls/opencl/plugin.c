@@ -1,0 +1,52 @@
+#include "device.h"
+
+static segsum_status run(void *opened, const segsum_call *call, char *message) {
+    if (call->kernel == SEGSUM_UNSORTED)
+        return run_unsorted(opened, call, message);
+    return run_contiguous(opened, call, call->width, message);
+}
+
+static size_t workspace_size(void *opened, const segsum_call *call) {
+    const opencl_device *device = opened;
+    if (call->kernel == SEGSUM_UNSORTED)
+        return unsorted_workspace(&device->shape, call);
+    return contiguous_workspace(&device->shape, call);
+}
+
+const segsum_claim general_claims[GENERAL_CLAIM_COUNT] = {
+    {
+        .kernels = SEGSUM_CONTIGUOUS_KERNELS,
+        .dtypes = SEGSUM_FOUR_DTYPES,
+        .accuracy = SEGSUM_BOUNDED,
+        .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
+    },
+    {
+        .kernels = SEGSUM_UNSORTED,
+        .dtypes = SEGSUM_FOUR_DTYPES,
+        .accuracy = SEGSUM_ANY_ORDER,
+        .flags = SEGSUM_VALIDATES_INDICES,
+    },
+};
+
+const segsum_plugin *segsum_get_plugin(void) {
+    static const segsum_plugin plugin = {
+        SEGSUM_PLUGIN_HEADER("opencl", general_claims),
+        .description = "merge-path kernels in OpenCL C 1.2, for GPUs and CPU devices",
+        .run = run,
+        .workspace_size = workspace_size,
+        .count_devices = count_devices,
+        .open = open_device,
+        .close = close_device,
+        .synchronise = synchronise,
+        .allocate = allocate,
+        .release = release,
+        .upload = upload,
+        .download = download,
+        .zero = zero,
+        .start_timer = start_timer,
+        .stop_timer = stop_timer,
+        .read_probe = read_probe,
+        .flush_cache = flush_cache,
+    };
+    return &plugin;
+}

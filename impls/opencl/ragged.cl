@@ -1,0 +1,19 @@
+/* Ragged is the contiguous sum (merge_path.cl) with its boundaries read from row splits. Every
+ * split is held to the rows of the work-item that uses it, and those never overlap: so if all
+ * splits pass, none decreases. */
+
+static bool ragged_ends_by(const task *t, long segment, long row) {
+    return t->indices[segment + 1] <= row;
+}
+
+static long ragged_end(const task *t, long segment, long row, long limit, bool *valid) {
+    const long end = t->indices[segment + 1];
+    if (end >= row && end <= limit)
+        return end;
+    *valid = false;
+    return row;
+}
+
+static bool ragged_covers_all_rows(const task *t) {
+    return t->indices[0] == 0 && t->indices[t->job.segment_count] == t->job.row_count;
+}
