@@ -1,2 +1,3 @@
 add_subdirectory(serial)
 add_subdirectory(opencl)
+add_subdirectory(openmp)

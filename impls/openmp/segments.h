@@ -1,0 +1,53 @@
+/* The sum over consecutive rows that ragged, sorted and axis share. Each of the three only says
+ * where its segments end; segments_tmpl.c divides the work and picks a way to sum each part. */
+#ifndef OPENMP_SEGMENTS_H
+#define OPENMP_SEGMENTS_H
+
+#include "kernels.h"
+#include "partition.h"
+#include "vector.h"
+
+#include <segsum/sdk/merge_path.h>
+
+typedef struct {
+    /* Where the merge path stands after `step` steps. */
+    segsum_cut (*cut)(const segsum_call *call, int64_t step);
+    /* Writes where each of `count` segments ends, counted in rows from `from`. Returns false if the
+     * indices are invalid; otherwise the ends never decrease and stay within `row_count`. */
+    bool (*read_ends)(const segsum_call *call, segsum_cut from, int64_t row_count, int count,
+                      int32_t *ends);
+    /* Optional: whether `row_count` rows at `from`, in a segment that goes on, are valid. */
+    bool (*check_rest)(const segsum_call *call, segsum_cut from, int64_t row_count);
+} boundaries;
+
+segsum_status TIERED(sum_segments)(const segsum_call *call, const boundaries *source,
+                                   int thread_count);
+
+/* A stretch of the merge path, read a tile at a time. */
+typedef struct {
+    const segsum_call *call;
+    const boundaries *source;
+    segsum_cut at, end;
+    segsum_value *carry; /* takes the sum of the rows after the last segment that ends here */
+    bool is_finished, is_invalid;
+} part;
+
+/* Segment i is rows splits[i] up to splits[i + 1] of `values`, and goes to row i of `output`. */
+typedef struct {
+    const segsum_value *values;
+    const segsum_value *limit; /* the end of the whole buffer, up to which loads may overshoot */
+    segsum_value *output;
+    int count;
+    int32_t splits[TILE_SEGMENTS + 1];
+} tile;
+
+/* Returns false at the end of the part, or at an invalid index. */
+bool TIERED(next_tile)(part *from, tile *next);
+
+/* The ways to sum. */
+void TIERED(sum_scalars)(const tile *segments);
+void TIERED(sum_narrow_rows)(const tile *segments, int64_t width);
+void TIERED(sum_wide_rows)(const tile *segments, int64_t width, int64_t left, int64_t columns);
+void TIERED(sum_in_lockstep)(part parts[STREAM_COUNT]);
+
+#endif

@@ -1,0 +1,141 @@
+/* Vectors of segsum_value in the compiler's own notation: all that differs between the tiers.
+ *
+ * Loads are unaligned and start from an element's index, never from its address, so a buffer's
+ * alignment changes no bit. To load fewer values than a vector holds, the kernels load it whole
+ * and mask it, and take a slower way only where that would pass the end of the buffer. */
+#ifndef OPENMP_VECTOR_H
+#define OPENMP_VECTOR_H
+
+#include "tuning.h"
+
+#include <segsum/sdk/dtype.h>
+#include <string.h>
+
+#ifdef TIER_AVX2
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+#define LANES (VECTOR_BYTES / SEGSUM_VALUE_SIZE)
+
+/* For functions that a constant argument specialises. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+typedef segsum_value vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef int64_t int64_vector __attribute__((vector_size(VECTOR_BYTES)));
+enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
+
+static inline vector load(const segsum_value *from) {
+    vector loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static inline int32_vector load_int32(const int32_t *from) {
+    int32_vector loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static inline int64_vector load_int64(const int64_t *from) {
+    int64_vector loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static inline void store(segsum_value *to, vector stored) {
+    memcpy(to, &stored, sizeof stored);
+}
+
+/* Zero in the lanes from `count` on, for any count within MEDIUM_RUN of 0. Clearing their bits,
+ * unlike multiplying by 0, also removes a neighbour's NaN. */
+static inline vector load_first(const segsum_value *from, int64_t count) {
+    enum { WORDS = SEGSUM_VALUE_SIZE / 4, EDGE = MEDIUM_RUN * WORDS };
+    static const int32_t ones_then_zeros[2 * EDGE + INT32_LANES] = {[0 ... EDGE - 1] = -1};
+    return (vector)((int32_vector)load(from) & load_int32(ones_then_zeros + EDGE - count * WORDS));
+}
+
+/* Zero in the lanes from `limit` on, which are not read. */
+static inline vector load_before(const segsum_value *from, const segsum_value *limit) {
+    if (limit - from >= LANES)
+        return load(from);
+    vector loaded = {0};
+    for (int lane = 0; lane < limit - from; lane++)
+        loaded[lane] = from[lane];
+    return loaded;
+}
+
+/* A hint that reads nothing, so it may point past the end of a buffer. */
+static inline void prefetch(const void *from, int64_t bytes_ahead) {
+    __builtin_prefetch((const char *)from + bytes_ahead);
+}
+
+/* One bit for each lane of a comparison's result. The builtins spare each of the many builds
+ * from parsing <immintrin.h>. */
+static inline uint64_t int32_bits(int32_vector truths) {
+#ifdef TIER_AVX2
+    typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+    return (uint64_t)__builtin_ia32_movmskps256((floats)truths);
+#else
+    const int64_vector pairs = (int64_vector)(truths & (int32_vector){1, 2, 4, 8});
+    const uint64_t pair = (uint64_t)(pairs[0] | pairs[1]);
+    return (uint32_t)(pair | pair >> 32);
+#endif
+}
+
+static inline uint64_t int64_bits(int64_vector truths) {
+#ifdef TIER_AVX2
+    typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
+    return (uint64_t)__builtin_ia32_movmskpd256((doubles)truths);
+#else
+    return (uint64_t)((truths[0] & 1) | (truths[1] & 2));
+#endif
+}
+
+#ifdef __clang__
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#elif SEGSUM_VALUE_SIZE == 4
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int32_vector){__VA_ARGS__})
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int64_vector){__VA_ARGS__})
+#endif
+
+/* Lane i of the result is the sum of the lanes of each[i]. The shuffles stay within 16 bytes, where
+ * they are cheapest, until the last step. */
+#if LANES == 8
+static inline vector add_pairs(vector a, vector b) {
+    return SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+static inline vector sum_each(const vector each[LANES]) {
+    const vector a = add_pairs(add_pairs(each[0], each[1]), add_pairs(each[2], each[3]));
+    const vector b = add_pairs(add_pairs(each[4], each[5]), add_pairs(each[6], each[7]));
+    return SHUFFLE(a, b, 0, 1, 2, 3, 12, 13, 14, 15) + SHUFFLE(a, b, 4, 5, 6, 7, 8, 9, 10, 11);
+}
+#elif LANES == 4
+static inline vector add_pairs(vector a, vector b) {
+    return SHUFFLE(a, b, 0, 4, 2, 6) + SHUFFLE(a, b, 1, 5, 3, 7);
+}
+
+static inline vector sum_each(const vector each[LANES]) {
+    const vector a = add_pairs(each[0], each[1]), b = add_pairs(each[2], each[3]);
+    return SHUFFLE(a, b, 0, 1, 6, 7) + SHUFFLE(a, b, 2, 3, 4, 5);
+}
+#else
+static inline vector sum_each(const vector each[LANES]) {
+    return SHUFFLE(each[0], each[1], 0, 2) + SHUFFLE(each[0], each[1], 1, 3);
+}
+#endif
+
+static inline segsum_value sum_lanes(vector lanes) {
+#if LANES == 8
+    lanes += SHUFFLE(lanes, lanes, 4, 5, 6, 7, 0, 1, 2, 3);
+    lanes += SHUFFLE(lanes, lanes, 2, 3, 0, 1, 6, 7, 4, 5);
+#elif LANES == 4
+    lanes += SHUFFLE(lanes, lanes, 2, 3, 0, 1);
+#endif
+    return lanes[0] + lanes[1];
+}
+
+#endif

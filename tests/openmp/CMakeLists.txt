@@ -1,0 +1,2 @@
+segsum_add_unit_test(test_openmp_kernels.c ${CMAKE_DL_LIBS})
+add_dependencies(test_openmp_kernels openmp serial)
