@@ -9,7 +9,14 @@
 #include <segsum/sdk/message.h>
 #include <stdbool.h>
 
-typedef enum { SUM_PARTS, ADD_CARRIES, SCATTER, SCATTER_LOCALLY, READ_PROBE, KERNEL_COUNT } kernel_id;
+typedef enum {
+    SUM_PARTS,
+    ADD_CARRIES,
+    SCATTER,
+    SCATTER_LOCALLY,
+    READ_PROBE,
+    KERNEL_COUNT
+} kernel_id;
 
 enum { DTYPE_COUNT = 4, GENERAL_CLAIM_COUNT = 2, MAX_CLAIMS = GENERAL_CLAIM_COUNT * DTYPE_COUNT };
 

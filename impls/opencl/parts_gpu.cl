@@ -1,6 +1,6 @@
 /* The contiguous sum in the GPU shape. A work-group goes through its part a tile at a time: it
- * copies the tile's rows to local memory with coalesced loads, and each rank walks ITEM_STEPS of the
- * merge path. A segmented scan hands on the sums of segments that cross from rank to rank. */
+ * copies the tile's rows to local memory with coalesced loads, and each rank walks ITEM_STEPS of
+ * the merge path. A segmented scan hands on the sums of segments that cross from rank to rank. */
 #ifdef GPU_SHAPE
 
 typedef struct {

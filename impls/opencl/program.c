@@ -35,7 +35,8 @@ static segsum_status build(const opencl_device *device, segsum_dtype dtype, cl_p
                    "-DITEM_STEPS=%ld -DBLOCK_WIDTH=%ld%s%s",
                    value_types[__builtin_ctz(dtype)], segsum_element_size(dtype),
                    dtype == SEGSUM_FLOAT32 || dtype == SEGSUM_FLOAT64, shape->group_size,
-                   item_steps(shape, dtype), block_width(shape), shape->is_gpu ? " -DGPU_SHAPE" : "",
+                   item_steps(shape, dtype), block_width(shape),
+                   shape->is_gpu ? " -DGPU_SHAPE" : "",
                    device->has_64_bit_atomics ? " -DHAS_64_BIT_ATOMICS" : "");
 
     const char *source = kernel_source;

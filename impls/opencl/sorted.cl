@@ -7,6 +7,14 @@ static bool sorted_ends_by(const task *t, long segment, long row) {
 }
 
 static long end_of_run(global const long *segment_ids, long segment, long row, long limit) {
+#ifndef GPU_SHAPE
+    for (; limit - row >= VECTOR_SIZE; row += VECTOR_SIZE) {
+        prefetch_at(segment_ids + row, PREFETCH_BYTES);
+        const uint others = lane_bits(vload8(0, segment_ids + row) != segment);
+        if (others)
+            return row + first_lane(others);
+    }
+#endif
     while (row < limit && segment_ids[row] == segment)
         row++;
     return row;

@@ -12,6 +12,16 @@ static global value *table_of(const task *t) {
 
 #ifndef GPU_SHAPE
 
+/* No core can guess which row of the table comes next, so it is told this many rows ahead. It
+ * follows a long row by itself. */
+enum { ROWS_AHEAD = 16, PREFETCHED_ROW_BYTES = 512, LINE_BYTES = 64 };
+
+static void prefetch_row(global const value *row, long width) {
+    const long bytes = min(width * VALUE_SIZE, (long)PREFETCHED_ROW_BYTES);
+    for (long byte = 0; byte < bytes; byte += LINE_BYTES)
+        prefetch_at(row, byte);
+}
+
 static void add_row(global value *to, global const value *from, long width) {
     long column = 0;
     for (; column + VECTOR_SIZE <= width; column += VECTOR_SIZE)
@@ -24,21 +34,27 @@ static void add_row(global value *to, global const value *from, long width) {
  * no atomics, every run gives the same bits. */
 KERNEL void scatter(PARAMETERS) {
     const task t = task_of(ARGUMENTS);
-    const long width = t.job.width, first = t.block * t.job.block_size;
-    const long count = min(t.job.block_size, t.job.segment_count - first);
+    const long width = t.job.width;
+    const ulong first = t.block * t.job.block_size;
+    const ulong count = min(t.job.block_size, t.job.segment_count - (long)first);
     global value *table = table_of(&t) + first * width;
-    for (long i = 0; i < count * width; i++)
+    for (ulong i = 0; i < count * width; i++)
         table[i] = 0;
 
     bool valid = true;
     for (long row = t.part * t.job.part_size, end = part_end(&t); row < end; row++) {
-        const ulong segment = (ulong)t.indices[row] - first;
-        if (segment >= (ulong)count)
+        const ulong segment = t.indices[row] - first;
+        if (segment >= count) {
             valid &= t.indices[row] < t.job.segment_count;
-        else if (width == 1)
+        } else if (width == 1) {
             table[segment] += t.values[row];
-        else
+        } else {
             add_row(table + segment * width, t.values + row * width, width);
+        }
+        if (width > 1 && row + ROWS_AHEAD < end && t.indices[row + ROWS_AHEAD] - first < count) {
+            prefetch_row(table + (t.indices[row + ROWS_AHEAD] - first) * width, width);
+            prefetch_row(t.values + (row + ROWS_AHEAD) * width, width);
+        }
     }
     report_validity(&t, valid);
 }
@@ -60,14 +76,14 @@ KERNEL void scatter(PARAMETERS) {
 #define ATOMIC_ADD(space, to, term)                                                                \
     for (BITS seen = 0, guess = 1; seen != guess;) {                                               \
         guess = seen;                                                                              \
-        const value next = JOIN(as_, VALUE)(guess) + (term);                                        \
+        const value next = JOIN(as_, VALUE)(guess) + (term);                                       \
         seen = ATOMIC(cmpxchg)((volatile space BITS *)(to), guess, JOIN(as_, BITS)(next));         \
     }
 #else
 #define ATOMIC_ADD(space, to, term) ATOMIC(add)((to), (term))
 #endif
 
-/* `replica` is this work-item's column of a table in local memory, if there is one. */
+/* `replica` is this work-item's column of the part's own table, if it has one. */
 static void deposit(const task *t, local value *replica, long segment, value sum) {
     if (segment < 0)
         return;

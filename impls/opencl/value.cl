@@ -34,6 +34,28 @@ static void store_some(global value *to, long count, vector sums) {
 #define VECTOR_SIZE 8
 typedef JOIN(VALUE, 8) vector;
 
+/* Far enough ahead in a stream to cover the latency of memory. */
+enum { PREFETCH_BYTES = 2048 };
+
+/* PoCL's prefetch() does nothing. The builtin is harmless at any address. */
+static void prefetch_at(global const void *address, long bytes_ahead) {
+#if defined(__x86_64__) || defined(__aarch64__)
+    __builtin_prefetch((const void *)((size_t)address + bytes_ahead));
+#endif
+}
+
+/* A bit for each lane in which a comparison holds. */
+static uint lane_bits(long8 holds) {
+    long8 bits = holds & (long8)(1, 2, 4, 8, 16, 32, 64, 128);
+    bits.lo |= bits.hi;
+    bits.s01 |= bits.s23;
+    return bits.s0 | bits.s1;
+}
+
+static int first_lane(uint bits) {
+    return popcount(~bits & (bits - 1));
+}
+
 /* Touches no more than `count` values. */
 static vector load_some(global const value *from, long count) {
     if (count >= VECTOR_SIZE)
