@@ -1,0 +1,33 @@
+/* What making and shrinking cases need to know about one. */
+#ifndef CONFORMANCE_SEARCH_OUTLINE_H
+#define CONFORMANCE_SEARCH_OUTLINE_H
+
+#include "core/plan.h"
+#include "core/request.h"
+#include "harness/problem.h"
+
+/* All zero for a problem that reaches no kernel. */
+typedef struct {
+    int64_t output_count;
+    int64_t segment_count; /* 0 for reduce_sum */
+    bool has_bad_index;
+} problem_outline;
+
+static inline problem_outline outline_of(const sum_problem *problem) {
+    const segsum_request request = problem_request(problem);
+    call_plan plan;
+    segsum_error error;
+    if (plan_make(&request, &plan, &error) != SEGSUM_OK || plan.step_count == 0)
+        return (problem_outline){0};
+    return (problem_outline){
+        .output_count = tensor_count(&plan.output),
+        .segment_count = problem->op == SEGSUM_REDUCE_SUM ? 0 : plan.output.shape[0],
+        .has_bad_index = request_scan_indices(&request, &error) != SEGSUM_OK,
+    };
+}
+
+static inline bool takes_splits(const sum_problem *problem) {
+    return problem->op == SEGSUM_REDUCE_SUBARRAYS_SUM || problem->op == SEGSUM_RAGGED_SUM;
+}
+
+#endif

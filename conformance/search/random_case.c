@@ -1,0 +1,126 @@
+/* Chooses a case's operator, shape and attributes. */
+#include "conformance/search/random_case.h"
+
+#include "conformance/search/draw.h"
+
+enum {
+    LONGEST_EDGE = 8192 + 1,
+    SMALL_VALUES = 16384 + 1, /* at most: two of the largest tiles */
+    /* Enough for threads and many blocks to start. The output may be as large again. */
+    LARGE_VALUES_LEAST = 100000,
+    LARGE_VALUES_MOST = 190000,
+    LARGE_ONE_IN = 40,
+    BAD_INDEX_ONE_IN = 5, /* of the five operators that have indices */
+    NO_ROWS_ONE_IN = 30,
+};
+
+static random_stream stream_of(uint64_t seed, int64_t index) {
+    /* Mixed twice, so that neighbouring seeds share no cases. */
+    random_stream stream = {seed};
+    stream.state = random_next(&stream) + (uint64_t)index;
+    stream.state = random_next(&stream);
+    return stream;
+}
+
+static segsum_dtype draw_dtype(random_stream *stream) {
+    static const segsum_dtype dtypes[] = {SEGSUM_INT32, SEGSUM_INT64, SEGSUM_FLOAT32,
+                                          SEGSUM_FLOAT32, SEGSUM_FLOAT64};
+    return DRAW_FROM(stream, dtypes);
+}
+
+segsum_dtype random_case_dtype(uint64_t seed, int64_t index) {
+    random_stream stream = stream_of(seed, index);
+    return draw_dtype(&stream);
+}
+
+static int32_t draw_rank(random_stream *stream, segsum_operator op) {
+    if (op == SEGSUM_REDUCE_SUBARRAYS_SUM)
+        return 1;
+    if (op == SEGSUM_REDUCE_SUM)
+        return (int32_t)(one_in(stream, 2) ? draw_between(stream, 1, 3)
+                                           : draw_between(stream, 0, SEGSUM_MAX_RANK));
+    return (int32_t)draw_between(stream, 1, one_in(stream, 8) ? SEGSUM_MAX_RANK : 2);
+}
+
+/* Every axis but the first. Returns their product. */
+static int64_t draw_row_shape(random_stream *stream, segsum_tensor *values) {
+    int64_t width = 1;
+    for (int32_t axis = 1; axis < values->rank; axis++) {
+        /* Most rows are narrow, and many axes must each be short to leave room for the others. */
+        const int64_t most = values->rank == 2 && one_in(stream, 3) ? LONGEST_EDGE : 128 + 1;
+        const int64_t extent = values->rank <= 4   ? draw_size(stream, most)
+                               : one_in(stream, 6) ? 1
+                                                   : draw_between(stream, 2, 4);
+        values->shape[axis] = MIN(extent, LONGEST_EDGE / width);
+        width *= values->shape[axis];
+    }
+    return width;
+}
+
+static int64_t draw_row_count(random_stream *stream, int64_t width, bool is_large) {
+    if (is_large)
+        return draw_between(stream, LARGE_VALUES_LEAST, LARGE_VALUES_MOST) / width + 1;
+    /* The larger of two, as a handful of rows tests little. */
+    const int64_t first = draw_size(stream, SMALL_VALUES / width);
+    const int64_t second = draw_size(stream, SMALL_VALUES / width);
+    return MAX(first, second);
+}
+
+/* Returns an axis that is summed over, for a rank above 0. */
+static int64_t draw_dims(random_stream *stream, int32_t rank, attributes *attrs) {
+    attrs->keep_dim = one_in(stream, 3);
+    if (rank == 0 || one_in(stream, 10)) {
+        attrs->has_dim = one_in(stream, 2); /* an empty list means every axis too */
+        attrs->reduce_all = !attrs->has_dim;
+        return 0;
+    }
+    if (one_in(stream, 12))
+        return 0;
+
+    /* Axes that alternate take the most passes. */
+    const bool alternates = one_in(stream, 3);
+    const int64_t chosen = random_below(stream, rank);
+    attrs->has_dim = true;
+    for (int64_t axis = 0; axis < rank; axis++)
+        if (alternates ? axis % 2 == chosen % 2 : axis == chosen || one_in(stream, 3))
+            attrs->dim[attrs->dim_count++] = one_in(stream, 3) ? axis - rank : axis;
+    shuffle(stream, attrs->dim, (int64_t)attrs->dim_count);
+    return chosen;
+}
+
+bool random_case_build(uint64_t seed, int64_t index, sum_problem *built, char *message) {
+    random_stream stream = stream_of(seed, index);
+    segsum_tensor values = {.dtype = draw_dtype(&stream)};
+    const segsum_operator op =
+        (segsum_operator)draw_between(&stream, SEGSUM_REDUCE_SUBARRAYS_SUM, SEGSUM_REDUCE_SUM);
+    *built = (sum_problem){.op = op};
+
+    values.rank = draw_rank(&stream, op);
+    const bool is_large = one_in(&stream, LARGE_ONE_IN);
+    const int64_t width = draw_row_shape(&stream, &values);
+    const int64_t row_count = draw_row_count(&stream, width, is_large);
+    values.shape[0] = row_count;
+    int64_t summed_axis = 0;
+    if (op == SEGSUM_REDUCE_SUM) {
+        shuffle(&stream, values.shape, values.rank);
+        summed_axis = draw_dims(&stream, values.rank, &built->attrs);
+    }
+    const bool needs_rows = op == SEGSUM_REDUCE_SUBARRAYS_SUM || op == SEGSUM_SEGMENT_SUM;
+    if (!is_large && !needs_rows && one_in(&stream, NO_ROWS_ONE_IN))
+        values.shape[summed_axis] = 0;
+
+    if (!shared_tensor_copy(&built->values, &values, message))
+        return false;
+    draw_values(&stream, &built->values.view);
+    if (op == SEGSUM_REDUCE_SUM)
+        return true;
+
+    const int64_t most_segments = is_large ? row_count : draw_row_count(&stream, width, false);
+    if (!draw_indices(&stream, MAX(most_segments, row_count), built, message)) {
+        problem_free(built);
+        return false;
+    }
+    if (one_in(&stream, BAD_INDEX_ONE_IN))
+        spoil_index(&stream, built);
+    return true;
+}

@@ -1,0 +1,163 @@
+/* Deals rows out to segments, writes that down as splits or ids, and spoils one of them. */
+#include "conformance/search/draw.h"
+
+#include "conformance/search/outline.h"
+
+#include <stdlib.h>
+
+typedef enum { EQUAL, UNIFORM, EDGES, SKEWED, EMPTY_RUNS, ONE_GIANT, PATTERN_COUNT } length_pattern;
+
+/* `lengths` starts as zeros, so an empty segment needs only counting. */
+typedef struct {
+    int64_t *lengths;
+    int64_t count, capacity;
+} segment_list;
+
+static int64_t draw_length(random_stream *stream, length_pattern pattern, int64_t typical,
+                           int64_t row_count) {
+    switch (pattern) {
+    case EQUAL:
+        return typical;
+    case UNIFORM:
+        return draw_between(stream, 0, typical);
+    case SKEWED:
+        return one_in(stream, 32) ? draw_size(stream, row_count) : random_below(stream, 4);
+    case ONE_GIANT:
+        return row_count;
+    default:
+        return draw_size(stream, typical);
+    }
+}
+
+/* Leaves room for `spare` more segments. */
+static void add_empty_run(random_stream *stream, segment_list *segments, int64_t spare) {
+    const int64_t room = segments->capacity - segments->count - spare;
+    if (room > 0)
+        segments->count += draw_size(stream, room);
+}
+
+static void draw_lengths(random_stream *stream, int64_t row_count, bool allows_gaps,
+                         segment_list *segments) {
+    const length_pattern pattern = (length_pattern)random_below(stream, PATTERN_COUNT);
+    const int64_t typical = draw_size(stream, MAX(row_count, 1));
+    if (one_in(stream, 4))
+        add_empty_run(stream, segments, 1);
+    for (int64_t left = row_count; left > 0;) {
+        if (allows_gaps && pattern == EMPTY_RUNS && one_in(stream, 3))
+            add_empty_run(stream, segments, 1);
+        const int64_t drawn = draw_length(stream, pattern, typical, row_count);
+        const bool is_last = segments->count + 1 == segments->capacity;
+        const int64_t length = is_last ? left : MIN(MAX(drawn, allows_gaps ? 0 : 1), left);
+        segments->lengths[segments->count++] = length;
+        left -= length;
+    }
+    if (segments->count == 0 || one_in(stream, 4))
+        add_empty_run(stream, segments, 0);
+}
+
+/* Among them are ids that look valid once cut to 32 bits. */
+static int64_t draw_negative(random_stream *stream, int64_t valid) {
+    const int64_t negatives[] = {-1, -2 - valid, valid - (INT64_C(1) << 32), INT64_MIN + valid,
+                                 INT64_MIN};
+    return DRAW_FROM(stream, negatives);
+}
+
+static void unsort(random_stream *stream, int64_t *ids, int64_t count, int64_t segment_count) {
+    if (one_in(stream, 3)) {
+        const int64_t used = draw_size(stream, segment_count);
+        const int64_t spacing = segment_count / used;
+        for (int64_t i = 0; i < count; i++)
+            ids[i] = random_below(stream, used) * spacing;
+    } else if (!one_in(stream, 4)) { /* runs of one id have fast paths of their own */
+        shuffle(stream, ids, count);
+    }
+    if (one_in(stream, 3)) {
+        const int64_t rarity = draw_size(stream, 64);
+        for (int64_t i = 0; i < count; i++)
+            if (one_in(stream, rarity))
+                ids[i] = draw_negative(stream, ids[i]);
+    }
+}
+
+static bool write_splits(const segment_list *segments, sum_problem *problem, char *message) {
+    const int64_t count = segments->count + 1;
+    if (!shared_tensor_create(&problem->indices, SEGSUM_INT64, 1, &count, message))
+        return false;
+    int64_t *splits = problem->indices.view.data;
+    for (int64_t segment = 0; segment < segments->count; segment++)
+        splits[segment + 1] = splits[segment] + segments->lengths[segment];
+    return true;
+}
+
+static bool write_ids(random_stream *stream, const segment_list *segments, sum_problem *problem,
+                      char *message) {
+    const int64_t count = problem->values.view.shape[0];
+    if (!shared_tensor_create(&problem->indices, SEGSUM_INT64, 1, &count, message))
+        return false;
+    int64_t *ids = problem->indices.view.data;
+    for (int64_t segment = 0, row = 0; segment < segments->count; segment++)
+        for (int64_t i = 0; i < segments->lengths[segment]; i++)
+            ids[row++] = segment;
+
+    const bool is_unsorted = problem->op == SEGSUM_UNSORTED_SEGMENT_SUM;
+    if (is_unsorted)
+        unsort(stream, ids, count, segments->count);
+    if (problem->op != SEGSUM_SEGMENT_SUM && (is_unsorted || count == 0 || one_in(stream, 2))) {
+        problem->attrs.has_num_segments = true;
+        problem->attrs.num_segments = segments->count;
+    }
+    return true;
+}
+
+bool draw_indices(random_stream *stream, int64_t most_segments, sum_problem *problem,
+                  char *message) {
+    segment_list segments = {must(calloc((size_t)most_segments, sizeof(int64_t))), 0,
+                             most_segments};
+    draw_lengths(stream, problem->values.view.shape[0], problem->op != SEGSUM_SEGMENT_SUM,
+                 &segments);
+    const bool written = takes_splits(problem) ? write_splits(&segments, problem, message)
+                                               : write_ids(stream, &segments, problem, message);
+    free(segments.lengths);
+    return written;
+}
+
+/* `limit` is the least index that is too large. */
+static int64_t draw_suspect(random_stream *stream, const int64_t *indices, int64_t position,
+                            int64_t limit) {
+    const int64_t valid = MAX(indices[position], 0);
+    const int64_t before = position > 0 ? MAX(indices[position - 1], 0) : 0;
+    if (one_in(stream, 4))
+        return draw_negative(stream, valid);
+    const int64_t high_bit = INT64_C(1) << draw_between(stream, 31, 62);
+    const int64_t suspects[] = {before - 1,       valid - 1, valid + 1,
+                                valid + 2,        limit,     valid + (INT64_C(1) << 32),
+                                valid + high_bit, INT64_MAX};
+    return DRAW_FROM(stream, suspects);
+}
+
+void spoil_index(random_stream *stream, sum_problem *problem) {
+    int64_t *indices = problem->indices.view.data;
+    const int64_t count = problem->indices.view.shape[0];
+    if (count == 0)
+        return;
+    /* A gap and nothing else: one raised id would make the next decrease as well. */
+    if (problem->op == SEGSUM_SEGMENT_SUM && count > 1 && one_in(stream, 4)) {
+        const int64_t position = 1 + draw_position(stream, count - 1);
+        const int64_t raise = indices[position - 1] + 2 - indices[position];
+        for (int64_t i = position; i < count; i++)
+            indices[i] += raise;
+        return;
+    }
+
+    const int64_t segment_count = outline_of(problem).segment_count;
+    const int64_t limit = takes_splits(problem) ? problem->values.view.shape[0] + 1 : segment_count;
+    /* A lone id that sizes the output cannot be bad and still reach a kernel: hence an end. */
+    for (int attempt = 0; attempt < 64; attempt++) {
+        const int64_t position = draw_position(stream, count), valid = indices[position];
+        indices[position] = draw_suspect(stream, indices, position, limit);
+        const problem_outline spoilt = outline_of(problem);
+        if (spoilt.has_bad_index && spoilt.segment_count <= segment_count + 2)
+            return;
+        indices[position] = valid;
+    }
+}

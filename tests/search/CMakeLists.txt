@@ -1,0 +1,2 @@
+segsum_add_unit_test(test_random_cases.c segsum_search)
+segsum_add_unit_test(test_shrink.c segsum_search)
