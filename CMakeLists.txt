@@ -45,6 +45,7 @@ add_subdirectory(impls)
 add_subdirectory(core)
 add_subdirectory(reports)
 add_subdirectory(harness)
+add_subdirectory(conformance/faulty)
 add_subdirectory(conformance/search)
 
 if(SEGSUM_TESTS)
