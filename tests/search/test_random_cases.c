@@ -147,16 +147,15 @@ TEST(a_seed_gives_the_same_cases_everywhere) {
     for (int64_t index = 199; index >= 0; index--) {
         sum_problem problem = build(2, index);
         const attributes *attrs = &problem.attrs;
-        const int64_t scalars[] = {problem.op, attrs->num_segments, attrs->has_dim,
-                                   attrs->keep_dim};
-        mix(&checksum, scalars, sizeof scalars);
+        checksum.state += problem.op + 8 * attrs->has_dim + 16 * attrs->keep_dim;
+        mix(&checksum, &attrs->num_segments, sizeof attrs->num_segments);
         mix(&checksum, attrs->dim, attrs->dim_count * sizeof *attrs->dim);
         mix(&checksum, problem.values.view.shape, sizeof problem.values.view.shape);
         mix(&checksum, problem.values.view.data, problem.values.bytes);
         mix(&checksum, problem.indices.view.data, problem.indices.bytes);
         problem_free(&problem);
     }
-    assert_int_equal(checksum.state, UINT64_C(0x3f23a62113eb95f0));
+    assert_int_equal(checksum.state, UINT64_C(0xf6deef92f8afa6a1));
 }
 
 int main(void) {
