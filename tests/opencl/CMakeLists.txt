@@ -1,0 +1,26 @@
+if(NOT TARGET opencl_host)
+  message(FATAL_ERROR "The tests need the OpenCL headers and ICD loader")
+endif()
+get_target_property(program opencl_host OPENCL_PROGRAM)
+
+# The plugin, with the text RIGHT of its kernels replaced by WRONG.
+function(plant name right wrong)
+  string(REPLACE "${right}" "${wrong}" planted "${program}")
+  if(planted STREQUAL program)
+    message(FATAL_ERROR "${name}: the kernels no longer contain: ${right}")
+  endif()
+  segsum_add_opencl_plugin(${name} "${planted}" ${SEGSUM_TEST_PLUGINS})
+endfunction()
+
+plant(opencl_missing_barrier
+  "barrier(CLK_LOCAL_MEM_FENCE);\n        memory->tails[item] = tail;" "memory->tails[item] = tail;")
+plant(opencl_out_of_bounds "load_some(t->values + begin, values_after(t, begin))"
+  "vload8(0, t->values + begin)")
+plant(opencl_misspelt "static long axis_end" "static lung axis_end")
+
+segsum_add_opencl_plugin(opencl_modest "${program}" ${SEGSUM_TEST_PLUGINS})
+target_sources(opencl_modest PRIVATE modest_device.c)
+target_link_options(opencl_modest PRIVATE -Wl,--wrap=clGetDeviceInfo)
+
+segsum_add_unit_test(test_opencl_device.c segsum_core)
+add_dependencies(test_opencl_device opencl opencl_misspelt opencl_modest)
