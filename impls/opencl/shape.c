@@ -7,8 +7,8 @@ enum {
     /* Leaves local memory for several groups on a compute unit. */
     GPU_TILE_BYTES = 16384,
     MAX_ITEM_STEPS = 15,
-    /* Local memory that a work-item needs beside its share of the tile: a cut and a sum. */
-    ITEM_BYTES = 24,
+    /* Local memory for each work-item beside its share of the tile: a cut, a sum and some slack. */
+    ITEM_BYTES = 32,
     /* Enough to hide a GPU's latency, and to even out CPU cores that run at different speeds. */
     GROUPS_PER_UNIT = 8,
     /* Less work than this does not repay waking a CPU core and a second launch for the carries. */
