@@ -2,6 +2,8 @@ add_library(segsum_sdk INTERFACE)
 add_library(segsum::sdk ALIAS segsum_sdk)
 target_include_directories(segsum_sdk INTERFACE ${PROJECT_SOURCE_DIR}/include include)
 
+add_subdirectory(xpu)
+
 # segsum_add_missing_plugin(NAME REASON): a built-in plugin that only says why it was not built.
 function(segsum_add_missing_plugin name reason)
   segsum_add_plugin(${name} SOURCES ${PROJECT_SOURCE_DIR}/sdk/missing_plugin.c
