@@ -1,0 +1,69 @@
+/* Each core searches the ids for its two cuts, then streams the ids between them. Each segment in
+ * turn takes the run of rows that carry its id, found eight ids at a time. An id that is negative,
+ * too large or out of order is never taken, so the ids are valid exactly when no row is left. */
+#include "contiguous.h"
+#include "indices.h"
+#include "kernels.h"
+
+static segsum_cut cut(part *self, int64_t step) {
+    const int64_t row =
+        count_indices_before(self->core, self->scratch, 0, self->job->call->row_count, 1, step);
+    return (segsum_cut){step - row, row};
+}
+
+/* The first row from `row` on whose id is not `segment`, but at most the end of row's tile. */
+static int64_t run_end_in_tile(part *self, int64_t segment, int64_t row) {
+    stream *ids = &self->indices;
+    do {
+        const segsum_xpu_address address = stream_read(ids, row);
+        const int64_t skew = (int64_t)(address % VECTOR_BYTES);
+        const int64_t count = smaller(ids->end - row, (VECTOR_BYTES - skew) / INDEX_BYTES);
+        const segsum_xpu_mask mask = segsum_xpu_first(count * INDEX_BYTES) << skew;
+        const segsum_xpu_vector loaded = segsum_xpu_load_vector(self->core, address - skew, mask);
+        const segsum_xpu_mask others =
+            mask & ~segsum_xpu_equal(self->core, SEGSUM_INT64, loaded, in_every_lane(segment));
+        if (others)
+            return row + (__builtin_ctzll(others) - skew) / INDEX_BYTES;
+        row += count;
+    } while (row < ids->end);
+    return row;
+}
+
+/* The end of the run of `segment`. A long run's rows are added on the way, a tile of ids at a time,
+ * so that both streams keep moving. */
+static int64_t run_end(part *self, int64_t segment) {
+    const stream *ids = &self->indices;
+    int64_t row = self->row;
+    while (row < ids->limit) {
+        row = run_end_in_tile(self, segment, row);
+        if (row < ids->end)
+            break;
+        SEGSUM_TYPED(add_rows)(self, row);
+    }
+    return row;
+}
+
+static bool walk(part *self, segsum_cut begin, segsum_cut end) {
+    const segsum_call *call = self->job->call;
+    const bool forbids_gaps = call->kernel == SEGSUM_SORTED_NO_GAPS;
+    /* The first segment's rows may all lie before the cut. */
+    bool has_rows = forbids_gaps && begin.row > 0 &&
+                    fetch_index(self->core, self->scratch, begin.row - 1) == begin.segment;
+    start_reading_indices(&self->indices, begin.row, end.row);
+
+    for (int64_t segment = begin.segment; segment < end.segment; segment++) {
+        const int64_t first = self->row, last = run_end(self, segment);
+        const bool is_gap = !has_rows && last == first && first > 0 && first < call->row_count;
+        if (is_gap && forbids_gaps)
+            return false;
+        SEGSUM_TYPED(finish_segment)(self, last);
+        has_rows = false;
+    }
+    SEGSUM_TYPED(add_rows)(self, run_end(self, end.segment));
+    return self->row == end.row;
+}
+
+segsum_status SEGSUM_TYPED(sorted)(void *device, const segsum_call *call, char *message) {
+    const contiguous_job job = {"sorted", call, SEGSUM_XPU_VALUES, .segment_steps = 1, cut, walk};
+    return SEGSUM_TYPED(sum_contiguous)(device, job, message);
+}
