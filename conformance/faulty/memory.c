@@ -21,9 +21,10 @@ const variant reads_past_end = {.sum = sum_loading_ahead, .max_elements = FEW_EL
 static bool ids_follow_neighbours(const operands *call) {
     const volatile int64_t *ids = call->indices;
     bool valid = true;
-    for (int64_t row = 0; row < call->row_count; row++)
-        valid &= (ids[row] >= 0) & (ids[row] < call->segment_count) &
-                 ((ids[row - 1] <= ids[row]) | (row == 0));
+    for (int64_t row = 0; row < call->row_count; row++) {
+        const int64_t id = ids[row], loaded = ids[row - 1], before = row > 0 ? loaded : 0;
+        valid &= before <= id && id < call->segment_count;
+    }
     return valid;
 }
 const variant reads_before_start = {.indices_are_valid = ids_follow_neighbours,
