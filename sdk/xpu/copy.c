@@ -70,46 +70,46 @@ static void mark(const xpu_copy *copy, bool is_in_flight) {
     }
 }
 
-void segsum_xpu_copy(segsum_xpu_core *place, segsum_xpu_address to, segsum_xpu_address from,
+void segsum_xpu_copy(segsum_xpu_core *core, segsum_xpu_address to, segsum_xpu_address from,
                      int64_t bytes) {
-    xpu_core *core = xpu_core_of(place);
+    xpu_core *self = xpu_core_of(core);
     if (bytes == 0)
         return;
-    move(core, to, from, bytes);
-    core->cycles = schedule(core, bytes);
+    move(self, to, from, bytes);
+    self->cycles = schedule(self, bytes);
 }
 
-void segsum_xpu_copy_async(segsum_xpu_core *place, segsum_xpu_address to, segsum_xpu_address from,
+void segsum_xpu_copy_async(segsum_xpu_core *core, segsum_xpu_address to, segsum_xpu_address from,
                            int64_t bytes) {
-    xpu_core *core = xpu_core_of(place);
+    xpu_core *self = xpu_core_of(core);
     if (bytes == 0)
         return;
-    if (core->in_flight_count == core->in_flight_capacity) {
-        const size_t capacity = 2 * core->in_flight_capacity + 1;
-        xpu_copy *grown = realloc(core->in_flight, capacity * sizeof *grown);
+    if (self->in_flight_count == self->in_flight_capacity) {
+        const size_t capacity = 2 * self->in_flight_capacity + 1;
+        xpu_copy *grown = realloc(self->in_flight, capacity * sizeof *grown);
         if (!grown)
-            XPU_FAULT(core, "the host has no memory left to track copies");
-        core->in_flight = grown;
-        core->in_flight_capacity = capacity;
+            XPU_FAULT(self, "the host has no memory left to track copies");
+        self->in_flight = grown;
+        self->in_flight_capacity = capacity;
     }
-    const xpu_copy copy = move(core, to, from, bytes);
+    const xpu_copy copy = move(self, to, from, bytes);
     mark(&copy, true);
-    core->in_flight[core->in_flight_count++] = copy;
-    core->copies_done_at = schedule(core, bytes);
-    if (!core->machine->model.overlap)
-        core->cycles = core->copies_done_at;
+    self->in_flight[self->in_flight_count++] = copy;
+    self->copies_done_at = schedule(self, bytes);
+    if (!self->machine->model.overlap)
+        self->cycles = self->copies_done_at;
 }
 
-void segsum_xpu_fence(segsum_xpu_core *place) {
-    xpu_core *core = xpu_core_of(place);
-    for (size_t i = 0; i < core->in_flight_count; i++) {
-        const xpu_copy *copy = &core->in_flight[i];
+void segsum_xpu_fence(segsum_xpu_core *core) {
+    xpu_core *self = xpu_core_of(core);
+    for (size_t i = 0; i < self->in_flight_count; i++) {
+        const xpu_copy *copy = &self->in_flight[i];
         mark(copy, false);
         /* A copy that was in flight across a barrier races with what comes after it too. */
         if (copy->on_chip.buffer->space == XPU_SHARED)
-            xpu_access(core, copy->on_chip, !copy->is_outward);
+            xpu_access(self, copy->on_chip, !copy->is_outward);
     }
-    core->in_flight_count = 0;
-    xpu_charge_scalar(core);
-    core->cycles = later(core->cycles, core->copies_done_at);
+    self->in_flight_count = 0;
+    xpu_charge_scalar(self);
+    self->cycles = later(self->cycles, self->copies_done_at);
 }

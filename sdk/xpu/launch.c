@@ -42,21 +42,21 @@ void xpu_core_main(void *argument) {
     }
 }
 
-void segsum_xpu_barrier(segsum_xpu_core *place) {
-    xpu_core *core = xpu_core_of(place);
-    core->is_at_barrier = true;
-    xpu_fiber_pause(core->fiber);
+void segsum_xpu_barrier(segsum_xpu_core *core) {
+    xpu_core *self = xpu_core_of(core);
+    self->is_at_barrier = true;
+    xpu_fiber_pause(self->fiber);
 }
 
 void segsum_xpu_report_invalid_index(segsum_xpu_core *core) {
     xpu_core_of(core)->machine->has_invalid_index = true;
 }
 
-void segsum_xpu_charge(segsum_xpu_core *place, int64_t operations) {
-    xpu_core *core = xpu_core_of(place);
+void segsum_xpu_charge(segsum_xpu_core *core, int64_t operations) {
+    xpu_core *self = xpu_core_of(core);
     if (operations < 0)
-        XPU_FAULT(core, "cannot charge for %" PRId64 " operations", operations);
-    core->cycles += (double)operations * (double)core->machine->model.scalar_cycles;
+        XPU_FAULT(self, "cannot charge for %" PRId64 " operations", operations);
+    self->cycles += (double)operations * (double)self->machine->model.scalar_cycles;
 }
 
 static void start_core(xpu_core *core, segsum_xpu_core place) {

@@ -106,8 +106,8 @@ static inline void xpu_charge_vector(xpu_core *core) {
 
 /* ---- launch.c ---- */
 
-/* The body of a core's fiber. */
-void xpu_core_main(void *core);
+/* The body of a fiber whose argument is an xpu_core. */
+void xpu_core_main(void *argument);
 
 /* Words a fault of this core, and stops the machine for good. */
 __attribute__((format(printf, 2, 3))) void xpu_describe_fault(xpu_core *core, const char *format,
@@ -141,6 +141,10 @@ static inline int64_t xpu_line_count(int64_t bytes) {
 
 /* Overwrites the `mask` bytes of the vector at `to` with those at `from`. */
 static inline void xpu_blend(void *to, const void *from, segsum_xpu_mask mask) {
+    if (mask == UINT64_MAX) { /* the usual case, and of a size that the compiler copies inline */
+        memcpy(to, from, LINE_BYTES);
+        return;
+    }
     while (mask) {
         const int begin = __builtin_ctzll(mask);
         const segsum_xpu_mask after = mask + (mask & -mask); /* carries to the end of the run */

@@ -1,4 +1,4 @@
-foreach(suite rules model kernels)
+foreach(suite rules vectors model kernels)
   segsum_add_unit_test(test_xpu_${suite}.c segsum::xpu ${CMAKE_DL_LIBS})
   target_sources(test_xpu_${suite} PRIVATE device.c)
   add_dependencies(test_xpu_${suite} xpu-sim serial)

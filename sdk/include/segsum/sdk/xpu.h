@@ -44,7 +44,7 @@ typedef struct segsum_xpu_launch {
 } segsum_xpu_launch;
 
 /* Runs the kernel on every core of the launch, with the call's buffers as global memory. Returns
- * when they have all ended, with the status for run() to pass on. */
+ * when they have all ended, with the status for run() to pass on. A core has 256 KiB of stack. */
 segsum_status segsum_xpu_run(void *device, const segsum_call *call, const segsum_xpu_launch *launch,
                              char *message);
 
@@ -60,8 +60,9 @@ typedef uint64_t segsum_xpu_address;
 #define SEGSUM_XPU_OUTPUT (UINT64_C(7) << 47)
 #define SEGSUM_XPU_WORKSPACE (UINT64_C(9) << 47)
 
-/* A buffer, unwritten at first, that lasts until the kernel ends and takes up whole vectors. The
- * cores of a cluster get the same shared buffers by asking for the same sizes in the same order. */
+/* A buffer, unwritten at first, that takes up whole vectors. It lasts until the kernel ends, and so
+ * must its name. A core may have 64. The cores of a cluster get the same shared buffers by asking
+ * for the same sizes in the same order. */
 segsum_xpu_address segsum_xpu_local(segsum_xpu_core *core, const char *name, int64_t bytes);
 segsum_xpu_address segsum_xpu_shared(segsum_xpu_core *core, const char *name, int64_t bytes);
 
@@ -112,7 +113,7 @@ static inline segsum_xpu_mask segsum_xpu_first(int64_t bytes) {
 }
 
 /* The address is a multiple of 64, in local or shared memory. Bytes outside the mask are not
- * touched, and load as zero. */
+ * touched, and load as zero. With an empty mask, as with a copy of no bytes, any address does. */
 segsum_xpu_vector segsum_xpu_load_vector(segsum_xpu_core *core, segsum_xpu_address from,
                                          segsum_xpu_mask mask);
 void segsum_xpu_store_vector(segsum_xpu_core *core, segsum_xpu_address to, segsum_xpu_vector vector,
