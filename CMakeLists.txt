@@ -40,6 +40,7 @@ set_target_properties(cjson PROPERTIES
   IMPORTED_LOCATION ${CJSON_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${CJSON_INCLUDE_DIR})
 
 include(cmake/SegsumPlugin.cmake)
+include(cmake/CudaTools.cmake)
 add_subdirectory(sdk)
 add_subdirectory(impls)
 add_subdirectory(core)

@@ -11,3 +11,5 @@ function(segsum_add_missing_plugin name reason)
 endfunction()
 
 segsum_add_plugin(mykernel SOURCES templates/plugin.c FOLDER ${PROJECT_BINARY_DIR}/templates)
+segsum_add_own_cuda_plugin(mycudakernel SOURCES templates/plugin.cu
+  FOLDER ${PROJECT_BINARY_DIR}/templates)

@@ -1,0 +1,3 @@
+add_library(segsum_cuda_host STATIC host.cu probe.cu)
+_segsum_set_up_cuda_library(segsum_cuda_host)
+target_compile_features(segsum_cuda_host PUBLIC cuda_std_17)
