@@ -1,0 +1,88 @@
+/* The host plumbing that every CUDA plugin shares, through cuda-emulated. */
+#include "rig.h"
+
+#define EMULATED BUILD_FOLDER "/lib/segsum/cuda-emulated.so"
+
+static plugin_device device;
+
+static int open_device(void **state) {
+    (void)state;
+    return try_to_open(&device, EMULATED, NULL, NULL);
+}
+
+static int close_device(void **state) {
+    (void)state;
+    device_close(&device);
+    return 0;
+}
+
+TEST(the_twin_has_its_own_name_and_limit_and_no_clock) {
+    assert_string_equal(device.plugin.name, "cuda-emulated");
+    assert_int_equal(device.plugin.clock, SEGSUM_CLOCK_NONE);
+    assert_string_equal(device.info.configuration, "order=random seed=1");
+    for (size_t i = 0; i < device.plugin.claim_count; i++)
+        assert_int_equal(device.plugin.claims[i].max_elements, 1 << 20);
+}
+
+TEST(running_out_of_memory_leaves_the_device_usable) {
+    segsum_buffer buffer;
+    assert_int_equal(device_allocate(&device, 1ULL << 40, &buffer, message), SEGSUM_OUT_OF_MEMORY);
+    assert_message_has("cannot allocate 1099511627776 bytes of device memory");
+
+    const int32_t values[] = {1, 2};
+    const trial given = {{.kernel = SEGSUM_AXIS,
+                          .dtype = SEGSUM_INT32,
+                          .row_count = 2,
+                          .width = 1,
+                          .segment_count = 1,
+                          .segment_length = 2},
+                         values};
+    int32_t sum = 0;
+    assert_int_equal(run_trial(&device, &given, &sum), SEGSUM_OK);
+    assert_int_equal(sum, 3);
+}
+
+/* Under AddressSanitizer, this also shows that the probe stays within its buffers. */
+TEST(a_probe_can_be_timed_on_any_buffers) {
+    const segsum_plugin *plugin = &device.plugin;
+    segsum_buffer values = place(&device, NULL, 20002, 4, 1);
+    segsum_buffer indices = place(&device, NULL, 0, 8, 1), output = place(&device, NULL, 2, 4, 1);
+    const segsum_call call = {.values = &values, .indices = &indices, .output = &output};
+    double seconds = -1;
+    assert_int_equal(plugin->flush_cache(device.handle, message), SEGSUM_OK);
+    assert_int_equal(plugin->start_timer(device.handle, message), SEGSUM_OK);
+    assert_int_equal(plugin->read_probe(device.handle, &call, message), SEGSUM_OK);
+    assert_int_equal(plugin->stop_timer(device.handle, &seconds, message), SEGSUM_OK);
+    assert_true(seconds == 0);
+    device_release(&device, &values);
+    device_release(&device, &indices);
+    device_release(&device, &output);
+}
+
+TEST(bad_options_are_refused_by_name) {
+    const char *const options[][3] = {
+        {"colour", "red", "unknown option 'colour'"},
+        {"order", "sideways", "order is 'sideways'"},
+        {"seed", "-1", "seed is '-1'"},
+        {"seed", "7x", "seed is '7x'"},
+        {"seed", "", "seed is ''"},
+        {"seed", "4294967296", "seed is '4294967296'"},
+    };
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        assert_int_equal(try_to_open(&device, EMULATED, options[i][0], options[i][1]),
+                         SEGSUM_BAD_OPTION);
+        assert_message_has(options[i][2]);
+    }
+}
+
+#define WITH_DEVICE(test) cmocka_unit_test_setup_teardown(test, open_device, close_device)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        WITH_DEVICE(the_twin_has_its_own_name_and_limit_and_no_clock),
+        WITH_DEVICE(running_out_of_memory_leaves_the_device_usable),
+        WITH_DEVICE(a_probe_can_be_timed_on_any_buffers),
+        cmocka_unit_test(bad_options_are_refused_by_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
