@@ -13,11 +13,9 @@ enum {
     STREAM_UNITS = 2,
     /* Without a resident piece and a stream of values: one row's strip, and two of sums. */
     STRIP_UNITS = 4,
-    /* Every owner of a range of segments reads each id again. A row's round trip takes about as
-     * long as reading this much, so more owners than that would gain nothing. */
+    /* Every owner of a range of segments reads each id again. That is allowed to cost as much as a
+     * row's round trip, whose three short copies each take a whole burst: about this many bytes. */
     ROUND_TRIP_BYTES = 256,
-    /* Tables are written and read back, so together they stay this much smaller than the values. */
-    LEAST_ROWS_PER_TABLE_ROW = 2,
     /* Picking the next lane, and the addresses of its row and its sum. */
     OPERATIONS_PER_ROW = 4,
 };
@@ -52,7 +50,8 @@ static unsorted_job plan(const segsum_xpu_shape *shape, const segsum_call *call)
     const int64_t rows = call->row_count, segments = call->segment_count;
     const int64_t row_bytes = call->width * SEGSUM_VALUE_SIZE, unit = local_unit(shape);
     const int64_t cores = cores_for(shape, rows * (row_bytes + INDEX_BYTES) + segments * row_bytes);
-    const int64_t most_chunks = larger(rows / segments / LEAST_ROWS_PER_TABLE_ROW, 1);
+    /* Tables are written and read back, so together they stay no larger than the values. */
+    const int64_t most_chunks = larger(rows / segments, 1);
     unsorted_job job = {call, unit, .strips = cut_into_strips(row_bytes, STRIP_UNITS * unit)};
 
     if (row_bytes <= STREAM_UNITS * unit) {
