@@ -1,4 +1,5 @@
 add_library(segsum_reports STATIC
+  json_read.c
   message.c
   whole_file.c)
 target_include_directories(segsum_reports PUBLIC ${PROJECT_SOURCE_DIR})

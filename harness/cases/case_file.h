@@ -4,6 +4,8 @@
 
 #include "harness/problem.h"
 
+enum { CASE_FORMAT = 1 };
+
 /* One case at one of its dtypes. Its tensors are not built until they are needed. */
 typedef struct {
     const char *path, *name;

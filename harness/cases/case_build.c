@@ -1,0 +1,181 @@
+#include "harness/cases/case_check.h"
+
+#include "core/names.h"
+#include "harness/cases/shape_rule.h"
+#include "harness/cases/tensor_source.h"
+
+#include <sys/param.h>
+
+static bool read_dims(const cJSON *item, attributes *attrs, char *message) {
+    attrs->has_dim = true;
+    if (!cJSON_IsArray(item)) {
+        attrs->dim_count = 1;
+        return read_integer(item, INT64_MIN, INT64_MAX, attrs->dim, message);
+    }
+    for (const cJSON *child = item->child; child; child = child->next) {
+        int64_t dim;
+        if (!read_integer(child, INT64_MIN, INT64_MAX, &dim, message))
+            return fail_in_item(item, message);
+        if (attrs->dim_count < MAX_DIMS) /* the first bad one of a longer list is among these */
+            attrs->dim[attrs->dim_count++] = dim;
+    }
+    return true;
+}
+
+/* A request cannot tell false from absent, and other operators must refuse either value. */
+static bool read_flag(const cJSON *item, segsum_operator op, bool *flag, char *message) {
+    *flag = item && (cJSON_IsTrue(item) || op != SEGSUM_REDUCE_SUM);
+    return !item || cJSON_IsBool(item) || refuse_item(item, "true or false", message);
+}
+
+static bool read_attributes(const case_entry *entry, attributes *attrs, char *message) {
+    const cJSON *json = member(entry->json, "attrs");
+    *attrs = (attributes){0};
+    if (json && !check_object(json, "num_segments, dim, keep_dim, reduce_all", "", message))
+        return false;
+    const cJSON *count = member(json, "num_segments"), *dim = member(json, "dim");
+    attrs->has_num_segments = count;
+    return ((!count || read_integer(count, INT64_MIN, INT64_MAX, &attrs->num_segments, message)) &&
+            (!dim || read_dims(dim, attrs, message)) &&
+            read_flag(member(json, "keep_dim"), entry->op, &attrs->keep_dim, message) &&
+            read_flag(member(json, "reduce_all"), entry->op, &attrs->reduce_all, message)) ||
+           fail_in_item(json, message);
+}
+
+static tensor_source values_source(const case_entry *entry, int64_t size) {
+    return (tensor_source){.json = member(member(entry->json, "inputs"), "values"),
+                           .path = entry->path,
+                           .dtype = entry->dtype,
+                           .size = entry->least_size ? MAX(size, entry->least_size) : 0};
+}
+
+/* Its `json` is NULL for an operator without indices. */
+static tensor_source indices_source(const case_entry *entry, const tensor_source *values) {
+    const char *name = indices_name(entry->op);
+    const bool has_splits =
+        entry->op == SEGSUM_REDUCE_SUBARRAYS_SUM || entry->op == SEGSUM_RAGGED_SUM;
+    return (tensor_source){.json = name ? member(member(entry->json, "inputs"), name) : NULL,
+                           .path = entry->path,
+                           .role = has_splits ? ROLE_SPLITS : ROLE_IDS,
+                           .size = values->size};
+}
+
+static tensor_source output_source(const case_entry *entry) {
+    return (tensor_source){.json = member(member(entry->json, "expect"), "output"),
+                           .path = entry->path,
+                           .dtype = entry->dtype};
+}
+
+static bool fail_in_input(const tensor_source *source, char *message) {
+    return fail_in(message, "inputs.%s", source->json->string);
+}
+
+static bool fail_in_case(const case_entry *entry, char *message) {
+    return fail_in(message, "%s: case \"%s\"", entry->path, entry->name);
+}
+
+static bool check_source(tensor_source *source, char *message) {
+    return tensor_source_open(source, message) && tensor_source_check(source, message);
+}
+
+static bool check_inputs(case_entry *entry, char *message) {
+    const char *name = indices_name(entry->op);
+    char keys[32];
+    snprintf(keys, sizeof keys, "values%s%s", name ? ", " : "", name ? name : "");
+    if (!check_object(member(entry->json, "inputs"), keys, keys, message))
+        return false;
+    tensor_source values = values_source(entry, 0), indices = indices_source(entry, &values);
+    if (!entry->dtype && !member(values.json, "file") && !member(values.json, "dtype"))
+        return FAIL(message, "missing key \"dtype\": one of " DTYPE_NAMES ", or a list of them");
+    if (!check_source(&values, message))
+        return fail_in_input(&values, message);
+    entry->dtype = values.view.dtype;
+    if (entry->least_size && !shape_scales(member(values.json, "shape")))
+        return FAIL(message,
+                    "least_size: the shape of values has no rule, such as \"n\", to scale by");
+    return !indices.json || check_source(&indices, message) || fail_in_input(&indices, message);
+}
+
+/* All but the output. */
+static bool read_expectation(const case_entry *entry, expectation *expected, char *message) {
+    const cJSON *json = member(entry->json, "expect");
+    *expected = (expectation){.position = -1};
+    if (!json)
+        return true;
+    if (!check_object(json, "output, error, position", "", message))
+        return false;
+    const cJSON *error = member(json, "error"), *position = member(json, "position");
+    if (entry->least_size)
+        return FAIL(message, "expect: a workload that scales cannot have one");
+    if (!error == !member(json, "output") || (position && !error))
+        return FAIL(message,
+                    "expect: give either \"output\", or \"error\" and perhaps \"position\"");
+    if (cJSON_IsString(error))
+        expected->error = operator_error_named(error->valuestring);
+    if (error && !expected->error) {
+        char wanted[SEGSUM_MESSAGE_SIZE] = "one of";
+        for (segsum_status status = SEGSUM_BAD_DTYPE; status <= SEGSUM_TOO_LARGE; status++)
+            message_append(wanted, " %s%s", segsum_status_name(status),
+                           status < SEGSUM_TOO_LARGE ? "," : "");
+        return refuse_item(error, wanted, message) || fail_in_item(json, message);
+    }
+    return !position || read_integer(position, 0, INT64_MAX, &expected->position, message) ||
+           fail_in_item(json, message);
+}
+
+bool case_check(case_entry *entry, char *message) {
+    attributes attrs;
+    expectation expected;
+    if (!check_inputs(entry, message) || !read_attributes(entry, &attrs, message) ||
+        !read_expectation(entry, &expected, message))
+        return false;
+    tensor_source output = output_source(entry);
+    return !output.json || check_source(&output, message) || fail_in(message, "expect.output");
+}
+
+static segsum_status open_input(tensor_source *source, size_t *used, char *message) {
+    const bool opened = !source->json || tensor_source_open(source, message);
+    if (opened && check_memory(&source->view, source->max_bytes, used, message))
+        return SEGSUM_OK;
+    fail_in_input(source, message);
+    return opened ? SEGSUM_TOO_LARGE : SEGSUM_BAD_ARGUMENT;
+}
+
+static bool build_input(const tensor_source *source, shared_tensor *tensor, char *message) {
+    return !source->json || tensor_source_build(source, tensor, message) ||
+           fail_in_input(source, message);
+}
+
+segsum_status case_build(const case_entry *entry, int64_t size, size_t max_bytes,
+                         sum_problem *built, char *message) {
+    *built = (sum_problem){.op = entry->op, .max_bytes = max_bytes};
+    tensor_source values = values_source(entry, size), indices = indices_source(entry, &values);
+    values.max_bytes = indices.max_bytes = max_bytes;
+    size_t used = 0;
+    segsum_status status = open_input(&values, &used, message);
+    indices.rows = values.view.rank <= SEGSUM_MAX_RANK ? values.view.shape[0] : 0;
+    if (status == SEGSUM_OK)
+        status = open_input(&indices, &used, message);
+    if (status == SEGSUM_OK && !(read_attributes(entry, &built->attrs, message) &&
+                                 build_input(&values, &built->values, message) &&
+                                 build_input(&indices, &built->indices, message)))
+        status = SEGSUM_BAD_ARGUMENT;
+    if (status != SEGSUM_OK) {
+        problem_free(built);
+        fail_in_case(entry, message);
+    }
+    return status;
+}
+
+bool case_expectation(const case_entry *entry, size_t max_bytes, expectation *expected,
+                      char *message) {
+    if (!read_expectation(entry, expected, message))
+        return fail_in_case(entry, message);
+    tensor_source output = output_source(entry);
+    size_t used = 0;
+    return !output.json ||
+           (tensor_source_open(&output, message) &&
+            check_memory(&output.view, max_bytes, &used, message) &&
+            tensor_source_build(&output, &expected->output, message)) ||
+           fail_in(message, "expect.output") || fail_in_case(entry, message);
+}

@@ -1,0 +1,117 @@
+#include "harness/cases/lengths.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+/* For a base of 1 or more and an exponent of 0 or more. pow() differs between C libraries; products
+ * and square roots are rounded the same way everywhere. */
+static double power(double base, double exponent) {
+    double result = 1;
+    const int whole = (int)exponent;
+    for (int i = 0; i < whole; i++)
+        result *= base;
+    for (uint32_t bits = (uint32_t)((exponent - whole) * 0x1p32); bits; bits <<= 1) {
+        base = sqrt(base);
+        result *= bits >> 31 ? base : 1;
+    }
+    return result;
+}
+
+static const double zipf_tail_start = ZIPF_TABLE_SIZE + 0.5;
+
+static void tabulate_zipf(length_rule *rule) {
+    const double exponent = rule->zipf_exponent;
+    double total = 0;
+    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
+        rule->zipf_at_most[i] = total += 1 / power(i + 1, exponent);
+    total += 1 / ((exponent - 1) * power(zipf_tail_start, exponent - 1));
+    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
+        rule->zipf_at_most[i] /= total;
+}
+
+static int64_t draw_zipf(const length_rule *rule, random_stream *stream) {
+    const double fraction = random_fraction(stream);
+    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
+        if (fraction < rule->zipf_at_most[i])
+            return i + 1;
+    const double rarity = 1 / (1 - random_fraction(stream));
+    const double length = zipf_tail_start * power(rarity, 1 / (rule->zipf_exponent - 1));
+    return (int64_t)MIN(length + 0.5, 0x1p62);
+}
+
+static int64_t draw_length(const length_rule *rule, random_stream *stream, int64_t rows_left) {
+    if (rule->empty_share > 0 && random_fraction(stream) < rule->empty_share)
+        return 0;
+    const int64_t length =
+        rule->zipf_exponent > 0 ? draw_zipf(rule, stream) : random_between(stream, rule->bounds);
+    return MIN(length, rows_left);
+}
+
+static bool read_distribution(const cJSON *lengths, length_rule *rule, char *message) {
+    const cJSON *fixed = member(lengths, "fixed"), *uniform = member(lengths, "uniform"),
+                *zipf = member(lengths, "zipf"), *empty = member(lengths, "empty");
+    if (!!fixed + !!uniform + !!zipf != 1)
+        return FAIL(message, "give exactly one of \"fixed\", \"uniform\" and \"zipf\"");
+    if (empty && !read_real(empty, 0, 0.999, &rule->empty_share, message))
+        return false;
+    if (uniform)
+        return read_integer_bounds(uniform, 0, INT64_MAX, rule->bounds, message) &&
+               (rule->bounds[1] > 0 || FAIL(message, "uniform: lengths of 0 never cover a row"));
+    if (fixed) {
+        const bool read = read_integer(fixed, 1, INT64_MAX, &rule->bounds[0], message);
+        rule->bounds[1] = rule->bounds[0];
+        return read;
+    }
+    if (!read_real(zipf, 1.01, 10, &rule->zipf_exponent, message))
+        return false;
+    rule->bounds[0] = 1;
+    tabulate_zipf(rule);
+    return true;
+}
+
+static bool is_fixed(const length_rule *rule) {
+    return rule->bounds[0] == rule->bounds[1] && rule->empty_share == 0;
+}
+
+bool read_length_rule(const cJSON *form, length_rule *rule, char *message) {
+    const cJSON *lengths = member(form, "lengths");
+    *rule = (length_rule){.bounds = {INT64_MAX, INT64_MAX}};
+    if (cJSON_IsObject(lengths)) {
+        if (!check_object(lengths, "fixed, uniform, zipf, empty", "", message))
+            return false;
+        if (!read_distribution(lengths, rule, message))
+            return fail_in_item(lengths, message);
+    } else if (!cJSON_IsString(lengths) || strcmp(lengths->valuestring, "all") != 0) {
+        return refuse_item(lengths, "\"all\" or a distribution such as {\"uniform\": [0, 8]}",
+                           message);
+    }
+    return (is_fixed(rule) && !member(form, "seed")) || read_seed(form, &rule->stream, message);
+}
+
+/* There is always one segment, even of no rows. */
+int64_t count_splits(const length_rule *rule, int64_t rows, int64_t most) {
+    const int64_t fewest_segments = MAX(rows - 1, 0) / rule->bounds[1] + 1;
+    if (is_fixed(rule) || fewest_segments > most)
+        return MIN(fewest_segments, INT64_MAX - 1) + 1;
+    random_stream stream = rule->stream;
+    int64_t count = 1;
+    do
+        rows -= draw_length(rule, &stream, rows);
+    while (++count <= most && rows > 0);
+    return count;
+}
+
+void generate_splits(const length_rule *rule, int64_t rows, const segsum_tensor *splits) {
+    random_stream stream = rule->stream;
+    for (int64_t i = 1, end = 0; i < splits->shape[0]; i++)
+        set_integer(splits, i, end += draw_length(rule, &stream, rows - end));
+}
+
+void generate_ids(const length_rule *rule, const segsum_tensor *ids) {
+    random_stream stream = rule->stream;
+    const int64_t rows = ids->shape[0];
+    for (int64_t row = 0, id = 0; row < rows; id++)
+        for (const int64_t end = row + draw_length(rule, &stream, rows - row); row < end; row++)
+            set_integer(ids, row, id);
+}
