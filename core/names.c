@@ -49,6 +49,7 @@ static const char *const statuses[] = {
     [SEGSUM_ID_RANGE] = "id_range",
     [SEGSUM_TOO_LARGE] = "too_large",
     [SEGSUM_BAD_PLUGIN] = "bad_plugin",
+    [SEGSUM_ROW_RANGE] = "row_range",
 };
 
 static const char *name_of(const char *const *names, size_t count, uint32_t value) {

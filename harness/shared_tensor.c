@@ -1,10 +1,6 @@
 #include "harness/shared_tensor.h"
 
 #include <errno.h>
-#include <float.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -50,22 +46,4 @@ void shared_tensor_free(shared_tensor *tensor) {
         close(tensor->descriptor);
     }
     *tensor = (shared_tensor){0};
-}
-
-element_text format_element(const segsum_tensor *tensor, int64_t i) {
-    element_text result = {"nan"};
-    if (!dtype_is_float(tensor->dtype)) {
-        snprintf(result.text, sizeof result.text, "%" PRId64, integer_at(tensor, i));
-        return result;
-    }
-    const double value = real_at(tensor, i);
-    const bool is_single = tensor->dtype == SEGSUM_FLOAT32;
-    /* %g drops trailing zeros, so fewer digits than every number keeps need no trying. */
-    for (int digits = is_single ? FLT_DIG : DBL_DIG; !isnan(value); digits++) {
-        snprintf(result.text, sizeof result.text, "%.*g", digits, value);
-        const double read = strtod(result.text, NULL);
-        if ((is_single ? (float)read : read) == value)
-            break;
-    }
-    return result;
 }

@@ -1,5 +1,11 @@
 /* Segmented sums for callers: six operators on any implementation. docs/operators.md has each
- * operator's contract. No function prints, aborts or keeps global state. */
+ * operator's contract.
+ *
+ * No function prints, aborts or keeps global state. One that returns a status fills in `error`,
+ * which may be NULL, when it fails. A call keeps no pointer that it is given, and never writes an
+ * input. Any thread may call any function: calls on one context take turns, and different contexts
+ * run side by side. Only closing or freeing a handle must wait until its other calls have returned.
+ */
 #ifndef SEGSUM_SEGSUM_H
 #define SEGSUM_SEGSUM_H
 
@@ -30,6 +36,7 @@ enum {
     SEGSUM_TOO_LARGE,
 
     SEGSUM_BAD_PLUGIN = 64, /* no such implementation, or a file that is no usable plugin */
+    SEGSUM_ROW_RANGE,       /* a ragged tensor has no such row */
 };
 
 /* Written only by a function that fails. */
@@ -71,6 +78,67 @@ typedef struct segsum_request {
     size_t dim_count;            /* 0, with `dim` given: every axis */
     size_t max_bytes;            /* of inputs, output and partial sums together; 0: no limit */
 } segsum_request;
+
+/* An opened implementation. */
+typedef struct segsum_context segsum_context;
+
+/* Opens `implementation`: a name such as "openmp", looked for beside this library and then along
+ * SEGSUM_PLUGIN_PATH, or a plugin's path, which has a slash or ends in .so. The plugin runs in this
+ * process and is never unloaded. `settings` may be NULL. On failure, *context is NULL.
+ *
+ * A NULL `implementation` opens the best available: a GPU, else openmp, else serial. A call that
+ * one does not claim, or has no memory for, goes to the next. Of `settings` it takes thread_count
+ * only. */
+SEGSUM_EXPORT segsum_status segsum_open(const char *implementation,
+                                        const segsum_open_request *settings,
+                                        segsum_context **context, segsum_error *error);
+
+/* Calls that were prepared on it stay usable until they are freed. NULL is ignored. */
+SEGSUM_EXPORT void segsum_close(segsum_context *context);
+
+/* The name of the implementation that calls go to first. Valid until segsum_close(). */
+SEGSUM_EXPORT const char *segsum_implementation_name(const segsum_context *context);
+
+/* Gives the output's dtype and shape, as a packed tensor without data. Never reads the values,
+ * whose data may be NULL. Success does not mean that every split or id is valid. */
+SEGSUM_EXPORT segsum_status segsum_output_shape(const segsum_request *request,
+                                                segsum_tensor *output, segsum_error *error);
+
+/* Its size when packed; SIZE_MAX if its dtype, rank or shape is invalid, or the size overflows. */
+SEGSUM_EXPORT size_t segsum_tensor_bytes(const segsum_tensor *tensor);
+
+/* Does one call and waits for it. All memory is the host's, aligned to its element. `output` has
+ * room for `output_bytes`, overlaps no input, and receives the packed result; after a failure its
+ * contents are unspecified. Strides may be negative or zero. A CPU implementation works in place on
+ * packed inputs; any others are copied.
+ *
+ * After SEGSUM_DEVICE_FAULT the context can only be closed. Any other failure leaves it usable. */
+SEGSUM_EXPORT segsum_status segsum_compute(segsum_context *context, const segsum_request *request,
+                                           void *output, size_t output_bytes, segsum_error *error);
+
+/* A call whose inputs, output and workspace stay on the device. Its functions count as calls on its
+ * context. */
+typedef struct segsum_prepared segsum_prepared;
+
+/* Checks the whole request, every index included, and copies its inputs to the device. On failure,
+ * *prepared is NULL. */
+SEGSUM_EXPORT segsum_status segsum_prepare(segsum_context *context, const segsum_request *request,
+                                           segsum_prepared **prepared, segsum_error *error);
+
+/* Copies in other values, of the same dtype and shape. */
+SEGSUM_EXPORT segsum_status segsum_prepared_set_values(segsum_prepared *prepared,
+                                                       const segsum_tensor *values,
+                                                       segsum_error *error);
+
+/* Does the call and waits for it, with no allocation and no copy. */
+SEGSUM_EXPORT segsum_status segsum_prepared_run(segsum_prepared *prepared, segsum_error *error);
+
+/* Copies out the packed result. Refused unless the present values have been run with success. */
+SEGSUM_EXPORT segsum_status segsum_prepared_get_output(segsum_prepared *prepared, void *output,
+                                                       size_t output_bytes, segsum_error *error);
+
+/* NULL is ignored. */
+SEGSUM_EXPORT void segsum_prepared_free(segsum_prepared *prepared);
 
 /* The names that case files use, such as "id_gap", "float32" and "ragged_sum"; "unknown" for a
  * value that has none. */

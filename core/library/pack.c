@@ -1,0 +1,87 @@
+#include "core/library/pack.h"
+
+#include "core/library/arguments.h"
+#include "core/tensor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The first of the trailing axes that together form one packed run. */
+static int32_t first_packed_axis(const segsum_tensor *tensor) {
+    if (!tensor->strides || tensor_count(tensor) == 0)
+        return 0;
+    int32_t axis = tensor->rank;
+    for (int64_t run = 1; axis > 0; run *= tensor->shape[--axis])
+        if (tensor->shape[axis - 1] > 1 && tensor->strides[axis - 1] != run)
+            break;
+    return axis;
+}
+
+bool tensor_is_packed(const segsum_tensor *tensor) {
+    return first_packed_axis(tensor) == 0;
+}
+
+/* The constant sizes become single moves, where a call of memcpy() would cost several times more.
+ */
+static inline void copy_run(char *to, const char *from, size_t bytes) {
+    if (bytes == 4)
+        memcpy(to, from, 4);
+    else if (bytes == 8)
+        memcpy(to, from, 8);
+    else
+        memcpy(to, from, bytes);
+}
+
+typedef struct {
+    const segsum_tensor *tensor;
+    int32_t last_axis; /* the last that has to be walked */
+    int64_t element_bytes;
+    size_t run_bytes;
+} tensor_walk;
+
+static char *pack_axis(const tensor_walk *walk, int32_t axis, const char *from, char *to) {
+    const int64_t extent = walk->tensor->shape[axis];
+    const int64_t step = extent > 1 ? walk->tensor->strides[axis] * walk->element_bytes : 0;
+    const size_t run_bytes = walk->run_bytes;
+    if (axis < walk->last_axis)
+        for (int64_t i = 0; i < extent; i++)
+            to = pack_axis(walk, axis + 1, from + i * step, to);
+    else
+        for (int64_t i = 0; i < extent; i++, to += run_bytes)
+            copy_run(to, from + i * step, run_bytes);
+    return to;
+}
+
+void tensor_pack(const segsum_tensor *tensor, void *to) {
+    if (tensor_count(tensor) == 0)
+        return;
+    const int32_t axis = first_packed_axis(tensor);
+    const int64_t element_bytes = (int64_t)segsum_element_size(tensor->dtype);
+    const size_t run_bytes =
+        (size_t)(shape_product(tensor->shape + axis, tensor->rank - axis) * element_bytes);
+    if (axis == 0)
+        memcpy(to, tensor->data, run_bytes);
+    else
+        pack_axis(&(tensor_walk){tensor, axis - 1, element_bytes, run_bytes}, 0, tensor->data, to);
+}
+
+segsum_status tensor_ensure_packed(segsum_tensor *tensor, void **copy, segsum_error *error) {
+    if (!tensor_is_packed(tensor)) {
+        TRY(allocate_bytes(tensor_bytes(tensor), copy, error));
+        tensor_pack(tensor, *copy);
+        tensor->data = *copy;
+    }
+    tensor->strides = NULL;
+    return SEGSUM_OK;
+}
+
+segsum_status request_ensure_packed(segsum_request *request, packed_copies *copies,
+                                    segsum_error *error) {
+    TRY(tensor_ensure_packed(&request->values, &copies->values, error));
+    return tensor_ensure_packed(&request->indices, &copies->indices, error);
+}
+
+void packed_copies_free(packed_copies *copies) {
+    free(copies->values);
+    free(copies->indices);
+}

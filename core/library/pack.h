@@ -1,0 +1,26 @@
+/* Turns strided tensors into the packed ones that kernels take. */
+#ifndef CORE_LIBRARY_PACK_H
+#define CORE_LIBRARY_PACK_H
+
+#include <segsum/segsum.h>
+
+/* Whether its elements lie as in a packed tensor, with strides given or without. */
+bool tensor_is_packed(const segsum_tensor *tensor);
+
+/* Copies its elements, last axis fastest. */
+void tensor_pack(const segsum_tensor *tensor, void *to);
+
+/* Points a tensor that is not packed at a packed copy, which it also stores in *copy to be freed.
+ */
+segsum_status tensor_ensure_packed(segsum_tensor *tensor, void **copy, segsum_error *error);
+
+typedef struct {
+    void *values, *indices;
+} packed_copies;
+
+/* The same for a request's two inputs. Free the copies even if this fails. */
+segsum_status request_ensure_packed(segsum_request *request, packed_copies *copies,
+                                    segsum_error *error);
+void packed_copies_free(packed_copies *copies);
+
+#endif

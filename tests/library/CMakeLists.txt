@@ -1,0 +1,17 @@
+# abi1/ is a plugin built against the first plugin.h. Neither that copy nor this list of includes
+# follows later versions: the plugin stands for those that users compiled then.
+add_library(abi1 MODULE abi1/plugin.c)
+target_include_directories(abi1 PRIVATE abi1)
+set_target_properties(abi1 PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SEGSUM_TEST_PLUGINS})
+
+foreach(test best compute devices ragged refusals)
+  segsum_add_unit_test(test_library_${test}.c segsum::segsum ${CMAKE_DL_LIBS})
+  add_dependencies(test_library_${test} abi1 serial)
+endforeach()
+add_dependencies(test_library_compute openmp xpu-sim)
+
+# This one finds the library in a folder without built-in plugins, and supplies its own.
+set(bare ${CMAKE_CURRENT_BINARY_DIR}/bare)
+file(MAKE_DIRECTORY ${bare})
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/libsegsum.so.0 ${bare}/libsegsum.so.0 SYMBOLIC)
+set_target_properties(test_library_best PROPERTIES BUILD_RPATH ${bare})
