@@ -10,7 +10,6 @@
 
 enum {
     MAX_WIDTH = WIDE_ROW_BYTES / SEGSUM_VALUE_SIZE,
-    LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE,
     LINE_VECTORS = CACHE_LINE_BYTES / VECTOR_BYTES,
 };
 
@@ -60,17 +59,18 @@ static void add_rows_in_memory(lockstep *all, int64_t row_count) {
 }
 
 /* Starts the sums with what add_rows() cannot take, and returns how many rows that leaves. */
-static int64_t start_sums(const lockstep *all, stream *one, const segsum_value *values,
-                          int64_t row_count) {
-    const segsum_value *limit = one->segments.limit;
+static int64_t start_sums(lockstep *all, int s, int64_t row_count) {
+    stream *one = &all->streams[s];
+    const segsum_value *values = all->next[s], *limit = one->segments.limit;
     const int64_t width = all->width;
     if (width == 1) {
-        const int64_t whole = row_count & -LINE_WIDTH;
-        for (int64_t v = 0, at = whole; v < LINE_VECTORS; v++, at += LANES)
-            one->sums[v] = limit - values >= at + LANES
-                               ? load_first(values + at, row_count - at)
-                               : load_before(values + smaller(at, row_count), values + row_count);
-        return whole / LINE_WIDTH;
+        const int64_t odd = row_count & (LINE_WIDTH - 1);
+        for (int v = 0; v < LINE_VECTORS; v++)
+            one->sums[v] = limit - values >= LINE_WIDTH
+                               ? load_masked(values, v * LANES, (int32_t)odd)
+                               : load_before(values + smaller(v * LANES, odd), values + odd);
+        all->next[s] += odd;
+        return row_count / LINE_WIDTH;
     }
     for (int64_t v = 0; v < all->vector_count; v++)
         one->sums[v] = (vector){0};
@@ -118,18 +118,31 @@ static void start_block(lockstep *all, int s, int64_t row_count) {
     all->streams[s].rows_after_block = row_count - all->block_rows[s];
 }
 
+/* Changing segments in lockstep is costly, so a tile of short ones is summed on the spot. */
+static bool sum_if_short(tile *segments, int64_t width) {
+    if (width == 1)
+        return TIERED(sum_scalars)(segments, true);
+    const int last = segments->count - 1;
+    const int64_t row_count = segments->starts[last] + segments->lengths[last];
+    if (row_count * width * SEGSUM_VALUE_SIZE > segments->count * LOCKSTEP_SEGMENT_BYTES)
+        return false;
+    TIERED(sum_narrow_rows)(segments, width);
+    return true;
+}
+
 /* Returns false if the part has no more segments. */
 static bool start_segment(lockstep *all, int s) {
     stream *one = &all->streams[s];
     if (++one->segment >= one->segments.count) {
-        if (!TIERED(next_tile)(one->source, &one->segments))
-            return false;
+        do {
+            if (!TIERED(next_tile)(one->source, &one->segments))
+                return false;
+        } while (sum_if_short(&one->segments, all->width));
         one->segment = 0;
     }
-    const int32_t *splits = one->segments.splits + one->segment;
-    all->next[s] = one->segments.values + splits[0] * all->width;
+    all->next[s] = one->segments.values + one->segments.starts[one->segment] * all->width;
     one->has_totals = false;
-    start_block(all, s, start_sums(all, one, all->next[s], splits[1] - splits[0]));
+    start_block(all, s, start_sums(all, s, one->segments.lengths[one->segment]));
     return true;
 }
 
@@ -185,7 +198,8 @@ void TIERED(sum_in_lockstep)(part parts[STREAM_COUNT]) {
         stream *one = &all.streams[s];
         memset(one->sums, 0, (size_t)all.vector_count * sizeof(vector));
         one->source = &parts[s];
-        one->segment = one->segments.count = 0;
+        one->segments = (tile){0};
+        one->segment = 0;
         if (!start_segment(&all, s))
             finished |= retire(&all, s);
     }

@@ -7,25 +7,38 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
                              step);
 }
 
-static bool read_ends(const segsum_call *call, segsum_cut from, int64_t row_count, int count,
-                      int32_t *ends) {
-    const uint64_t *splits = (const uint64_t *)segsum_address(call->indices) + from.segment + 1;
+/* A decrease wraps around to a huge length, so one test of all the lengths' bits finds it. */
+static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
+    const uint64_t *splits = (const uint64_t *)segsum_address(call->indices) + from.segment;
     const uint64_t first_row = (uint64_t)from.row;
+    uint64_t length_bits = 0;
 
-    for (int i = 0; i < TILE_SEGMENTS; i += CACHE_LINE_BYTES / sizeof *splits)
-        prefetch(splits + i, PREFETCH_BYTES);
-    /* A decrease wraps around to a huge length, so one test of all the lengths' bits finds it. */
-    uint64_t length_bits = splits[0] - first_row;
-    ends[0] = (int32_t)length_bits;
-    for (int i = 1; i < count; i++) {
-        length_bits |= splits[i] - splits[i - 1];
-        ends[i] = (int32_t)(splits[i] - first_row);
+    prefetch_span(splits, TILE_SEGMENTS * sizeof *splits, PREFETCH_BYTES);
+    if (next->count == TILE_SEGMENTS && splits[0] == first_row) {
+        int64_vector bits = {0};
+        for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES) {
+            const int64_t *p = (const int64_t *)splits + i;
+            const int64_vector a = load_int64(p), b = load_int64(p + INT64_LANES);
+            const int64_vector c = load_int64(p + 1) - a, d = load_int64(p + INT64_LANES + 1) - b;
+            bits |= c | d;
+            *(int32_vector *)(next->starts + i) = narrow(a, b) - (int32_t)first_row;
+            *(int32_vector *)(next->lengths + i) = narrow(c, d);
+        }
+        for (int i = 0; i < INT64_LANES; i++)
+            length_bits |= bits[i];
+    } else {
+        uint64_t start = first_row;
+        for (int i = 0; i < next->count; start = splits[++i]) {
+            length_bits |= splits[i + 1] - start;
+            next->starts[i] = (int32_t)(start - first_row);
+            next->lengths[i] = (int32_t)(splits[i + 1] - start);
+        }
     }
-    return length_bits <= INT32_MAX && splits[count - 1] - first_row <= (uint64_t)row_count;
+    return length_bits <= INT32_MAX && splits[next->count] - first_row <= (uint64_t)row_count;
 }
 
 segsum_status TIERED(ragged)(const segsum_call *call, int thread_count) {
-    static const boundaries from_splits = {cut, read_ends};
+    static const boundaries from_splits = {cut, read_tile};
     const int64_t *row_splits = segsum_address(call->indices);
     if (row_splits[0] != 0 || row_splits[call->segment_count] != call->row_count)
         return SEGSUM_INVALID_INDEX;

@@ -20,8 +20,8 @@ void TIERED(sum_narrow_rows)(const tile *segments, int64_t width) {
     segsum_value *output = segments->output, *output_end = output + segments->count * width;
 
     for (int i = 0; i < segments->count; i++, output += width) {
-        const int64_t count = segments->splits[i + 1] - segments->splits[i];
-        const segsum_value *values = segments->values + segments->splits[i] * width;
+        const int64_t count = segments->lengths[i];
+        const segsum_value *values = segments->values + segments->starts[i] * width;
         const bool is_plain = count <= BLOCK_ADDITIONS && limit - values >= count * width + LANES;
         for (int64_t left = 0; left < width; left += LANES) {
             vector sum = {0};
@@ -55,9 +55,9 @@ ALWAYS_INLINE void add_rows(segsum_value *restrict sums, const segsum_value *res
 /* Each stream takes a consecutive share of a segment's rows, which makes it as long as can be. */
 void TIERED(sum_wide_rows)(const tile *segments, int64_t width, int64_t left, int64_t columns) {
     for (int i = 0; i < segments->count; i++) {
-        const int64_t count = segments->splits[i + 1] - segments->splits[i];
+        const int64_t count = segments->lengths[i];
         const int64_t share = count / STREAM_COUNT;
-        const segsum_value *values = segments->values + segments->splits[i] * width;
+        const segsum_value *values = segments->values + segments->starts[i] * width;
         segsum_value *sums = segments->output + i * width + left;
 
         memset(sums, 0, (size_t)columns * sizeof *sums);

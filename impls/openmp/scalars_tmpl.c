@@ -3,51 +3,67 @@
  * LANES of them are reduced together. The few that are longer are then summed one by one. */
 #include "segments.h"
 
-/* The first `count` values, by loading `reach` of them. */
-ALWAYS_INLINE vector sum_masked(const segsum_value *values, int64_t count, int reach) {
-    vector sum = load_first(values, count);
-    for (int i = LANES; i < reach; i += LANES)
-        sum += load_first(values + i, count - i);
+#include <segsum/sdk/total.h>
+
+ALWAYS_INLINE vector sum_whole(const segsum_value *values, int count) {
+    vector sum = load(values);
+    for (int i = LANES; i < count; i += LANES)
+        sum += load(values + i);
     return sum;
 }
 
-ALWAYS_INLINE void prefetch_run(const segsum_value *values, int count, int bytes_ahead) {
-    for (int i = 0; i < count * SEGSUM_VALUE_SIZE; i += CACHE_LINE_BYTES)
-        prefetch(values, bytes_ahead + i);
+/* Up to `reach` values, with no branch. */
+ALWAYS_INLINE vector sum_within(int reach, const segsum_value *values, int32_t count) {
+    vector sum = load_masked(values, 0, count);
+    for (int i = LANES; i < reach; i += LANES)
+        sum += load_masked(values, i, count);
+    return sum;
 }
 
-static vector sum_run_near_limit(const segsum_value *values, int64_t count) {
+ALWAYS_INLINE vector sum_medium_run(const segsum_value *values, int32_t count,
+                                    const segsum_value *limit) {
+    prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+    if (limit - values >= MEDIUM_RUN)
+        return sum_within(MEDIUM_RUN, values, count);
     vector sum = {0};
-    for (int64_t i = 0; i < count; i += LANES)
+    for (int i = 0; i < count; i += LANES)
         sum += load_before(values + i, values + count);
     return sum;
 }
 
-static vector sum_long_run(const segsum_value *values, int64_t count, const segsum_value *limit);
-
-ALWAYS_INLINE vector sum_run(const segsum_value *values, int64_t count, const segsum_value *limit) {
-    prefetch_run(values, MEDIUM_RUN, PREFETCH_BYTES);
-    if (count > MEDIUM_RUN)
-        return sum_long_run(values, count, limit);
-    if (limit - values < MEDIUM_RUN)
-        return sum_run_near_limit(values, count);
-    return sum_masked(values, count, MEDIUM_RUN);
+/* STREAM_COUNT consecutive runs of `share` values each, a multiple of LINE_WIDTH. */
+static segsum_value sum_streams(const segsum_value *values, int64_t share) {
+    segsum_total total = {0};
+    for (int64_t at = 0; at < share;) {
+        const int64_t block_end = smaller(share, at + BLOCK_ADDITIONS * LINE_WIDTH);
+        vector sums[STREAM_COUNT] = {0};
+        for (; at < block_end; at += LINE_WIDTH)
+            for (int s = 0; s < STREAM_COUNT; s++) {
+                prefetch(values + s * share + at, STREAM_PREFETCH_BYTES);
+                sums[s] += sum_whole(values + s * share + at, LINE_WIDTH);
+            }
+        for (int s = 1; s < STREAM_COUNT; s++)
+            sums[0] += sums[s];
+        segsum_total_add(&total, sum_lanes(sums[0]));
+    }
+    return segsum_total_value(total);
 }
 
-/* Halving a long run keeps the error to the logarithm of its length. */
-static vector sum_long_run(const segsum_value *values, int64_t count, const segsum_value *limit) {
-    if (count > BLOCK_ADDITIONS * MEDIUM_RUN)
-        return sum_long_run(values, count / 2, limit) +
-               sum_long_run(values + count / 2, count - count / 2, limit);
+static segsum_value sum_long_run(const segsum_value *values, int32_t count,
+                                 const segsum_value *limit) {
+    static_assert(STREAMED_RUN <= BLOCK_ADDITIONS * MEDIUM_RUN, "the loop below keeps no total");
     vector sum = {0};
-    for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
-        prefetch_run(values, MEDIUM_RUN, PREFETCH_BYTES);
-        vector chunk = load(values);
-        for (int i = LANES; i < MEDIUM_RUN; i += LANES)
-            chunk += load(values + i);
-        sum += chunk;
+    if (count > STREAMED_RUN) {
+        const int32_t share = count / (STREAM_COUNT * LINE_WIDTH) * LINE_WIDTH;
+        sum[0] = sum_streams(values, share);
+        values += STREAM_COUNT * share;
+        count -= STREAM_COUNT * share;
     }
-    return sum + sum_run(values, count, limit);
+    for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
+        prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+        sum += sum_whole(values, MEDIUM_RUN);
+    }
+    return sum_lanes(sum + sum_medium_run(values, count, limit));
 }
 
 /* Bit i is set if i < count. */
@@ -55,58 +71,79 @@ static uint64_t first_bits(int count) {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-static inline uint64_t longer_than(const tile *segments, int32_t length) {
+static inline uint64_t longer_than(int32_t length, const tile *segments) {
     uint64_t bits = 0;
-    for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES) {
-        const int32_t *splits = segments->splits + i;
-        bits |= int32_bits(load_int32(splits + 1) - load_int32(splits) > length) << i;
-    }
+    for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES)
+        bits |= int32_bits(load_int32(segments->lengths + i) > length) << i;
     return bits & first_bits(segments->count);
-}
-
-/* Sums LANES segments at a time, rightly for those of up to `reach` values. Returns the segments
- * that it left: those of an incomplete batch, or too near the end of the buffer. */
-ALWAYS_INLINE uint64_t sum_batches(const tile *segments, int reach) {
-    const segsum_value *values = segments->values;
-    segsum_value *output = segments->output;
-    const int64_t last_start = segments->limit - values - reach;
-    const int count = segments->count;
-    int done = 0;
-
-    for (; done + LANES <= count && segments->splits[done + LANES] <= last_start; done += LANES) {
-        const int32_t *splits = segments->splits + done;
-        vector sums[LANES];
-#pragma GCC unroll 8
-        for (int i = 0; i < LANES; i++) {
-            const int64_t begin = splits[i], end = splits[i + 1];
-            if (i * reach * SEGSUM_VALUE_SIZE % CACHE_LINE_BYTES == 0)
-                prefetch_run(values + begin, reach, PREFETCH_BYTES);
-            sums[i] = sum_masked(values + begin, smaller(end - begin, reach), reach);
-        }
-        store(output + done, sum_each(sums));
-    }
-    return first_bits(count) & ~first_bits(done);
 }
 
 static bool are_few(uint64_t segments) {
     return __builtin_popcountll(segments) <= FEW_SEGMENTS;
 }
 
-void TIERED(sum_scalars)(const tile *segments) {
-    uint64_t left = longer_than(segments, 0);
-    if (are_few(left)) {
-        memset(segments->output, 0, (size_t)segments->count * sizeof(segsum_value));
-    } else if (are_few(left = longer_than(segments, SHORT_RUN))) {
-        left |= sum_batches(segments, SHORT_RUN);
-    } else if (are_few(left = longer_than(segments, MEDIUM_RUN / 2))) {
-        left |= sum_batches(segments, MEDIUM_RUN / 2);
-    } else {
-        left = first_bits(segments->count);
+/* Leaves each of them empty, so that a batch adds nothing more. */
+static void sum_one_by_one(tile *segments, uint64_t chosen) {
+    for (; chosen; chosen &= chosen - 1) {
+        const int i = __builtin_ctzll(chosen);
+        const segsum_value *run = segments->values + segments->starts[i];
+        const int32_t count = segments->lengths[i];
+        segments->output[i] = count > MEDIUM_RUN
+                                  ? sum_long_run(run, count, segments->limit)
+                                  : sum_lanes(sum_medium_run(run, count, segments->limit));
+        segments->lengths[i] = 0;
     }
-    for (; left; left &= left - 1) {
-        const int i = __builtin_ctzll(left);
-        const int64_t begin = segments->splits[i], end = segments->splits[i + 1];
-        segments->output[i] =
-            sum_lanes(sum_run(segments->values + begin, end - begin, segments->limit));
+}
+
+/* The few that are `longer` than the reach go first: memory is then read, and prefetched, in order.
+ */
+ALWAYS_INLINE void sum_in_batches(int reach, tile *segments, uint64_t longer) {
+    const segsum_value *values = segments->values;
+    segsum_value *output = segments->output;
+    int count = segments->count & -LANES;
+    while (count > 0 && segments->limit - values < segments->starts[count - 1] + reach)
+        count -= LANES;
+    longer |= first_bits(segments->count) & ~first_bits(count);
+    if (longer)
+        sum_one_by_one(segments, longer);
+
+    for (int64_t first = 0; first < count; first += LANES) {
+        vector sums[LANES];
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES; i++) {
+            const segsum_value *run = values + segments->starts[first + i];
+            if (i * reach * SEGSUM_VALUE_SIZE % CACHE_LINE_BYTES == 0)
+                prefetch_span(run, reach * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+            sums[i] = sum_within(reach, run, segments->lengths[first + i]);
+        }
+        store(output + first, load(output + first) + sum_each(sums));
     }
+}
+
+static void clear_output(const tile *segments) {
+    segsum_value *output = segments->output;
+    if (segments->count == TILE_SEGMENTS)
+        for (int i = 0; i < TILE_SEGMENTS; i += LANES)
+            store(output + i, (vector){0});
+    else
+        memset(output, 0, (size_t)segments->count * sizeof *output);
+}
+
+bool TIERED(sum_scalars)(tile *segments, bool may_decline) {
+    uint64_t longer = longer_than(SHORT_RUN, segments);
+    if (may_decline && __builtin_popcountll(longer) > segments->count / 2 && segments->count > 1 &&
+        __builtin_popcountll(longer_than(LOCKSTEP_RUN, segments)) > segments->count / 2)
+        return false;
+    clear_output(segments);
+
+    uint64_t filled;
+    if (longer && are_few(filled = longer_than(0, segments)))
+        sum_one_by_one(segments, filled);
+    else if (are_few(longer))
+        sum_in_batches(SHORT_RUN, segments, longer);
+    else if (are_few(longer = longer_than(MEDIUM_RUN / 2, segments)))
+        sum_in_batches(MEDIUM_RUN / 2, segments, longer);
+    else
+        sum_in_batches(MEDIUM_RUN, segments, longer_than(MEDIUM_RUN, segments));
+    return true;
 }

@@ -9,13 +9,22 @@
 
 #include <segsum/sdk/merge_path.h>
 
+/* Segment i is lengths[i] rows of `values` from row starts[i], and goes to row i of `output`. */
+typedef struct {
+    _Alignas(VECTOR_BYTES) int32_t starts[TILE_SEGMENTS];
+    int32_t lengths[TILE_SEGMENTS];
+    const segsum_value *values;
+    const segsum_value *limit; /* the end of the whole buffer, up to which loads may overshoot */
+    segsum_value *output;
+    int count;
+} tile;
+
 typedef struct {
     /* Where the merge path stands after `step` steps. */
     segsum_cut (*cut)(const segsum_call *call, int64_t step);
-    /* Writes where each of `count` segments ends, counted in rows from `from`. Returns false if the
-     * indices are invalid; otherwise the ends never decrease and stay within `row_count`. */
-    bool (*read_ends)(const segsum_call *call, segsum_cut from, int64_t row_count, int count,
-                      int32_t *ends);
+    /* Fills in the starts and lengths of next->count segments that lie in the `row_count` rows at
+     * `from`. Returns false if the indices are invalid. */
+    bool (*read_tile)(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next);
     /* Optional: whether `row_count` rows at `from`, in a segment that goes on, are valid. */
     bool (*check_rest)(const segsum_call *call, segsum_cut from, int64_t row_count);
 } boundaries;
@@ -32,20 +41,11 @@ typedef struct {
     bool is_finished, is_invalid;
 } part;
 
-/* Segment i is rows splits[i] up to splits[i + 1] of `values`, and goes to row i of `output`. */
-typedef struct {
-    const segsum_value *values;
-    const segsum_value *limit; /* the end of the whole buffer, up to which loads may overshoot */
-    segsum_value *output;
-    int count;
-    int32_t splits[TILE_SEGMENTS + 1];
-} tile;
-
 /* Returns false at the end of the part, or at an invalid index. */
 bool TIERED(next_tile)(part *from, tile *next);
 
 /* The ways to sum. */
-void TIERED(sum_scalars)(const tile *segments);
+bool TIERED(sum_scalars)(tile *segments, bool may_decline);
 void TIERED(sum_narrow_rows)(const tile *segments, int64_t width);
 void TIERED(sum_wide_rows)(const tile *segments, int64_t width, int64_t left, int64_t columns);
 void TIERED(sum_in_lockstep)(part parts[STREAM_COUNT]);

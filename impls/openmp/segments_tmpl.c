@@ -25,12 +25,10 @@ bool TIERED(next_tile)(part *from, tile *next) {
 
     next->values = values + at.row * call->width;
     next->limit = values + call->row_count * call->width;
-    next->splits[0] = 0;
     if (at.segment < from->end.segment) {
         next->output = output + at.segment * call->width;
         next->count = (int)smaller(from->end.segment - at.segment, TILE_SEGMENTS);
-        from->is_invalid =
-            !from->source->read_ends(call, at, row_count, next->count, next->splits + 1);
+        from->is_invalid = !from->source->read_tile(call, at, row_count, next);
         from->at.segment += next->count;
     } else if (at.segment == call->segment_count) {
         from->is_invalid = row_count > 0;
@@ -38,7 +36,8 @@ bool TIERED(next_tile)(part *from, tile *next) {
     } else if (!from->is_finished) {
         next->output = from->carry;
         next->count = 1;
-        next->splits[1] = (int32_t)row_count;
+        next->starts[0] = 0;
+        next->lengths[0] = (int32_t)row_count;
         from->is_finished = true;
         from->is_invalid =
             from->source->check_rest && !from->source->check_rest(call, at, row_count);
@@ -47,7 +46,7 @@ bool TIERED(next_tile)(part *from, tile *next) {
     }
     if (from->is_invalid)
         return false;
-    from->at.row += next->splits[next->count];
+    from->at.row += next->starts[next->count - 1] + next->lengths[next->count - 1];
     return true;
 }
 
@@ -78,18 +77,12 @@ static void sum_part(const job *work, part *from, int64_t slab) {
     tile segments = {0};
     while (TIERED(next_tile)(from, &segments)) {
         if (width == 1)
-            TIERED(sum_scalars)(&segments);
+            TIERED(sum_scalars)(&segments, false);
         else if (work->partition.has_wide_rows)
             TIERED(sum_wide_rows)(&segments, width, left, smaller(slab_width, width - left));
         else
             TIERED(sum_narrow_rows)(&segments, width);
     }
-}
-
-static bool suits_lockstep(const job *work, segsum_cut begin, segsum_cut end) {
-    const int64_t bytes = (end.row - begin.row) * work->call->width * SEGSUM_VALUE_SIZE;
-    return work->partition.parts_per_task == STREAM_COUNT &&
-           bytes / LOCKSTEP_SEGMENT_BYTES > end.segment - begin.segment;
 }
 
 static bool sum_task(const void *context, int64_t index) {
@@ -103,7 +96,7 @@ static bool sum_task(const void *context, int64_t index) {
     for (int i = 0; i < count; i++)
         parts[i] = (part){work->call, work->source, cuts[i], cuts[i + 1],
                           .carry = work->carries + (first + i) * work->call->width};
-    if (suits_lockstep(work, cuts[0], cuts[count]))
+    if (count == STREAM_COUNT)
         TIERED(sum_in_lockstep)(parts);
     else
         for (int i = 0; i < count; i++)

@@ -13,8 +13,7 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
 static uint64_t find_changes(const int64_t *ids, int64_t count) {
     uint64_t same = 0;
     if (count >= WINDOW) {
-        for (int i = 0; i < WINDOW; i += CACHE_LINE_BYTES / sizeof *ids)
-            prefetch(ids + i, PREFETCH_BYTES);
+        prefetch_span(ids, WINDOW * sizeof *ids, PREFETCH_BYTES);
         for (int i = 0; i < WINDOW; i += INT64_LANES)
             same |= int64_bits(load_int64(ids + i) == load_int64(ids + i - 1)) << i;
         return ~same;
@@ -56,12 +55,23 @@ static bool read_ends(const segsum_call *call, segsum_cut from, int64_t row_coun
     return true;
 }
 
+static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
+    int32_t splits[TILE_SEGMENTS + 1] = {0};
+    if (!read_ends(call, from, row_count, next->count, splits + 1))
+        return false;
+    for (int i = 0; i < TILE_SEGMENTS; i++) {
+        next->starts[i] = splits[i];
+        next->lengths[i] = splits[i + 1] - splits[i];
+    }
+    return true;
+}
+
 static bool check_rest(const segsum_call *call, segsum_cut from, int64_t row_count) {
     int32_t end;
     return read_ends(call, from, row_count, 1, &end) && end == row_count;
 }
 
 segsum_status TIERED(sorted)(const segsum_call *call, int thread_count) {
-    static const boundaries from_ids = {cut, read_ends, check_rest};
+    static const boundaries from_ids = {cut, read_tile, check_rest};
     return TIERED(sum_segments)(call, &from_ids, thread_count);
 }

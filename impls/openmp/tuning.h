@@ -37,10 +37,18 @@ enum {
     /* Runs of values up to these two lengths are summed under a mask, with no branch. */
     SHORT_RUN = 8,
     MEDIUM_RUN = 64,
+    /* Changing runs in lockstep pays from about this length. */
+    LOCKSTEP_RUN = 256,
+    /* A run this long makes STREAM_COUNT streams by itself. */
+    STREAMED_RUN = 8192,
+    /* An axis up to this long is summed without tiles. */
+    SHORT_AXIS = 16,
+    /* An output this large will not stay in the cache anyway, so it is written past it. */
+    UNCACHED_OUTPUT_BYTES = 16 << 20,
     /* Up to this many segments of a tile are cheaper one by one than as a reason to widen all. */
     FEW_SEGMENTS = 16,
     /* Mispredicted branches keep the processor from running ahead, so short segments prefetch. */
-    PREFETCH_BYTES = 1536,
+    PREFETCH_BYTES = 3072,
     STREAM_PREFETCH_BYTES = 512,
 
     /* Unsorted ids that are checked together. */

@@ -24,6 +24,7 @@
 typedef segsum_value vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int64_t int64_vector __attribute__((vector_size(VECTOR_BYTES)));
+enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE };
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
 
 static inline vector load(const segsum_value *from) {
@@ -48,12 +49,29 @@ static inline void store(segsum_value *to, vector stored) {
     memcpy(to, &stored, sizeof stored);
 }
 
-/* Zero in the lanes from `count` on, for any count within MEDIUM_RUN of 0. Clearing their bits,
+/* A store to an aligned address that skips the cache, and so need not read the line first.
+ * finish_uncached_stores() must follow before another thread looks. */
+static inline void store_uncached(segsum_value *to, vector stored) {
+#ifdef TIER_AVX2
+    __asm__("vmovntps %1, %0" : "=m"(*(vector *)to) : "x"(stored));
+#else
+    store(to, stored);
+#endif
+}
+
+static inline void finish_uncached_stores(void) {
+#ifdef TIER_AVX2
+    __builtin_ia32_sfence();
+#endif
+}
+
+/* The vector at values[first], with zero in the lanes from values[count] on. Clearing their bits,
  * unlike multiplying by 0, also removes a neighbour's NaN. */
-static inline vector load_first(const segsum_value *from, int64_t count) {
-    enum { WORDS = SEGSUM_VALUE_SIZE / 4, EDGE = MEDIUM_RUN * WORDS };
-    static const int32_t ones_then_zeros[2 * EDGE + INT32_LANES] = {[0 ... EDGE - 1] = -1};
-    return (vector)((int32_vector)load(from) & load_int32(ones_then_zeros + EDGE - count * WORDS));
+static inline vector load_masked(const segsum_value *values, int first, int32_t count) {
+    int32_vector positions = {0};
+    for (int word = 0; word < INT32_LANES; word++)
+        positions[word] = first + word * LANES / INT32_LANES;
+    return (vector)((int32_vector)load(values + first) & (count > positions));
 }
 
 /* Zero in the lanes from `limit` on, which are not read. */
@@ -69,6 +87,11 @@ static inline vector load_before(const segsum_value *from, const segsum_value *l
 /* A hint that reads nothing, so it may point past the end of a buffer. */
 static inline void prefetch(const void *from, int64_t bytes_ahead) {
     __builtin_prefetch((const char *)from + bytes_ahead);
+}
+
+ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {
+    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
+        prefetch(from, bytes_ahead + byte);
 }
 
 /* One bit for each lane of a comparison's result. The builtins spare each of the many builds
@@ -94,11 +117,14 @@ static inline uint64_t int64_bits(int64_vector truths) {
 }
 
 #ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#elif SEGSUM_VALUE_SIZE == 4
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int32_vector){__VA_ARGS__})
+#define SHUFFLE_AS(indices, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (int64_vector){__VA_ARGS__})
+#define SHUFFLE_AS(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
+#endif
+#if SEGSUM_VALUE_SIZE == 4
+#define SHUFFLE(...) SHUFFLE_AS(int32_vector, __VA_ARGS__)
+#else
+#define SHUFFLE(...) SHUFFLE_AS(int64_vector, __VA_ARGS__)
 #endif
 
 /* Lane i of the result is the sum of the lanes of each[i]. The shuffles stay within 16 bytes, where
@@ -127,6 +153,15 @@ static inline vector sum_each(const vector each[LANES]) {
     return SHUFFLE(each[0], each[1], 0, 2) + SHUFFLE(each[0], each[1], 1, 3);
 }
 #endif
+
+/* The low halves of the lanes of `a`, then of `b`. */
+static inline int32_vector narrow(int64_vector a, int64_vector b) {
+#ifdef TIER_AVX2
+    return SHUFFLE_AS(int32_vector, (int32_vector)a, (int32_vector)b, 0, 2, 4, 6, 8, 10, 12, 14);
+#else
+    return SHUFFLE_AS(int32_vector, (int32_vector)a, (int32_vector)b, 0, 2, 4, 6);
+#endif
+}
 
 static inline segsum_value sum_lanes(vector lanes) {
 #if LANES == 8
