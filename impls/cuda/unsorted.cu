@@ -8,9 +8,9 @@
 
 namespace {
 
-/* Leaves room for six blocks on an H100's multiprocessor, and for two on a T4's. */
+/* Shared memory then holds six blocks on an H100's multiprocessor, and two on a T4's. */
 constexpr int PRIVATE_BYTES = 32 << 10;
-/* Whole waves, whether two, three, four or six of them fit at once. */
+/* A few waves: enough to even out the multiprocessors, and few copies to empty. */
 constexpr int MULTIPROCESSOR_BLOCKS = 12;
 /* Values and ids that a thread has in flight. */
 constexpr int BATCH = 4;
