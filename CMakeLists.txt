@@ -32,6 +32,12 @@ endif()
 set(SEGSUM_PLUGIN_FOLDER ${PROJECT_BINARY_DIR}/lib/segsum)
 set(SEGSUM_DATA_FOLDER ${PROJECT_BINARY_DIR}/share/segsum)
 
+# segsum_add_data(FOLDER): links a folder of the sources into share/segsum, so that it is never stale.
+function(segsum_add_data folder)
+  file(MAKE_DIRECTORY ${SEGSUM_DATA_FOLDER})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${SEGSUM_DATA_FOLDER}/${folder} SYMBOLIC)
+endfunction()
+
 # Debian's CMake package for cJSON works only under /usr.
 find_path(CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
 find_library(CJSON_LIBRARY cjson REQUIRED)
@@ -46,8 +52,9 @@ add_subdirectory(impls)
 add_subdirectory(core)
 add_subdirectory(reports)
 add_subdirectory(harness)
-add_subdirectory(conformance/faulty)
-add_subdirectory(conformance/search)
+add_subdirectory(conformance)
+add_subdirectory(bench)
+add_subdirectory(cli)
 
 if(SEGSUM_CUB)
   add_subdirectory(bench/peers/cub)

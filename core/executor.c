@@ -98,18 +98,24 @@ segsum_status executor_upload_values(plan_executor *executor, const void *values
     return upload(executor, BUFFER_VALUES, values, message);
 }
 
+segsum_status narrow_indices(const int64_t *indices, size_t count, int32_t **narrow,
+                             char *message) {
+    *narrow = calloc(MAX(count, 1), sizeof **narrow);
+    if (!*narrow)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot allocate %zu indices", count);
+    /* Clamped, since cutting off the high bits could make a bad index good. */
+    for (size_t i = 0; i < count; i++)
+        (*narrow)[i] = (int32_t)MIN(MAX(indices[i], INT32_MIN), INT32_MAX);
+    return SEGSUM_OK;
+}
+
 segsum_status executor_upload_indices(plan_executor *executor, const int64_t *indices,
                                       char *message) {
-    const size_t bytes = executor->buffers[BUFFER_INDICES].bytes;
-    if (!narrows_indices(executor) || bytes == 0)
+    if (!narrows_indices(executor))
         return upload(executor, BUFFER_INDICES, indices, message);
-
-    int32_t *narrow = malloc(bytes);
-    if (!narrow)
-        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot allocate %zu bytes", bytes);
-    /* Clamped, since cutting off the high bits could make a bad index good. */
-    for (size_t i = 0; i < bytes / sizeof *narrow; i++)
-        narrow[i] = (int32_t)MIN(MAX(indices[i], INT32_MIN), INT32_MAX);
+    int32_t *narrow;
+    TRY(narrow_indices(indices, executor->buffers[BUFFER_INDICES].bytes / sizeof *narrow, &narrow,
+                       message));
     const segsum_status status = upload(executor, BUFFER_INDICES, narrow, message);
     free(narrow);
     return status;

@@ -42,6 +42,9 @@ segsum_status executor_upload_indices(plan_executor *executor, const int64_t *in
                                       char *message);
 segsum_status executor_download(plan_executor *executor, void *output, char *message);
 
+/* The copy that a kernel with SEGSUM_INT32_INDICES is given. The caller frees it. */
+segsum_status narrow_indices(const int64_t *indices, size_t count, int32_t **narrow, char *message);
+
 segsum_status executor_enqueue(plan_executor *executor, char *message);
 /* Enqueues, and waits for the device even if that fails. */
 segsum_status executor_run(plan_executor *executor, char *message);

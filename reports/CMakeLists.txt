@@ -1,6 +1,21 @@
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(flags "${CMAKE_C_FLAGS} ${CMAKE_C_FLAGS_${build_type}}")
+if(SEGSUM_SANITIZE)
+  string(APPEND flags " -fsanitize=${SEGSUM_SANITIZE}")
+endif()
+set(this_build ${CMAKE_CURRENT_BINARY_DIR}/this_build.c)
+add_custom_target(segsum_record_build BYPRODUCTS ${this_build} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${this_build}
+    -DVERSION=${PROJECT_VERSION} "-DCOMPILER=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}"
+    -DFLAGS=${flags} -P ${PROJECT_SOURCE_DIR}/cmake/RecordBuild.cmake)
+
 add_library(segsum_reports STATIC
-  json_read.c
-  message.c
-  whole_file.c)
+  json_read.c json_write.c message.c text.c whole_file.c)
 target_include_directories(segsum_reports PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(segsum_reports PUBLIC segsum::sdk cjson m)
+
+# Apart from the above, so that a new commit relinks only what writes results.
+add_library(segsum_results STATIC
+  check_console.c check_results.c junit.c progress.c run_context.c ${this_build})
+target_link_libraries(segsum_results PUBLIC segsum_reports)
+add_dependencies(segsum_results segsum_record_build)

@@ -1,0 +1,1 @@
+segsum_add_data(workloads)

@@ -1,0 +1,101 @@
+#include "cli/commands.h"
+
+#include "cli/session.h"
+#include "conformance/checker.h"
+#include "reports/whole_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool outputs_can_be_written(const command_options *options, char *message) {
+    const char *folder = options->save_failures;
+    struct stat existing;
+    if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return FAIL(message, "%s: %s", folder, strerror(errno));
+    if (folder &&
+        (stat(folder, &existing) != 0 || !S_ISDIR(existing.st_mode) || access(folder, W_OK) != 0))
+        return FAIL(message, "%s is not a folder that can be written to", folder);
+    return check_writable(options->json, message) && check_writable(options->junit, message);
+}
+
+static bool gather_cases(session *current, case_suite *suite, char *message) {
+    const command_options *options = current->options;
+    if (options->seed.given && !options->random)
+        return FAIL(message, "--seed needs --random N");
+    if (!session_read_cases(current, current->corpus_folder, message) ||
+        (options->large && !case_set_add(&current->files, current->large_folder, message)) ||
+        !suite_add_files(suite, &current->files, message))
+        return false;
+
+    uint32_t fresh = 0;
+    getentropy(&fresh, sizeof fresh);
+    suite->seed = options->seed.given ? options->seed.value : fresh;
+    suite_add_random(suite, options->random);
+    if (suite->count == 0)
+        return FAIL(message, "nothing ran: %s",
+                    suite->match_count ? "the shard is empty" : "no case is selected");
+    if (options->random)
+        printf("random cases: --random %d --seed %" PRIu64 "\n", options->random, suite->seed);
+    return true;
+}
+
+static exit_status conclude(const session *current, const check_results *results, char *message) {
+    const tally all = check_results_tally(results, NULL, NULL);
+    if (all.failed)
+        return STATUS_FAILED;
+    for (size_t i = 0; i < current->impl_count; i++) {
+        const implementation *impl = &current->impls[i];
+        const tally own = check_results_tally(results, impl->record, NULL);
+        if (impl->named && own.of[VERDICT_PASS] == 0)
+            return BAD_INPUT(message, "%s ran no case: %s", impl->argument,
+                             own.total ? "it claims none of those selected"
+                                       : "none of those selected reaches a kernel");
+    }
+    return all.of[VERDICT_PASS] ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
+}
+
+static exit_status check_all(session *current, const checker *run, char *message) {
+    const command_options *options = current->options;
+    check_core(run);
+    for (size_t i = 0; i < current->impl_count; i++)
+        if (!check_implementation(run, &current->impls[i], message))
+            return STATUS_BAD_INPUT;
+    check_print_matrix(stdout, run->results);
+    if ((options->json &&
+         !write_whole_file(options->json, check_write_json, run->results, message)) ||
+        (options->junit &&
+         !write_whole_file(options->junit, check_write_junit, run->results, message)))
+        return STATUS_BAD_INPUT;
+    *message = '\0';
+    return conclude(current, run->results, message);
+}
+
+exit_status command_check(const command_options *options, char *message) {
+    session current;
+    session_open(&current, options, FOR_CHECKING);
+    case_suite suite = {&current.selection};
+    check_results results = {&current.context};
+    char *rerun = session_rerun_command(&current);
+    const checker run = {&suite,
+                         options->strict,
+                         options->save_failures,
+                         {rerun, current.corpus_folder, current.large_folder},
+                         &results};
+
+    exit_status status = STATUS_BAD_INPUT;
+    if (outputs_can_be_written(options, message) &&
+        session_start(&current, options->impls, message) &&
+        session_require_named(&current, message) && gather_cases(&current, &suite, message))
+        status = check_all(&current, &run, message);
+
+    free(rerun);
+    check_results_free(&results);
+    suite_free(&suite);
+    session_close(&current);
+    return status;
+}

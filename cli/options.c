@@ -1,0 +1,160 @@
+#include "cli/options.h"
+
+#include "cli/option_values.h"
+#include "core/names.h"
+#include "reports/list.h"
+
+#include <string.h>
+
+enum {
+    LIST = COMMAND_LIST,
+    CHECK = COMMAND_CHECK,
+    RUN = COMMAND_RUN,
+    BENCH = COMMAND_BENCH,
+    GATE = COMMAND_GATE,
+    REPORT = COMMAND_REPORT,
+    ON_CASES = CHECK | BENCH | GATE,
+    WITH_WORKERS = LIST | RUN | ON_CASES,
+};
+
+typedef struct {
+    unsigned commands;
+    const char *name, *placeholder; /* a flag has no placeholder */
+    value_parser *parse;
+    size_t offset;
+    const char *help;
+} option;
+
+#define AT(member) offsetof(command_options, member)
+
+// clang-format off
+static const option table[] = {
+    {GATE, "--baseline", "IMPL", parse_text, AT(baseline), "the implementation to compare with"},
+    {GATE, "--candidate", "IMPL", parse_text, AT(candidate), "the implementation on trial"},
+    {GATE, "--margin", "PERCENT", parse_positive, AT(margin), "the slowdown that is let through (default 5)"},
+    {GATE, "--budget", "SECONDS", parse_positive, AT(budget), "time to spend on undecided workloads (default 300)"},
+    {GATE, "--inconclusive", "pass|fail", parse_text, AT(inconclusive), "exit 0 or 1, and not 3, if undecided"},
+
+    {RUN, "--values", "FILE", parse_text, AT(values), "a tensor, as .npy or JSON"},
+    {RUN, "--row-splits", "FILE", parse_text, AT(row_splits), "for reduce_subarrays_sum and ragged_sum"},
+    {RUN, "--segment-ids", "FILE", parse_text, AT(segment_ids), "for the three segment sums"},
+    {RUN, "--num-segments", "N", parse_num_segments, AT(attrs), "rows of the output"},
+    {RUN, "--dim", "AXES", parse_dims, AT(attrs), "for reduce_sum, such as 0,2 (default 0)"},
+    {RUN, "--keep-dim", NULL, parse_flag, AT(attrs.keep_dim), "keep summed axes, with length 1"},
+    {RUN, "--reduce-all", NULL, parse_flag, AT(attrs.reduce_all), "sum over every axis"},
+    {RUN, "--dtype", "T", parse_dtypes, AT(dtypes), "of JSON values (default: int64 if whole, else float64)"},
+    {RUN, "--out", "FILE", parse_text, AT(out), "write .npy, or JSON to FILE.json, instead of printing"},
+    {RUN, "--save-case", "FILE", parse_text, AT(save_case), "save the call as a case to check, time and gate"},
+    {RUN, "--impl", "NAME|PATH", parse_texts, AT(impls), "the implementation (default openmp)"},
+
+    {LIST | CHECK | BENCH, "--impl", "NAME|PATH", parse_texts, AT(impls), "an implementation; repeatable (default: all)"},
+    {WITH_WORKERS, "--impl-option", "K=V", parse_key_values, AT(impl_options), "an option for the plugin; repeatable"},
+    {WITH_WORKERS, "--device", "N", parse_index, AT(device), "which of its devices (default 0)"},
+    {WITH_WORKERS, "--threads", "N", parse_threads, AT(threads), "default: OMP_NUM_THREADS, or every CPU"},
+
+    {ON_CASES, "--cases", "FILE|DIR", parse_texts, AT(cases), "in place of the built-in set; repeatable"},
+    {ON_CASES, "--filter", "REGEX", parse_pattern, AT(filter), "only cases whose name matches"},
+    {CHECK, "--dtype", "T", parse_dtypes, AT(dtypes), "only this dtype; repeatable"},
+    {BENCH | GATE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32 where a case has it)"},
+    {ON_CASES, "--shard", "K/N", parse_shard, AT(part), "only part K of N, counted from 1"},
+
+    {CHECK, "--random", "N", parse_count, AT(random), "add N random cases"},
+    {CHECK, "--seed", "S", parse_seed, AT(seed), "of the random cases (default: a fresh one, printed)"},
+    {CHECK, "--large", NULL, parse_flag, AT(large), "add the cases of several GiB"},
+    {CHECK, "--strict", NULL, parse_flag, AT(strict), "count a skip as a failure"},
+    {CHECK, "--save-failures", "DIR", parse_text, AT(save_failures), "shrink the first failures, and save them as cases"},
+
+    {BENCH, "--sizes", "LIST", parse_sizes, AT(sizes), "in elements (default 1K,32K,1M,16M,64M)"},
+    {GATE, "--sizes", "LIST", parse_sizes, AT(sizes), "in elements (default 256K,16M)"},
+    {BENCH, "--cold", NULL, parse_flag, AT(cold), "empty the caches before each call"},
+
+    {ON_CASES, "--json", "FILE", parse_text, AT(json), "write the results, for `segsum report`"},
+    {CHECK | GATE, "--junit", "FILE", parse_text, AT(junit), "write JUnit XML"},
+    {ON_CASES, "--label", "MACHINE", parse_text, AT(label), "this machine's name in reports (default: its CPU)"},
+
+    {WITH_WORKERS, "--timeout", "SECONDS", parse_positive, AT(timeout), "for one call (default 30, more for large cases)"},
+    {RUN | ON_CASES, "--max-memory", "BYTES", parse_size, AT(max_memory), "for one case, such as 8G (default: half of RAM)"},
+    {WITH_WORKERS, "--wrap", "COMMAND", parse_text, AT(wrap), "start workers under a debugger or a profiler"},
+
+    {REPORT, "--html", "FILE", parse_text, AT(html), "write one self-contained page"},
+    {REPORT, "--markdown", "FILE", parse_text, AT(markdown), "write a summary for a pull request"},
+    {REPORT, "--csv", "FILE", parse_text, AT(csv), "write every row"},
+    {REPORT, "--baseline", "MACHINE", parse_text, AT(baseline), "the label that other machines are compared with"},
+};
+// clang-format on
+
+/* Names are matched whole: an abbreviation would stop working once a later option shared it. */
+static const option *find_option(command_id command, const char *name, size_t length) {
+    for (const option *known = table; known < table + COUNT_OF(table); known++)
+        if ((known->commands & command) && strlen(known->name) == length &&
+            strncmp(known->name, name, length) == 0)
+            return known;
+    return NULL;
+}
+
+static bool may_repeat(const option *known) {
+    return known->parse == parse_texts || known->parse == parse_key_values ||
+           known->parse == parse_dtypes || known->parse == parse_sizes ||
+           known->parse == parse_flag;
+}
+
+/* Moves *cursor to the option's last word. */
+static bool parse_option(command_id command, char ***cursor, bool *seen, command_options *parsed,
+                         char *message) {
+    const char *word = **cursor;
+    const size_t length = strcspn(word, "=");
+    const option *known = find_option(command, word, length);
+    if (!known)
+        return FAIL(message, "unknown option '%.*s'", (int)length, word);
+    if (seen[known - table] && !may_repeat(known))
+        return FAIL(message, "%s is given twice", known->name);
+    seen[known - table] = true;
+
+    const char *text = word[length] ? word + length + 1 : NULL;
+    if (known->placeholder && !text) {
+        text = (*cursor)[1];
+        if (!text || find_option(command, text, strlen(text)))
+            return FAIL(message, "%s needs a value: %s", known->name, known->placeholder);
+        ++*cursor;
+    }
+    return known->parse(text, (char *)parsed + known->offset, message) ||
+           fail_in(message, "%s '%s'", known->name, text);
+}
+
+bool options_parse(command_id command, char **arguments, command_options *parsed, char *message) {
+    bool seen[COUNT_OF(table)] = {0}, only_operands = false;
+    for (char **cursor = arguments; *cursor; cursor++) {
+        const char *word = *cursor;
+        if (only_operands || *word != '-')
+            LIST_APPEND(parsed->operands.items, parsed->operands.count) = word;
+        else if (strcmp(word, "--") == 0)
+            only_operands = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            parsed->help = true;
+        else if (command == COMMAND_BENCH && strstr(word, "--benchmark_") == word)
+            LIST_APPEND(parsed->benchmark_flags.items, parsed->benchmark_flags.count) = word;
+        else if (!parse_option(command, &cursor, seen, parsed, message))
+            return false;
+    }
+    return true;
+}
+
+void options_free(command_options *options) {
+    free(options->operands.items);
+    free(options->impls.items);
+    free(options->impl_options.items);
+    free(options->cases.items);
+    free(options->benchmark_flags.items);
+    if (options->filter.given)
+        regfree(&options->filter.compiled);
+}
+
+void options_print_help(command_id command) {
+    enum { WIDTH = 25 };
+    for (const option *known = table; known < table + COUNT_OF(table); known++)
+        if (known->commands & command)
+            printf("  %s %-*s%s\n", known->name, WIDTH - (int)strlen(known->name),
+                   known->placeholder ? known->placeholder : "", known->help);
+    if (command == COMMAND_BENCH)
+        printf("  %-*s %s\n", WIDTH, "--benchmark_FLAG=VALUE", "passed on to Google Benchmark");
+}

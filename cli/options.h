@@ -1,0 +1,83 @@
+/* The command line. One table drives both the parser and --help. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "harness/problem.h"
+#include "reports/run_context.h"
+
+#include <regex.h>
+
+typedef enum {
+    COMMAND_LIST = 1 << 0,
+    COMMAND_CHECK = 1 << 1,
+    COMMAND_RUN = 1 << 2,
+    COMMAND_BENCH = 1 << 3,
+    COMMAND_GATE = 1 << 4,
+    COMMAND_REPORT = 1 << 5,
+} command_id;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} text_list;
+
+enum { MAX_SIZES = 64 };
+typedef struct {
+    int64_t items[MAX_SIZES]; /* ascending */
+    size_t count;
+} size_list;
+
+typedef struct {
+    bool given;
+    uint64_t value;
+} optional_seed;
+
+typedef struct {
+    bool given;
+    regex_t compiled;
+} optional_pattern;
+
+/* Zero wherever an option was not given. */
+typedef struct {
+    const char *program; /* as it was typed */
+    text_list operands;
+    bool help;
+
+    text_list impls, impl_options;
+    int32_t device, threads;
+    const char *wrap;
+    double timeout;
+
+    text_list cases;
+    optional_pattern filter;
+    segsum_dtype dtypes;
+    shard part;
+    int64_t max_memory;
+
+    const char *json, *junit, *label;
+
+    int32_t random;
+    optional_seed seed;
+    bool large, strict;
+    const char *save_failures;
+
+    const char *values, *row_splits, *segment_ids, *out, *save_case;
+    attributes attrs;
+
+    size_list sizes;
+    bool cold;
+    text_list benchmark_flags;
+
+    const char *baseline, *candidate, *inconclusive;
+    double margin, budget;
+
+    const char *html, *markdown, *csv;
+} command_options;
+
+/* `arguments` follow the command's name, and end in NULL. Free the options even if this fails. */
+bool options_parse(command_id command, char **arguments, command_options *parsed, char *message);
+void options_free(command_options *options);
+
+void options_print_help(command_id command);
+
+#endif

@@ -1,0 +1,131 @@
+#include "cli/commands.h"
+
+#include "cli/session.h"
+#include "core/names.h"
+#include "core/request.h"
+#include "harness/cases/tensor_file.h"
+#include "harness/reference/judge.h"
+#include "reports/text.h"
+#include "reports/whole_file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool ends_with(const char *text, const char *suffix) {
+    return strlen(text) >= strlen(suffix) && strcmp(strchr(text, 0) - strlen(suffix), suffix) == 0;
+}
+
+static bool read_problem(const session *current, sum_problem *problem, char *message) {
+    const command_options *options = current->options;
+    if (options->operands.count != 1 || !operator_named(options->operands.items[0]))
+        return FAIL(message, "run takes one operator: " OPERATOR_NAMES);
+    const char *name = options->operands.items[0];
+    *problem = (sum_problem){operator_named(name), options->attrs,
+                             .max_bytes = current->selection.max_bytes};
+
+    const char *wanted = indices_name(problem->op);
+    const bool takes_splits = wanted && strcmp(wanted, "row_splits") == 0;
+    const bool takes_ids = wanted && !takes_splits;
+    if (!options->values)
+        return FAIL(message, "%s needs --values", name);
+    if (takes_splits != (options->row_splits != NULL))
+        return FAIL(message, "%s %s --row-splits", name, takes_splits ? "needs" : "takes no");
+    if (takes_ids != (options->segment_ids != NULL))
+        return FAIL(message, "%s %s --segment-ids", name, takes_ids ? "needs" : "takes no");
+    if (options->impls.count > 1 || __builtin_popcount(options->dtypes) > 1)
+        return FAIL(message, "run takes one --impl and one --dtype");
+
+    return tensor_file_read_values(options->values, options->dtypes, problem->max_bytes,
+                                   &problem->values, message) &&
+           (!wanted ||
+            tensor_file_read_indices(takes_splits ? options->row_splits : options->segment_ids,
+                                     problem->max_bytes, &problem->indices, message));
+}
+
+static bool make_plan(const segsum_request *request, call_plan *plan, char *message) {
+    segsum_error error;
+    if (plan_make(request, plan, &error) == SEGSUM_OK &&
+        request_scan_indices(request, &error) == SEGSUM_OK)
+        return true;
+    if (error.position < 0)
+        return FAIL(message, "%s: %s", segsum_status_name(error.status), error.message);
+    return FAIL(message, "%s at position %" PRId64 ": %s", segsum_status_name(error.status),
+                error.position, error.message);
+}
+
+/* Nothing is written that the reference has not agreed with. */
+static exit_status call_and_verify(implementation *impl, const sum_problem *problem,
+                                   const call_plan *plan, const shared_tensor *output,
+                                   char *message) {
+    const segsum_request request = problem_request(problem);
+    segsum_claim terms = {0};
+    if (impl->opening == VERDICT_PASS &&
+        claims_cover(&impl->facts.claims, plan, &terms, message) != SEGSUM_OK) {
+        fail_in(message, "%s", impl->name);
+        return STATUS_BAD_INPUT;
+    }
+    worker_reply reply;
+    mismatch found;
+    if (implementation_load(impl, problem, plan, output, PLACE_SHARED, &reply) == VERDICT_PASS &&
+        implementation_run(impl, FIRST_POISON, &reply) == VERDICT_PASS) {
+        if (judge_output(&request, &output->view, &terms, &found))
+            return STATUS_PASSED;
+        explain_mismatch(&request, &output->view, &found, FIRST_POISON, reply.message);
+    }
+    snprintf(message, SEGSUM_MESSAGE_SIZE, "%s failed: %s", impl->name, reply.message);
+    implementation_append_printed(impl, message);
+    return STATUS_FAILED;
+}
+
+static bool save_case(const char *path, const sum_problem *problem, char *message) {
+    char *name = printable_copy(basename(path));
+    if (ends_with(name, ".json") && strlen(name) > strlen(".json"))
+        *strrchr(name, '.') = '\0';
+    const bool saved = case_save(path, name, NULL, problem, message);
+    free(name);
+    return saved;
+}
+
+static bool write_output(const char *path, const segsum_tensor *output, char *message) {
+    if (path)
+        return write_whole_file(
+            path, ends_with(path, ".json") ? tensor_write_json : tensor_write_npy, output, message);
+    tensor_write_json(stdout, output);
+    return true;
+}
+
+static exit_status run_problem(session *current, const sum_problem *problem, char *message) {
+    const command_options *options = current->options;
+    const segsum_request request = problem_request(problem);
+    const text_list fastest = {(const char *[]){"openmp"}, 1};
+    call_plan plan;
+    shared_tensor output;
+    if (!make_plan(&request, &plan, message) ||
+        !session_start(current, options->impls.count ? options->impls : fastest, message) ||
+        !session_require_named(current, message) ||
+        (options->save_case && !save_case(options->save_case, problem, message)) ||
+        !shared_tensor_copy(&output, &plan.output, message))
+        return STATUS_BAD_INPUT;
+
+    exit_status status = STATUS_PASSED;
+    if (plan.step_count > 0)
+        status = call_and_verify(current->impls, problem, &plan, &output, message);
+    if (status == STATUS_PASSED && !write_output(options->out, &output.view, message))
+        status = STATUS_BAD_INPUT;
+    shared_tensor_free(&output);
+    return status;
+}
+
+exit_status command_run(const command_options *options, char *message) {
+    session current;
+    session_open(&current, options, FOR_CHECKING);
+    sum_problem problem = {0};
+    exit_status status = STATUS_BAD_INPUT;
+    if (check_writable(options->out, message) && check_writable(options->save_case, message) &&
+        read_problem(&current, &problem, message))
+        status = run_problem(&current, &problem, message);
+    problem_free(&problem);
+    session_close(&current);
+    return status;
+}

@@ -1,0 +1,218 @@
+#include "cli/session.h"
+
+#include "cli/option_values.h"
+#include "core/names.h"
+#include "core/plugin_file.h"
+#include "reports/list.h"
+#include "reports/text.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
+
+static int32_t default_thread_count(const machine_record *machine) {
+    int32_t count;
+    char ignored[SEGSUM_MESSAGE_SIZE];
+    const char *setting = getenv("OMP_NUM_THREADS");
+    return setting && parse_threads(setting, &count, ignored) ? count : machine->cpu_count;
+}
+
+void session_open(session *opened, const command_options *options, worker_purpose purpose) {
+    char *program = must(realpath("/proc/self/exe", NULL));
+    const char *prefix = dirname(dirname(program)), *worker = getenv("SEGSUM_WORKER");
+    const machine_record machine = describe_machine();
+    const shard part = options->part.count ? options->part : (shard){1, 1};
+    *opened = (session){
+        .options = options,
+        .plugin_folder = format_text("%s/lib/segsum", prefix),
+        .corpus_folder = format_text("%s/share/segsum/cases", prefix),
+        .large_folder = format_text("%s/share/segsum/large", prefix),
+        .workload_folder = format_text("%s/share/segsum/workloads", prefix),
+        .worker_program = worker && *worker
+                              ? must(strdup(worker))
+                              : format_text("%s/libexec/segsum/segsum-worker", prefix),
+        .selection = {.filter = options->filter.given ? &options->filter.compiled : NULL,
+                      .dtypes = options->dtypes,
+                      .part = part,
+                      .max_bytes = options->max_memory ? (size_t)options->max_memory
+                                                       : machine.memory_bytes / 2},
+        .context = {.label = options->label, .machine = machine, .part = part},
+    };
+    opened->workers = (worker_settings){
+        .worker_program = opened->worker_program,
+        .wrap = options->wrap,
+        .purpose = purpose,
+        .timeout = options->timeout,
+        .device_index = options->device,
+        .thread_count = options->threads ? options->threads : default_thread_count(&machine),
+        .options = options->impl_options.items,
+        .option_count = options->impl_options.count,
+    };
+    free(program);
+}
+
+void session_close(session *current) {
+    char ignored[SEGSUM_MESSAGE_SIZE];
+    for (size_t i = 0; i < current->impl_count; i++)
+        implementation_stop(&current->impls[i], ignored);
+    free(current->impls);
+    free(current->records);
+    case_set_free(&current->files);
+    free(current->plugin_folder);
+    free(current->corpus_folder);
+    free(current->large_folder);
+    free(current->workload_folder);
+    free(current->worker_program);
+}
+
+bool session_read_cases(session *current, const char *built_in_folder, char *message) {
+    const text_list *paths = &current->options->cases;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!case_set_add(&current->files, paths->items[i], message))
+            return false;
+    return paths->count > 0 || case_set_add(&current->files, built_in_folder, message);
+}
+
+static void name_after_file(implementation *impl, const char *path) {
+    const char *file = strrchr(path, '/') + 1, *suffix = strrchr(file, '.');
+    snprintf(impl->name, sizeof impl->name, "%.*s",
+             (int)(suffix ? (size_t)(suffix - file) : strlen(file)), file);
+}
+
+/* Ours come first, from the plainest to the most exotic. */
+static int compare_places(const void *first, const void *second) {
+    static const char *const order[] = {"serial",        "openmp", "cuda",
+                                        "cuda-emulated", "opencl", "xpu-sim"};
+    const char *a = ((const implementation *)first)->name,
+               *b = ((const implementation *)second)->name;
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (strcmp(a, order[i]) == 0 || strcmp(b, order[i]) == 0)
+            return strcmp(a, order[i]) == 0 ? -1 : 1;
+    return strcmp(a, b);
+}
+
+static void add_every_plugin(session *current) {
+    glob_t paths;
+    plugin_find_all(current->plugin_folder, &paths);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        implementation found = {.settings = &current->workers};
+        snprintf(found.path, sizeof found.path, "%s", paths.gl_pathv[i]);
+        name_after_file(&found, found.path);
+        bool is_shadowed = false;
+        for (size_t earlier = 0; earlier < current->impl_count; earlier++)
+            is_shadowed |= strcmp(current->impls[earlier].name, found.name) == 0;
+        if (!is_shadowed)
+            LIST_APPEND(current->impls, current->impl_count) = found;
+    }
+    globfree(&paths);
+    if (current->impls)
+        qsort(current->impls, current->impl_count, sizeof *current->impls, compare_places);
+    for (size_t i = 0; i < current->impl_count; i++)
+        current->impls[i].argument = current->impls[i].path;
+}
+
+static bool add_named_plugin(session *current, const char *argument, char *message) {
+    implementation *impl = &LIST_APPEND(current->impls, current->impl_count);
+    *impl = (implementation){.settings = &current->workers, .argument = argument, .named = true};
+    if (plugin_locate(argument, current->plugin_folder, impl->path, message) != SEGSUM_OK)
+        return false;
+    name_after_file(impl, impl->path);
+    return true;
+}
+
+/* Two builds of one plugin have one name, and their results must not run together. */
+static void tell_namesakes_apart(session *current) {
+    for (size_t i = current->impl_count; i-- > 0;) {
+        int namesake_count = strcmp(current->impls[i].name, "core") == 0;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            namesake_count += strcmp(current->impls[earlier].name, current->impls[i].name) == 0;
+        char *name = current->impls[i].name;
+        const size_t length = strnlen(name, SEGSUM_NAME_SIZE - 16);
+        if (namesake_count > 0)
+            snprintf(name + length, SEGSUM_NAME_SIZE - length, "#%d", namesake_count + 1);
+    }
+}
+
+static implementation_record describe(const implementation *impl, const machine_record *machine) {
+    static const char *const clocks[] = {"measured", "modelled", "none"};
+    const plugin_facts *facts = &impl->facts;
+    const bool is_host = impl->opening == VERDICT_PASS && !facts->has_own_memory;
+    return (implementation_record){
+        .name = impl->name,
+        .device = !*facts->device && is_host ? machine->cpu : facts->device,
+        .driver = facts->driver,
+        .configuration = facts->configuration,
+        .clock = clocks[facts->clock < COUNT_OF(clocks) ? facts->clock : SEGSUM_CLOCK_NONE],
+        .binding = implementation_binding(impl),
+        .thread_count = facts->thread_count,
+        .options = impl->settings->options,
+        .option_count = impl->settings->option_count,
+    };
+}
+
+bool session_start(session *current, text_list names, char *message) {
+    for (size_t i = 0; i < names.count; i++)
+        if (!add_named_plugin(current, names.items[i], message))
+            return false;
+    if (names.count == 0)
+        add_every_plugin(current);
+    if (current->impl_count == 0)
+        return FAIL(message, "there is no plugin in %s", current->plugin_folder);
+
+    current->records = must(calloc(current->impl_count, sizeof *current->records));
+    for (size_t i = 0; i < current->impl_count; i++) {
+        implementation *impl = &current->impls[i];
+        implementation_start(impl);
+        if (!impl->named && strcmp(impl->name, impl->facts.name) == 0)
+            impl->argument = impl->facts.name;
+        if (*impl->facts.name)
+            memcpy(impl->name, impl->facts.name, sizeof impl->name);
+        current->records[i] = describe(impl, &current->context.machine);
+        impl->record = &current->records[i];
+    }
+    tell_namesakes_apart(current);
+    current->context.implementations = current->records;
+    current->context.implementation_count = current->impl_count;
+    *message = '\0';
+    return true;
+}
+
+bool session_require_named(const session *current, char *message) {
+    for (size_t i = 0; i < current->impl_count; i++) {
+        const implementation *impl = &current->impls[i];
+        if (impl->named && impl->opening == VERDICT_SKIP)
+            return FAIL(message, "%s%s: %s", impl->argument,
+                        impl->refusal == SEGSUM_UNAVAILABLE ? " is unavailable" : "",
+                        impl->opening_message);
+    }
+    return true;
+}
+
+char *session_rerun_command(const session *current) {
+    const command_options *options = current->options;
+    char *command = NULL;
+    size_t length;
+    FILE *stream = must(open_memstream(&command, &length));
+    write_shell_word(stream, options->program);
+    fputs(" check", stream);
+    for (size_t i = 0; i < options->impl_options.count; i++) {
+        fputs(" --impl-option", stream);
+        write_shell_word(stream, options->impl_options.items[i]);
+    }
+    if (options->device)
+        fprintf(stream, " --device %d", options->device);
+    if (options->threads)
+        fprintf(stream, " --threads %d", options->threads);
+    if (options->timeout > 0)
+        fprintf(stream, " --timeout %g", options->timeout);
+    if (options->max_memory)
+        fprintf(stream, " --max-memory %" PRId64, options->max_memory);
+    if (options->strict)
+        fputs(" --strict", stream);
+    if (options->wrap) {
+        fputs(" --wrap", stream);
+        write_shell_word(stream, options->wrap);
+    }
+    fclose(stream);
+    return memmove(command, (char *)must(command) + 1, length); /* without the first space */
+}

@@ -1,0 +1,38 @@
+/* What the commands share: the program's own files, the implementations and the cases asked for. */
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
+
+#include "cli/options.h"
+#include "harness/cases/case_file.h"
+#include "harness/implementation.h"
+#include "harness/selection.h"
+
+/* Not to be copied once open: its parts point at each other. */
+typedef struct {
+    const command_options *options;
+    char *plugin_folder, *corpus_folder, *large_folder, *workload_folder, *worker_program;
+    worker_settings workers;
+    case_selection selection;
+    case_set files;
+    run_context context;
+    implementation *impls;
+    implementation_record *records;
+    size_t impl_count;
+} session;
+
+/* Cannot fail: it only works out paths and defaults. */
+void session_open(session *opened, const command_options *options, worker_purpose purpose);
+void session_close(session *current);
+
+/* Reads --cases, or else `built_in_folder`. */
+bool session_read_cases(session *current, const char *built_in_folder, char *message);
+
+/* Starts a worker for each name; with no names, for every plugin that there is. */
+bool session_start(session *current, text_list names, char *message);
+/* Fails if an implementation that the user named has refused to open. */
+bool session_require_named(const session *current, char *message);
+
+/* The start of a command that repeats a check on these settings. The caller frees it. */
+char *session_rerun_command(const session *current);
+
+#endif

@@ -1,0 +1,23 @@
+/* Takes implementations through a suite, adding rows to the results and printing as it goes. */
+#ifndef CONFORMANCE_CHECKER_H
+#define CONFORMANCE_CHECKER_H
+
+#include "conformance/failures.h"
+#include "reports/check_results.h"
+
+typedef struct {
+    const case_suite *suite;
+    bool strict;                /* a skip is a failure */
+    const char *failure_folder; /* NULL: failures are not shrunk and saved */
+    rerun_settings rerun;
+    check_results *results;
+} checker;
+
+/* The cases that reach no kernel. */
+void check_core(const checker *run);
+
+/* The others. Takes an implementation that has been started, and stops it. Returns false only if a
+ * case cannot be built or saved. */
+bool check_implementation(const checker *run, implementation *impl, char *message);
+
+#endif

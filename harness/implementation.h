@@ -1,0 +1,80 @@
+/* An implementation as segsum sees it: a plugin in a worker process, which is replaced whenever it
+ * crashes, hangs or faults. segsum itself loads no plugin. */
+#ifndef HARNESS_IMPLEMENTATION_H
+#define HARNESS_IMPLEMENTATION_H
+
+#include "harness/problem.h"
+#include "harness/process.h"
+#include "harness/worker/protocol.h"
+#include "reports/run_context.h"
+#include "reports/verdict.h"
+
+#include <limits.h>
+
+typedef enum {
+    FOR_CHECKING,     /* threads float, and sleep when idle */
+    FOR_TIMING,       /* OpenMP threads are bound to cores */
+    FOR_TAKING_TURNS, /* bound, and asleep when idle, since another worker is being timed */
+} worker_purpose;
+
+typedef struct {
+    const char *worker_program;
+    const char *wrap; /* a command to start the worker under, or NULL */
+    worker_purpose purpose;
+    double timeout; /* seconds for one order; 0: the default, which grows with the case */
+    int32_t device_index, thread_count;
+    const char *const *options; /* KEY=VALUE */
+    size_t option_count;
+} worker_settings;
+
+typedef struct {
+    const worker_settings *settings;
+    const char *argument; /* what --impl takes to mean it */
+    bool named;           /* by the user, who then expects it to run */
+    char path[PATH_MAX];
+    char name[SEGSUM_NAME_SIZE];
+
+    /* From implementation_start(): */
+    plugin_facts facts;
+    verdict opening; /* a skip if the plugin refused; then `refusal` says how */
+    segsum_status refusal;
+    char opening_message[SEGSUM_MESSAGE_SIZE];
+    const implementation_record *record; /* how results describe it; its owner's to set */
+
+    child_process worker;
+    bool threads_are_bound;
+    size_t loaded_bytes;
+    int timeout_count;
+} implementation;
+
+/* Starts a worker and opens the device, unless that is done. */
+verdict implementation_start(implementation *impl);
+/* Lets the worker close its device and exit. Fails if it does not do so cleanly. */
+verdict implementation_stop(implementation *impl, char *message);
+
+/* The orders. Each passes if the plugin answers SEGSUM_OK and springs no trap; otherwise
+ * reply->message says what happened, and reply->status is whatever the plugin did answer. */
+
+/* Starts a worker if need be. The worker sees later changes to the tensors' elements. */
+verdict implementation_load(implementation *impl, const sum_problem *problem, const call_plan *plan,
+                            const shared_tensor *output, placement where, worker_reply *reply);
+verdict implementation_run(implementation *impl, uint8_t poison, worker_reply *reply);
+verdict implementation_time(implementation *impl, int64_t call_count, bool probe, bool cold,
+                            worker_reply *reply);
+verdict implementation_fetch(implementation *impl, worker_reply *reply);
+/* Does nothing if the worker is gone. */
+verdict implementation_unload(implementation *impl, worker_reply *reply);
+
+/* How its threads are tied to cores, for the record. */
+const char *implementation_binding(const implementation *impl);
+
+/* Adds whatever the plugin has printed since the last load to the message of a failure. */
+void implementation_append_printed(const implementation *impl, char *message);
+
+/* Hangs are slow to find, so only a few are waited for. */
+enum { MAX_TIMEOUTS = 3 };
+static inline bool implementation_is_given_up(const implementation *impl) {
+    return impl->timeout_count >= MAX_TIMEOUTS || verdict_is_failure(impl->opening);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* A child process with a channel to it, whose printing is kept apart from segsum's. */
+#ifndef HARNESS_PROCESS_H
+#define HARNESS_PROCESS_H
+
+#include "reports/message.h"
+
+#include <sys/types.h>
+
+enum { PRINTED_TAIL_BYTES = 2048 };
+
+/* All zero, none is running. */
+typedef struct {
+    pid_t pid;
+    int channel, output;
+    size_t printed_bytes;
+    char printed[PRINTED_TAIL_BYTES + 1]; /* the end of what it has printed */
+} child_process;
+
+/* `arguments` and `settings` (NAME=VALUE, for the environment) end in NULL. An interactive child
+ * shares the terminal. */
+bool process_start(child_process *child, const char *const *arguments, const char *const *settings,
+                   bool interactive, char *message);
+
+/* Waits until the channel can be read or is closed. False after `seconds`, which may be INFINITY.
+ */
+bool process_await(child_process *child, double seconds);
+
+/* Hangs up, gives it `seconds` to exit, then kills it. Returns its wait status. */
+int process_end(child_process *child, double seconds);
+
+void process_forget_printed(child_process *child);
+
+#endif

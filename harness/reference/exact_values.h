@@ -1,0 +1,11 @@
+#ifndef HARNESS_REFERENCE_EXACT_VALUES_H
+#define HARNESS_REFERENCE_EXACT_VALUES_H
+
+#include "harness/reference/segments.h"
+
+/* Overwrites the request's values with small whole numbers that every order of additions sums
+ * exactly, none of them 0 at a segment's ends. On a long segment the error bound alone would pass
+ * an output of zeros; on these values it passes nothing but the answer. */
+void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint64_t seed);
+
+#endif

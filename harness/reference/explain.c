@@ -1,0 +1,108 @@
+/* Says what is wrong with an output in terms that lead to the mistake. */
+#include "harness/reference/judge.h"
+
+#include "harness/shared_tensor.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static shape_text format_coordinates(const segsum_tensor *tensor, int64_t element) {
+    int64_t coordinates[SEGSUM_MAX_RANK] = {0};
+    for (int32_t axis = tensor->rank - 1; axis >= 0; axis--) {
+        coordinates[axis] = element % tensor->shape[axis];
+        element /= tensor->shape[axis];
+    }
+    return format_shape(coordinates, tensor->rank);
+}
+
+typedef struct {
+    int64_t first, last;
+} row_span;
+
+static void widen_span(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
+    (void)segment;
+    row_span *span = context;
+    if (span->first < 0)
+        span->first = first_row;
+    span->last = first_row + row_count - 1;
+}
+
+static void append_segment(const segsum_request *request, const segsum_tensor *output,
+                           const mismatch *found, char *message) {
+    const segment_map map = map_segments(request, output);
+    const int64_t segment = found->element / map.width, count = found->expected.term_count;
+    char terms[48] = "is empty";
+    if (count > 0)
+        snprintf(terms, sizeof terms, "has %" PRId64 " term%s", count, count == 1 ? "" : "s");
+
+    if (request->op == SEGSUM_REDUCE_SUBARRAYS_SUM || request->op == SEGSUM_RAGGED_SUM) {
+        const int64_t *splits = (const int64_t *)request->indices.data + segment;
+        message_append(message, " (row %" PRId64 " %s: splits %" PRId64 "..%" PRId64 ")", segment,
+                       terms, splits[0], splits[1]);
+        return;
+    }
+    message_append(message, " (segment %" PRId64 " %s", segment, terms);
+    row_span span = {-1, -1};
+    visit_runs(&map, segment, segment + 1, widen_span, &span);
+    if (count > 0 && request->op == SEGSUM_REDUCE_SUM)
+        message_append(message, ", from values%s",
+                       format_coordinates(&request->values,
+                                          span.first * map.width + found->element % map.width)
+                           .text);
+    else if (count > 0)
+        message_append(message, ", in rows %" PRId64 " to %" PRId64, span.first, span.last);
+    message_append(message, ")");
+}
+
+static void append_expected(segsum_dtype dtype, const mismatch *found, char *message) {
+    const reference_sum *expected = &found->expected;
+    if (!dtype_is_float(dtype))
+        message_append(message, "; expected %" PRId64, expected->integer);
+    else if (expected->special != 0)
+        message_append(message, "; expected %g",
+                       isnan(expected->special) ? NAN : expected->special);
+    else
+        message_append(message, "; expected %.*Lg", dtype == SEGSUM_FLOAT32 ? 10 : 18,
+                       expected->sum);
+    if (expected->special == 0 && expected->term_count > 0)
+        message_append(message, ", allowed error %.3Lg", found->allowed);
+}
+
+static bool was_added_to(const segsum_tensor *stale, const segsum_tensor *output,
+                         const mismatch *found) {
+    if (dtype_is_float(output->dtype)) {
+        const double actual = real_at(output, found->element), before = real_at(stale, 0);
+        return fabsl(actual - found->expected.sum - before) < fabs(before) / 64;
+    }
+    const uint64_t excess = (uint64_t)integer_at(output, found->element) -
+                            (uint64_t)found->expected.integer - (uint64_t)integer_at(stale, 0);
+    return (output->dtype == SEGSUM_INT32 ? (uint32_t)excess : excess) == 0;
+}
+
+void explain_mismatch(const segsum_request *request, const segsum_tensor *output,
+                      const mismatch *found, int poison, char *message) {
+    const size_t size = segsum_element_size(output->dtype);
+    union {
+        int32_t int32;
+        int64_t int64;
+        float float32;
+        double float64;
+    } before;
+    memset(&before, poison, sizeof before);
+    const segsum_tensor stale = {.data = &before, .dtype = output->dtype};
+    const bool untouched =
+        poison >= 0 && memcmp((char *)output->data + found->element * size, stale.data, size) == 0;
+
+    snprintf(message, SEGSUM_MESSAGE_SIZE, "output%s %s%s",
+             format_coordinates(output, found->element).text,
+             untouched ? "was never written" : "is ",
+             untouched ? "" : format_element(output, found->element).text);
+    append_segment(request, output, found, message);
+    append_expected(output->dtype, found, message);
+    if (poison >= 0 && !untouched && was_added_to(&stale, output, found))
+        message_append(message, "; the sum was added to what the output held before the call");
+    if (found->count > 1)
+        message_append(message, "; %" PRId64 " of %" PRId64 " elements are wrong", found->count,
+                       tensor_count(output));
+}

@@ -1,0 +1,91 @@
+#include "harness/worker/guard_pages.h"
+
+#include "core/error.h"
+#include "harness/worker/protocol.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* Wide enough to catch a whole row or tile too many, and a multiple of any page size. */
+enum { GUARD_BYTES = 1 << 20 };
+
+/* Static, because a signal handler can be given nothing. */
+static struct {
+    int channel;
+    struct sigaction earlier;
+    struct region {
+        char *room;
+        size_t bytes;
+        const segsum_buffer *buffer;
+    } regions[MAX_BUFFERS];
+} watch;
+
+const char *buffer_name(buffer_role role) {
+    static const char *const names[] = {"values", "indices", "output", "workspace"};
+    return role < BUFFER_PARTIAL ? names[role] : "the partial sums of a pass";
+}
+
+static bool explain_fault(buffer_role role, const char *address, char *message) {
+    const struct region *region = &watch.regions[role];
+    if (!region->room || address < region->room - GUARD_BYTES ||
+        address >= region->room + region->bytes + GUARD_BYTES)
+        return false;
+    const ptrdiff_t offset = address - (char *)segsum_address(region->buffer);
+    const size_t bytes = region->buffer->bytes;
+    if (offset >= 0 && (size_t)offset < bytes)
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "changed its input: wrote to byte %td of %s", offset,
+                 buffer_name(role));
+    else
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "read or wrote %s of %s: byte %td of %zu",
+                 offset < 0 ? "before the start" : "past the end", buffer_name(role), offset,
+                 bytes);
+    return true;
+}
+
+/* Returning repeats the fault, so that a debugger or a sanitizer still sees it. */
+static void on_fault(int number, siginfo_t *fault, void *context) {
+    (void)context;
+    worker_reply last_words = {.traps = TRAP_FATAL};
+    for (int role = 0; role < MAX_BUFFERS; role++)
+        if (explain_fault(role, fault->si_addr, last_words.message))
+            channel_send(watch.channel, &last_words, sizeof last_words, NULL);
+    sigaction(number, &watch.earlier, NULL);
+    if (fault->si_code <= 0) /* sent, so it would not repeat */
+        raise(number);
+}
+
+void watch_guard_pages(int channel) {
+    watch.channel = channel;
+    const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaction(SIGSEGV, &action, &watch.earlier);
+}
+
+segsum_status map_guarded(buffer_role role, size_t bytes, const segsum_buffer *buffer,
+                          segsum_buffer *room, char *message) {
+    const size_t page = (size_t)getpagesize(), length = roundup(MAX(bytes, 1), page);
+    char *start =
+        mmap(NULL, length + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start != MAP_FAILED)
+        watch.regions[role] = (struct region){start + GUARD_BYTES, length, buffer};
+    if (start == MAP_FAILED || length < bytes ||
+        mprotect(start + GUARD_BYTES, length, PROT_READ | PROT_WRITE) != 0)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot allocate %zu bytes for %s", bytes,
+                           buffer_name(role));
+    *room = (segsum_buffer){sizeof *room, start + GUARD_BYTES, 0, length};
+    return SEGSUM_OK;
+}
+
+void unmap_guarded(buffer_role role) {
+    struct region *region = &watch.regions[role];
+    if (region->room)
+        munmap(region->room - GUARD_BYTES, region->bytes + 2 * GUARD_BYTES);
+    region->room = NULL;
+}
+
+void set_read_only(buffer_role role, bool read_only) {
+    const struct region *region = &watch.regions[role];
+    if (region->room)
+        mprotect(region->room, region->bytes, read_only ? PROT_READ : PROT_READ | PROT_WRITE);
+}

@@ -1,0 +1,19 @@
+/* Host memory between pages that cannot be touched, and the fault handler that says which buffer
+ * was overrun. */
+#ifndef HARNESS_WORKER_GUARD_PAGES_H
+#define HARNESS_WORKER_GUARD_PAGES_H
+
+#include "core/executor.h"
+
+/* From here on, a fault on a guard page is reported on `channel` before it kills the worker. */
+void watch_guard_pages(int channel);
+
+/* Maps whole pages, at least `bytes` of them, as `room`. `buffer` will lie inside it. */
+segsum_status map_guarded(buffer_role role, size_t bytes, const segsum_buffer *buffer,
+                          segsum_buffer *room, char *message);
+void unmap_guarded(buffer_role role);
+void set_read_only(buffer_role role, bool read_only);
+
+const char *buffer_name(buffer_role role);
+
+#endif

@@ -1,0 +1,22 @@
+/* The read probe and the cache flush for plugins that work in host memory. */
+#ifndef HARNESS_WORKER_HOST_MEMORY_H
+#define HARNESS_WORKER_HOST_MEMORY_H
+
+#include <segsum/plugin.h>
+#include <stdbool.h>
+
+/* One way to read. Which is fastest depends on the machine, and on the cache that the data is in.
+ */
+typedef struct {
+    int thread_count;
+    int stream_count; /* for each thread: 1 or 4 */
+    bool prefetches;
+} read_style;
+
+/* Reads every byte of the buffers once. */
+void host_read(const segsum_buffer *buffers, int buffer_count, read_style style);
+
+/* Evicts a buffer from every cache. */
+void host_flush(const segsum_buffer *buffer);
+
+#endif

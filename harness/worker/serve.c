@@ -1,0 +1,138 @@
+#include "harness/worker/serve.h"
+
+#include "core/error.h"
+#include "harness/worker/guard_pages.h"
+#include "harness/worker/stage.h"
+#include "harness/worker/stopwatch.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+typedef struct {
+    plugin_device device;
+    plugin_facts facts;
+    worker_stage stage;
+    stopwatch watch;
+    bool output_is_untimed;
+} worker_state;
+
+void segsum_worker_begin(void) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fcntl(WORKER_CHANNEL, F_SETFD, FD_CLOEXEC);
+    setvbuf(stdout, NULL, _IONBF, 0);
+}
+
+static bool links_openmp(const segsum_plugin *plugin) {
+    Dl_info found;
+    void *library = dladdr((void *)plugin->run, &found)
+                        ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                        : NULL;
+    return library && dlsym(library, "GOMP_parallel");
+}
+
+#define COPY_TEXT(to, from) snprintf(to, sizeof(to), "%.*s", (int)sizeof(to) - 1, from)
+
+static void gather_facts(const plugin_device *device, int32_t thread_count, plugin_facts *facts) {
+    const segsum_plugin *plugin = &device->plugin;
+    const bool own_memory = device_has_own_memory(device);
+    *facts = (plugin_facts){
+        .device_count = device->device_count,
+        .thread_count =
+            plugin->max_threads > 0 ? MIN(plugin->max_threads, thread_count) : thread_count,
+        .clock = plugin->clock,
+        .cache_bytes = device->info.cache_bytes,
+        .has_own_memory = own_memory,
+        .has_probe = own_memory ? !!plugin->read_probe : plugin->clock == SEGSUM_CLOCK_MEASURED,
+        .can_flush = !own_memory || plugin->flush_cache,
+        .uses_openmp = links_openmp(plugin),
+        .claims = device->claims,
+    };
+    COPY_TEXT(facts->name, plugin->name ? plugin->name : "");
+    COPY_TEXT(facts->description, plugin->description ? plugin->description : "");
+    COPY_TEXT(facts->device, device->info.name);
+    COPY_TEXT(facts->driver, device->info.driver);
+    COPY_TEXT(facts->configuration, device->info.configuration);
+    for (int i = 0; i < MAX_COUNTERS && plugin->counter_names && plugin->counter_names[i]; i++) {
+        COPY_TEXT(facts->counter_names[i], plugin->counter_names[i]);
+        facts->counter_count++;
+    }
+}
+
+static segsum_status open_plugin(worker_state *state, const segsum_plugin *table,
+                                 const worker_order *order, char *message) {
+    segsum_option options[MAX_OPTIONS];
+    const char *text = order->open.options;
+    for (size_t i = 0; i < order->open.option_count; i++) {
+        options[i] = (segsum_option){text, strchr(text, '\0') + 1};
+        text = strchr(options[i].value, '\0') + 1;
+    }
+    const segsum_open_request request = {.struct_size = sizeof request,
+                                         .device_index = order->open.device_index,
+                                         .thread_count = order->open.thread_count,
+                                         .options = options,
+                                         .option_count = order->open.option_count,
+                                         .option_stride = sizeof *options};
+    const segsum_status status = device_open(&state->device, table, &request, message);
+    gather_facts(&state->device, request.thread_count, &state->facts);
+    return status;
+}
+
+static segsum_status time_calls(worker_state *state, const worker_order *order,
+                                worker_reply *reply) {
+    /* What is fetched afterwards must have been written by a timed call. */
+    if (state->output_is_untimed)
+        TRY(stage_poison(&state->stage, FIRST_POISON, reply->message));
+    state->output_is_untimed = false;
+    TRY(stopwatch_time(&state->watch, order, &reply->seconds, reply->message));
+    for (int i = 0; i < state->facts.counter_count; i++)
+        reply->counters[i] = state->device.plugin.read_counter(state->device.handle, (size_t)i);
+    return SEGSUM_OK;
+}
+
+static segsum_status carry_out(worker_state *state, const worker_order *order,
+                               const int *descriptors, worker_reply *reply) {
+    worker_stage *stage = &state->stage;
+    switch (order->kind) {
+    case ORDER_LOAD:
+        state->watch = (stopwatch){&stage->executor, state->facts.thread_count};
+        return stage_load(stage, &state->device, order, descriptors, reply->message);
+    case ORDER_RUN:
+        state->output_is_untimed = true;
+        return stage_run(stage, order->run.poison, reply);
+    case ORDER_TIME:
+        return time_calls(state, order, reply);
+    case ORDER_FETCH:
+        return executor_download(&stage->executor, stage->shared[BUFFER_OUTPUT], reply->message);
+    default:
+        stage_unload(stage);
+        return SEGSUM_OK;
+    }
+}
+
+void segsum_worker_serve(const segsum_plugin *table, const char *failure) {
+    worker_state state = {0};
+    worker_order order;
+    worker_reply reply = {0};
+    if (!channel_receive(WORKER_CHANNEL, &order, sizeof order, NULL))
+        return;
+    reply.status = failure ? SEGSUM_FAIL(reply.message, SEGSUM_BAD_PLUGIN, "%s", failure)
+                           : open_plugin(&state, table, &order, reply.message);
+    channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
+    channel_send(WORKER_CHANNEL, &state.facts, sizeof state.facts, NULL);
+    if (reply.status != SEGSUM_OK)
+        return;
+
+    watch_guard_pages(WORKER_CHANNEL);
+    int descriptors[SHARED_TENSORS];
+    while (channel_receive(WORKER_CHANNEL, &order, sizeof order, descriptors)) {
+        reply = (worker_reply){0};
+        reply.status = carry_out(&state, &order, descriptors, &reply);
+        channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
+    }
+    stage_unload(&state.stage);
+    device_close(&state.device);
+}

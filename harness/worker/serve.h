@@ -1,0 +1,14 @@
+/* The worker's loop, for any program that can come by a plugin table. */
+#ifndef HARNESS_WORKER_SERVE_H
+#define HARNESS_WORKER_SERVE_H
+
+#include <segsum/plugin.h>
+
+/* Call first: ties the process's life to its parent's, and keeps what it prints from being lost. */
+SEGSUM_EXPORT void segsum_worker_begin(void);
+
+/* Answers orders until segsum hangs up. With a `failure`, says only that the plugin did not load.
+ */
+SEGSUM_EXPORT void segsum_worker_serve(const segsum_plugin *table, const char *failure);
+
+#endif

@@ -1,0 +1,241 @@
+#include "harness/worker/stage.h"
+
+#include "core/error.h"
+#include "core/tensor.h"
+#include "harness/clock.h"
+#include "harness/worker/float_mode.h"
+#include "harness/worker/guard_pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { DEVICE_ZONE_BYTES = 4096, CHUNK_BYTES = 1 << 20 };
+
+static uint8_t chunk[CHUNK_BYTES];
+
+static bool is_input(buffer_role role) {
+    return role == BUFFER_VALUES || role == BUFFER_INDICES;
+}
+
+/* Huge around an input, so that reading it spoils the sum; tiny elsewhere, so that adding to it
+ * changes it. */
+static uint8_t zone_byte(buffer_role role) {
+    return is_input(role) ? 0x7F : 0xA5;
+}
+
+static segsum_buffer slice(const segsum_buffer *whole, size_t start, size_t bytes) {
+    return (segsum_buffer){sizeof *whole, whole->handle, whole->offset + start, bytes};
+}
+
+static segsum_buffer zone_before(const worker_stage *stage, buffer_role role) {
+    return slice(&stage->rooms[role], 0, stage->executor.buffers[role].offset);
+}
+
+static segsum_buffer zone_after(const worker_stage *stage, buffer_role role) {
+    const segsum_buffer *buffer = &stage->executor.buffers[role], *room = &stage->rooms[role];
+    const size_t end = buffer->offset + buffer->bytes;
+    return slice(room, end, room->bytes - end);
+}
+
+static segsum_status fill(plugin_device *device, segsum_buffer buffer, uint8_t byte,
+                          char *message) {
+    memset(chunk, byte, MIN(buffer.bytes, CHUNK_BYTES));
+    for (size_t start = 0; start < buffer.bytes; start += CHUNK_BYTES) {
+        const segsum_buffer part = slice(&buffer, start, MIN(buffer.bytes - start, CHUNK_BYTES));
+        TRY(device_upload(device, &part, chunk, message));
+    }
+    return SEGSUM_OK;
+}
+
+/* Sets *changed to the first byte that differs from `original` or, if that is NULL, from `byte`. */
+static segsum_status find_change(plugin_device *device, segsum_buffer buffer,
+                                 const uint8_t *original, uint8_t byte, ptrdiff_t *changed,
+                                 char *message) {
+    *changed = -1;
+    for (size_t start = 0; start < buffer.bytes && *changed < 0; start += CHUNK_BYTES) {
+        const segsum_buffer part = slice(&buffer, start, MIN(buffer.bytes - start, CHUNK_BYTES));
+        TRY(device_download(device, chunk, &part, message));
+        if (original ? memcmp(chunk, original + start, part.bytes) == 0
+                     : chunk[0] == byte && memcmp(chunk, chunk + 1, part.bytes - 1) == 0)
+            continue;
+        size_t i = 0;
+        while (chunk[i] == (original ? original[start + i] : byte))
+            i++;
+        *changed = (ptrdiff_t)(start + i);
+    }
+    return SEGSUM_OK;
+}
+
+static size_t alignment_of(const plan_executor *executor, buffer_role role) {
+    if (role == BUFFER_WORKSPACE)
+        return SEGSUM_WORKSPACE_ALIGNMENT;
+    const segsum_call *call = &executor->calls[0];
+    return segsum_element_size(role == BUFFER_INDICES ? call->index_dtype : call->dtype);
+}
+
+static segsum_status place_with_traps(worker_stage *stage, buffer_role role, char *message) {
+    plugin_device *device = stage->executor.device;
+    segsum_buffer *buffer = &stage->executor.buffers[role], *room = &stage->rooms[role];
+    const size_t alignment = alignment_of(&stage->executor, role);
+    if (buffer->bytes > PTRDIFF_MAX)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "it asks for %zu bytes of %s",
+                           buffer->bytes, buffer_name(role));
+    if (device_has_own_memory(device)) {
+        /* Without zones, the device's own memory checker sees the very first byte too many. */
+        const size_t zone = stage->where == PLACE_AT_FRONT ? 0 : DEVICE_ZONE_BYTES + alignment;
+        segsum_buffer allocated;
+        TRY(device_allocate(device, zone + buffer->bytes + zone, &allocated, message));
+        *room = allocated;
+        buffer->offset = zone;
+    } else {
+        buffer->offset = stage->where == PLACE_UNALIGNED ? alignment : 0;
+        TRY(map_guarded(role, buffer->offset + buffer->bytes, buffer, room, message));
+        if (stage->where == PLACE_AT_END)
+            buffer->offset = (room->bytes - buffer->bytes) / alignment * alignment;
+    }
+    buffer->handle = room->handle;
+    TRY(fill(device, zone_before(stage, role), zone_byte(role), message));
+    return fill(device, zone_after(stage, role), zone_byte(role), message);
+}
+
+segsum_status stage_load(worker_stage *stage, plugin_device *device, const worker_order *order,
+                         const int descriptors[SHARED_TENSORS], char *message) {
+    stage_unload(stage);
+    stage->where = order->load.where;
+    bool mapped = true;
+    for (int role = 0; role < SHARED_TENSORS; role++) {
+        stage->shared_bytes[role] = MAX(order->load.bytes[role], 1);
+        void *pages = mmap(NULL, stage->shared_bytes[role],
+                           is_input(role) ? PROT_READ : PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_POPULATE, descriptors[role], 0);
+        stage->shared[role] = pages == MAP_FAILED ? NULL : pages;
+        mapped &= pages != MAP_FAILED;
+        close(descriptors[role]);
+    }
+    if (!mapped)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot map the case's tensors");
+
+    plan_executor *executor = &stage->executor;
+    TRY(executor_set_up(executor, device, &order->load.plan, message));
+    if (stage->where == PLACE_SHARED)
+        return executor_place(executor, stage->shared[BUFFER_VALUES], stage->shared[BUFFER_INDICES],
+                              stage->shared[BUFFER_OUTPUT], message);
+    for (int role = 0; role < executor->buffer_count; role++)
+        TRY(place_with_traps(stage, role, message));
+    return SEGSUM_OK;
+}
+
+void stage_unload(worker_stage *stage) {
+    plan_executor *executor = &stage->executor;
+    executor_release(executor);
+    for (int role = 0; role < executor->buffer_count; role++)
+        if (!device_has_own_memory(executor->device))
+            unmap_guarded(role);
+        else if (stage->rooms[role].struct_size)
+            device_release(executor->device, &stage->rooms[role]);
+    for (int role = 0; role < SHARED_TENSORS; role++)
+        if (stage->shared[role])
+            munmap(stage->shared[role], stage->shared_bytes[role]);
+    *stage = (worker_stage){0};
+}
+
+segsum_status stage_poison(worker_stage *stage, uint8_t poison, char *message) {
+    const plan_executor *executor = &stage->executor;
+    for (int role = BUFFER_OUTPUT; role < executor->buffer_count; role++)
+        TRY(fill(executor->device, executor->buffers[role], poison, message));
+    return SEGSUM_OK;
+}
+
+static segsum_status inspect_zones(worker_stage *stage, buffer_role role, worker_reply *reply) {
+    plugin_device *device = stage->executor.device;
+    const segsum_buffer *buffer = &stage->executor.buffers[role];
+    ptrdiff_t before, after;
+    TRY(find_change(device, zone_before(stage, role), NULL, zone_byte(role), &before,
+                    reply->message));
+    TRY(find_change(device, zone_after(stage, role), NULL, zone_byte(role), &after,
+                    reply->message));
+    if (before >= 0 || after >= 0) {
+        reply->traps = TRAP_SPRUNG;
+        snprintf(reply->message, sizeof reply->message, "wrote %s of %s: byte %td of %zu",
+                 after >= 0 ? "past the end" : "before the start", buffer_name(role),
+                 after >= 0 ? (ptrdiff_t)buffer->bytes + after : before - (ptrdiff_t)buffer->offset,
+                 buffer->bytes);
+    }
+    return SEGSUM_OK;
+}
+
+static segsum_status inspect_input(worker_stage *stage, buffer_role role, worker_reply *reply) {
+    const plan_executor *executor = &stage->executor;
+    const segsum_buffer buffer = executor->buffers[role];
+    int32_t *narrow = NULL;
+    if (role == BUFFER_INDICES && executor->calls[0].index_dtype == SEGSUM_INT32)
+        TRY(narrow_indices(stage->shared[role], buffer.bytes / sizeof *narrow, &narrow,
+                           reply->message));
+    ptrdiff_t changed;
+    const segsum_status status =
+        find_change(executor->device, buffer, narrow ? (void *)narrow : stage->shared[role], 0,
+                    &changed, reply->message);
+    free(narrow);
+    if (changed >= 0) {
+        reply->traps = TRAP_SPRUNG;
+        snprintf(reply->message, sizeof reply->message,
+                 "changed its input: wrote to byte %td of %s", changed, buffer_name(role));
+    }
+    return status;
+}
+
+static segsum_status inspect_buffers(worker_stage *stage, worker_reply *reply) {
+    for (int role = 0; role < stage->executor.buffer_count && !reply->traps; role++) {
+        if (stage->where != PLACE_SHARED)
+            TRY(inspect_zones(stage, role, reply));
+        /* On the host the inputs are read-only instead. */
+        if (is_input(role) && device_has_own_memory(stage->executor.device))
+            TRY(inspect_input(stage, role, reply));
+    }
+    return SEGSUM_OK;
+}
+
+static segsum_status copy_inputs(worker_stage *stage, char *message) {
+    set_read_only(BUFFER_VALUES, false);
+    set_read_only(BUFFER_INDICES, false);
+    TRY(executor_upload_values(&stage->executor, stage->shared[BUFFER_VALUES], message));
+    TRY(executor_upload_indices(&stage->executor, stage->shared[BUFFER_INDICES], message));
+    set_read_only(BUFFER_VALUES, true);
+    set_read_only(BUFFER_INDICES, true);
+    return SEGSUM_OK;
+}
+
+static void inspect_float_mode(const char *culprit, worker_reply *reply) {
+    const char *change = restore_float_mode();
+    if (!change)
+        return;
+    reply->traps = TRAP_SPRUNG;
+    snprintf(reply->message, sizeof reply->message, "%s changed the floating-point mode: %s",
+             culprit, change);
+}
+
+segsum_status stage_run(worker_stage *stage, uint8_t poison, worker_reply *reply) {
+    inspect_float_mode("loading or opening the plugin", reply);
+    if (reply->traps)
+        return SEGSUM_OK;
+    double start = clock_seconds();
+    TRY(copy_inputs(stage, reply->message));
+    reply->upload_seconds = clock_seconds() - start;
+    TRY(stage_poison(stage, poison, reply->message));
+
+    const segsum_status status = executor_run(&stage->executor, reply->message);
+    inspect_float_mode("the call", reply);
+    if (status != SEGSUM_OK && status != SEGSUM_INVALID_INDEX)
+        return status;
+    TRY(inspect_buffers(stage, reply));
+    if (status != SEGSUM_OK || reply->traps)
+        return status;
+
+    start = clock_seconds();
+    TRY(executor_download(&stage->executor, stage->shared[BUFFER_OUTPUT], reply->message));
+    reply->download_seconds = clock_seconds() - start;
+    return SEGSUM_OK;
+}

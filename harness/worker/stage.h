@@ -1,0 +1,27 @@
+/* Where a worker makes its calls: a plan, its buffers, and the traps around them. */
+#ifndef HARNESS_WORKER_STAGE_H
+#define HARNESS_WORKER_STAGE_H
+
+#include "core/executor.h"
+#include "harness/worker/protocol.h"
+
+/* All zero, nothing is loaded. */
+typedef struct {
+    plan_executor executor;
+    placement where;
+    void *shared[SHARED_TENSORS];
+    size_t shared_bytes[SHARED_TENSORS];
+    segsum_buffer rooms[MAX_BUFFERS]; /* each buffer with its guard zones */
+} worker_stage;
+
+/* Closes the descriptors. */
+segsum_status stage_load(worker_stage *stage, plugin_device *device, const worker_order *order,
+                         const int descriptors[SHARED_TENSORS], char *message);
+void stage_unload(worker_stage *stage);
+
+/* Fills every buffer that a kernel writes. */
+segsum_status stage_poison(worker_stage *stage, uint8_t poison, char *message);
+/* Carries out ORDER_RUN. */
+segsum_status stage_run(worker_stage *stage, uint8_t poison, worker_reply *reply);
+
+#endif

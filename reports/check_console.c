@@ -1,0 +1,138 @@
+#include "reports/check_results.h"
+
+#include "reports/list.h"
+#include "reports/text.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { DETAIL_INDENT = 6, NAME_WIDTH = 15, CELL_WIDTH = 9, MAX_REASONS = 4, MAX_TAGS = 60 };
+
+static colour colour_of(tally counts) {
+    return counts.failed ? COLOUR_RED : counts.of[VERDICT_SKIP] ? COLOUR_YELLOW : COLOUR_GREEN;
+}
+
+static void print_coloured(FILE *stream, colour shade, const char *text, int width) {
+    set_colour(stream, shade);
+    fprintf(stream, "%*s", width, text);
+    set_colour(stream, COLOUR_OFF);
+}
+
+void check_print_failure(FILE *stream, const check_row *row) {
+    static const char *const labels[VERDICT_COUNT] = {
+        [VERDICT_FAIL] = "FAIL", [VERDICT_CRASH] = "CRASH", [VERDICT_TIMEOUT] = "TIMEOUT"};
+    print_coloured(stream, COLOUR_RED, labels[row->status], 0);
+    const char *const fields[] = {row->impl->name, row->case_name, row->dtype};
+    for (size_t i = 0; i < 3 && *fields[i]; i++) {
+        fputs("  ", stream);
+        write_padded(stream, fields[i], 0);
+    }
+    fprintf(stream, "\n%*s", DETAIL_INDENT, "");
+    write_indented(stream, row->message, DETAIL_INDENT);
+    if (row->rerun) {
+        fprintf(stream, "\n%*srerun: ", DETAIL_INDENT, "");
+        write_indented(stream, row->rerun, 0);
+    }
+    fputc('\n', stream);
+}
+
+static void print_skip_reasons(FILE *stream, const check_results *results,
+                               const implementation_record *impl) {
+    struct {
+        const char *text;
+        size_t count;
+    } reasons[MAX_REASONS + 1] = {[MAX_REASONS] = {"other reasons, which --json records"}};
+    for (size_t i = 0; i < results->count; i++) {
+        const check_row *row = &results->rows[i];
+        if (row->impl != impl || row->status != VERDICT_SKIP)
+            continue;
+        int at = 0;
+        while (at < MAX_REASONS && reasons[at].text && strcmp(reasons[at].text, row->message) != 0)
+            at++;
+        if (!reasons[at].text)
+            reasons[at].text = row->message;
+        reasons[at].count++;
+    }
+    for (int at = 0; at <= MAX_REASONS && reasons[at].count; at++) {
+        fprintf(stream, "%*s%zu skipped: ", DETAIL_INDENT, "", reasons[at].count);
+        write_indented(stream, reasons[at].text, DETAIL_INDENT);
+        fputc('\n', stream);
+    }
+}
+
+void check_print_summary(FILE *stream, const check_results *results,
+                         const implementation_record *impl) {
+    static const char *const outcomes[] = {"passed", "failed", "crashed", "timed out", "skipped"};
+    const tally counts = check_results_tally(results, impl, NULL);
+    const char *label = counts.failed ? "FAIL" : counts.of[VERDICT_PASS] ? "ok" : "skip";
+    print_coloured(stream, colour_of(counts), label, -DETAIL_INDENT);
+    write_padded(stream, impl->name, NAME_WIDTH);
+    fprintf(stream, " %zu passed", counts.of[VERDICT_PASS]);
+    for (int status = VERDICT_FAIL; status < VERDICT_COUNT; status++)
+        if (counts.of[status])
+            fprintf(stream, ", %zu %s", counts.of[status], outcomes[status]);
+    if (*impl->device) {
+        fputs("  (", stream);
+        write_padded(stream, impl->device, 0);
+        fputc(')', stream);
+    }
+    fputc('\n', stream);
+    print_skip_reasons(stream, results, impl);
+}
+
+static int compare_texts(const void *first, const void *second) {
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static size_t collect_tags(const check_results *results, const char *tags[MAX_TAGS]) {
+    size_t count = 0;
+    for (size_t i = 0; i < results->count; i++)
+        for (const char *const *tag = results->rows[i].tags; tag && *tag; tag++)
+            if (count < MAX_TAGS && !bsearch(tag, tags, count, sizeof *tags, compare_texts)) {
+                tags[count++] = *tag;
+                qsort(tags, count, sizeof *tags, compare_texts);
+            }
+    return count;
+}
+
+static int column_width(const implementation_record *impl) {
+    return MAX(CELL_WIDTH, (int)strlen(impl->name)) + 2;
+}
+
+static void print_matrix_row(FILE *stream, const check_results *results, const char *tag,
+                             int tag_width) {
+    write_padded(stream, tag ? tag : "all", tag_width);
+    for (size_t i = 0; i < results->count; i = check_results_next(results, i)) {
+        const implementation_record *impl = results->rows[i].impl;
+        const tally counts = check_results_tally(results, impl, tag);
+        char cell[48] = "-";
+        if (counts.failed)
+            snprintf(cell, sizeof cell, "%zu FAIL", counts.failed);
+        else if (counts.total)
+            snprintf(cell, sizeof cell, "%zu/%zu", counts.of[VERDICT_PASS], counts.total);
+        print_coloured(stream, counts.total ? colour_of(counts) : COLOUR_OFF, cell,
+                       column_width(impl));
+    }
+    fputc('\n', stream);
+}
+
+void check_print_matrix(FILE *stream, const check_results *results) {
+    const char *tags[MAX_TAGS];
+    const size_t tag_count = collect_tags(results, tags);
+    if (tag_count == 0)
+        return;
+    int tag_width = NAME_WIDTH;
+    for (size_t i = 0; i < tag_count; i++)
+        tag_width = MAX(tag_width, (int)strlen(tags[i]));
+
+    fprintf(stream, "\n%-*s", tag_width, "passed, by tag");
+    for (size_t i = 0; i < results->count; i = check_results_next(results, i)) {
+        const implementation_record *impl = results->rows[i].impl;
+        fprintf(stream, "%*s", column_width(impl) - (int)strlen(impl->name), "");
+        write_padded(stream, impl->name, 0);
+    }
+    fputc('\n', stream);
+    for (size_t i = 0; i < tag_count; i++)
+        print_matrix_row(stream, results, tags[i], tag_width);
+    print_matrix_row(stream, results, NULL, tag_width);
+}

@@ -1,0 +1,65 @@
+#include "reports/check_results.h"
+
+#include "reports/list.h"
+
+#include <math.h>
+#include <string.h>
+
+static bool has_tag(const check_row *row, const char *tag) {
+    for (const char *const *own = row->tags; own && *own; own++)
+        if (strcmp(*own, tag) == 0)
+            return true;
+    return false;
+}
+
+tally check_results_tally(const check_results *results, const implementation_record *impl,
+                          const char *tag) {
+    tally counts = {0};
+    for (size_t i = 0; i < results->count; i++) {
+        const check_row *row = &results->rows[i];
+        if ((impl && row->impl != impl) || (tag && !has_tag(row, tag)))
+            continue;
+        counts.of[row->status]++;
+        counts.failed += verdict_is_failure(row->status);
+        counts.total++;
+    }
+    return counts;
+}
+
+size_t check_results_next(const check_results *results, size_t first) {
+    size_t end = first;
+    while (end < results->count && results->rows[end].impl == results->rows[first].impl)
+        end++;
+    return end;
+}
+
+void check_results_free(check_results *results) {
+    for (size_t i = 0; i < results->count; i++) {
+        free(results->rows[i].message);
+        free(results->rows[i].rerun);
+    }
+    free(results->rows);
+}
+
+void check_write_json(FILE *stream, const void *content) {
+    const check_results *results = content;
+    cJSON *root = must(cJSON_CreateObject());
+    json_add_context(root, "check", results->context);
+    cJSON *rows = must(cJSON_AddArrayToObject(root, "results"));
+    for (size_t i = 0; i < results->count; i++) {
+        const check_row *row = &results->rows[i];
+        cJSON *object = json_append_object(rows);
+        json_add_text(object, "impl", row->impl->name);
+        json_add_text(object, "case", row->case_name);
+        json_add_text(object, "dtype", row->dtype);
+        json_add_text(object, "status", verdict_name(row->status));
+        json_add_text(object, "message", row->message);
+        json_add_text(object, "rerun", row->rerun);
+        json_add_text(object, "device", row->impl->device);
+        json_add_text(object, "clock", row->impl->clock);
+        json_add_number(object, "size", (double)row->size);
+        json_add_texts(object, "tags", row->tags, count_texts(row->tags));
+        json_add_number(object, "seconds", round(row->seconds * 1e6) / 1e6);
+    }
+    json_write_and_delete(stream, root);
+}

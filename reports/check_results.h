@@ -1,0 +1,48 @@
+/* The verdicts of a conformance run, and their writers. */
+#ifndef REPORTS_CHECK_RESULTS_H
+#define REPORTS_CHECK_RESULTS_H
+
+#include "reports/run_context.h"
+#include "reports/verdict.h"
+
+/* Owns its message and its rerun command, which may be NULL. */
+typedef struct {
+    const implementation_record *impl;
+    const char *case_name, *dtype;
+    const char *const *tags; /* ends in NULL */
+    int64_t size;            /* of the values, in elements */
+    verdict status;
+    double seconds;
+    char *message, *rerun;
+} check_row;
+
+/* An implementation's rows are adjacent. */
+typedef struct {
+    const run_context *context;
+    check_row *rows;
+    size_t count;
+} check_results;
+
+typedef struct {
+    size_t of[VERDICT_COUNT], failed, total;
+} tally;
+
+/* Of the rows of `impl` that have `tag`; NULL for either means any. */
+tally check_results_tally(const check_results *results, const implementation_record *impl,
+                          const char *tag);
+/* Where the rows of the implementation at row `first` end. */
+size_t check_results_next(const check_results *results, size_t first);
+void check_results_free(check_results *results);
+
+/* Both are file_writers, of a check_results. */
+void check_write_json(FILE *stream, const void *content);
+void check_write_junit(FILE *stream, const void *content);
+
+void check_print_failure(FILE *stream, const check_row *row);
+/* One line for the implementation, and one for each reason that it skipped cases for. */
+void check_print_summary(FILE *stream, const check_results *results,
+                         const implementation_record *impl);
+/* Tags down, implementations across. */
+void check_print_matrix(FILE *stream, const check_results *results);
+
+#endif

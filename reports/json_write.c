@@ -1,0 +1,51 @@
+#include "reports/json_write.h"
+
+#include "reports/json_read.h"
+#include "reports/text.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cJSON *create_text(const char *text) {
+    const size_t length = strlen(text);
+    char *repaired = utf8_length(text, length) < length ? printable_copy(text) : NULL;
+    cJSON *item = must(cJSON_CreateString(repaired ? repaired : text));
+    free(repaired);
+    return item;
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text) {
+    if (text)
+        cJSON_AddItemToObject(object, key, create_text(text));
+}
+
+void json_add_number(cJSON *object, const char *key, double number) {
+    if (!isfinite(number))
+        return;
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", DBL_DIG, number);
+    if (strtod(text, NULL) != number)
+        snprintf(text, sizeof text, "%.*g", DBL_DECIMAL_DIG, number);
+    must(cJSON_AddRawToObject(object, key, text));
+}
+
+void json_add_texts(cJSON *object, const char *key, const char *const *texts, size_t count) {
+    cJSON *array = must(cJSON_AddArrayToObject(object, key));
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, create_text(texts[i]));
+}
+
+cJSON *json_append_object(cJSON *array) {
+    cJSON *object = must(cJSON_CreateObject());
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+void json_write_and_delete(FILE *stream, cJSON *root) {
+    char *text = must(cJSON_Print(root));
+    fprintf(stream, "%s\n", text);
+    cJSON_free(text);
+    cJSON_Delete(root);
+}

@@ -1,0 +1,20 @@
+/* Additions to cJSON, whose own numbers lose digits and whose strings may be any bytes. */
+#ifndef REPORTS_JSON_WRITE_H
+#define REPORTS_JSON_WRITE_H
+
+#include "reports/message.h"
+
+#include <cjson/cJSON.h>
+
+/* Each leaves the key out if there is nothing to say: NULL, or a number that is not finite. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+void json_add_number(cJSON *object, const char *key, double number);
+void json_add_texts(cJSON *object, const char *key, const char *const *texts, size_t count);
+
+/* Appends an empty object, and returns it. */
+cJSON *json_append_object(cJSON *array);
+
+/* Writes the tree, then frees it. */
+void json_write_and_delete(FILE *stream, cJSON *root);
+
+#endif

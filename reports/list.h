@@ -1,0 +1,25 @@
+#ifndef REPORTS_LIST_H
+#define REPORTS_LIST_H
+
+#include "reports/message.h"
+
+#include <stdlib.h>
+
+static inline void *list_make_room(void *items, size_t count, size_t item_size) {
+    const bool is_full = (count & (count - 1)) == 0; /* capacities are the powers of two */
+    return is_full ? must(reallocarray(items, count ? 2 * count : 1, item_size)) : items;
+}
+
+/* The new last item of a heap array that starts as NULL: LIST_APPEND(rows, row_count) = row; */
+#define LIST_APPEND(items, count)                                                                  \
+    (*((items) = list_make_room(items, count, sizeof(__typeof__(*(items)))), &(items)[(count)++]))
+
+/* Of a list that ends in NULL. */
+static inline size_t count_texts(const char *const *texts) {
+    size_t count = 0;
+    while (texts && texts[count])
+        count++;
+    return count;
+}
+
+#endif

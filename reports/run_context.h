@@ -1,0 +1,51 @@
+/* What every result file records about the run that made it (docs/result-files.md). */
+#ifndef REPORTS_RUN_CONTEXT_H
+#define REPORTS_RUN_CONTEXT_H
+
+#include "reports/json_write.h"
+
+enum { RESULT_FORMAT = 1 };
+
+typedef struct {
+    const char *version, *commit, *compiler, *flags;
+} build_record;
+extern const build_record this_build;
+
+typedef struct {
+    char cpu[SEGSUM_NAME_SIZE], os[SEGSUM_NAME_SIZE];
+    int cpu_count; /* that this process may use */
+    size_t memory_bytes, cache_bytes;
+} machine_record;
+machine_record describe_machine(void);
+
+/* An implementation on its device. */
+typedef struct {
+    const char *name, *device, *driver, *configuration;
+    const char *clock;   /* "measured", "modelled" or "none" */
+    const char *binding; /* of threads to cores */
+    int thread_count;
+    const char *const *options;
+    size_t option_count;
+} implementation_record;
+
+/* Counted from 1. */
+typedef struct {
+    int64_t index, count;
+} shard;
+
+static inline bool shard_has(shard part, size_t position) {
+    return (int64_t)position % part.count == part.index - 1;
+}
+
+typedef struct {
+    const char *label; /* of the machine; NULL: its CPU */
+    machine_record machine;
+    shard part;
+    const implementation_record *implementations;
+    size_t implementation_count;
+} run_context;
+
+/* `kind` is "check", "bench" or "gate". */
+void json_add_context(cJSON *object, const char *kind, const run_context *context);
+
+#endif

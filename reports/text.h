@@ -1,0 +1,26 @@
+/* Names and messages come from users and plugins, and must stay text wherever they are written. */
+#ifndef REPORTS_TEXT_H
+#define REPORTS_TEXT_H
+
+#include "reports/message.h"
+
+/* As asprintf(); the caller frees it. */
+__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+
+/* A copy, which the caller frees, with '?' for whatever is not UTF-8 or could steer a terminal.
+ * Newlines and tabs are kept. */
+char *printable_copy(const char *text);
+
+/* Each writes the printable text. */
+void write_indented(FILE *stream, const char *text, int indent); /* all lines but the first */
+void write_padded(FILE *stream, const char *text, int width);    /* on one line, left-aligned */
+void write_xml(FILE *stream, const char *text);                  /* or HTML; attributes too */
+
+/* A space, then the text as one word for a POSIX shell. */
+void write_shell_word(FILE *stream, const char *text);
+
+/* Colours are for a terminal only, and not with NO_COLOR. */
+typedef enum { COLOUR_OFF = 0, COLOUR_RED = 31, COLOUR_GREEN = 32, COLOUR_YELLOW = 33 } colour;
+void set_colour(FILE *stream, colour shade);
+
+#endif
