@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+static bool has_suffix(const char *path, const char *suffix) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, suffix) == 0;
+}
+
 static bool read_npy(FILE *stream, const tensor_source *source, shared_tensor *tensor,
                      char *message) {
     npy_header header;
@@ -33,15 +38,18 @@ static bool read_tensor(tensor_source *source, shared_tensor *tensor, char *mess
     FILE *stream = open_to_read(source->path, message);
     if (!stream)
         return fail_in(message, "%s", source->path);
-    const char first = (char)ungetc(getc(stream), stream), *suffix = strrchr(source->path, '.');
-    const bool is_npy =
-        first == NPY_MAGIC[0] || first == 'P' || (suffix && !strcmp(suffix, ".npy"));
+    const char first = (char)ungetc(getc(stream), stream);
+    const bool is_npy = first == NPY_MAGIC[0] || first == 'P' || has_suffix(source->path, ".npy");
     const bool read = is_npy ? read_npy(stream, source, tensor, message)
                              : read_json(stream, source, tensor, message);
     fclose(stream);
     if (read)
         return true;
     shared_tensor_free(tensor);
+    if (has_suffix(source->path, ".csv") || has_suffix(source->path, ".tsv") ||
+        (has_suffix(source->path, ".txt") && first != '[' && first != '{'))
+        (void)FAIL(message, "tensors are .npy or JSON; convert a table with numpy.loadtxt() and "
+                            "numpy.save()");
     return fail_in(message, "%s", source->path);
 }
 
