@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 set(templates ragged_tmpl.c sorted_tmpl.c unsorted_tmpl.c axis_tmpl.c
-  segments_tmpl.c scalars_tmpl.c rows_tmpl.c lockstep_tmpl.c)
+  segments_tmpl.c scalars_tmpl.c rows_tmpl.c wide_tmpl.c)
 
 segsum_add_plugin(openmp FOLDER ${SEGSUM_PLUGIN_FOLDER} SOURCES plugin.c partition.c tasks.c
   LIBRARIES OpenMP::OpenMP_C)

@@ -28,7 +28,6 @@ segment_partition partition_segments(const segsum_call *call) {
         .part_steps = steps,
         .slab_count = 1,
         .slab_width = call->width,
-        .parts_per_task = 1,
         .has_wide_rows = row_bytes > WIDE_ROW_BYTES,
         .workspace = 2 * sizeof(segsum_cut),
     };
@@ -39,15 +38,11 @@ segment_partition partition_segments(const segsum_call *call) {
         const int64_t line = CACHE_LINE_BYTES / element_bytes;
         cut.slab_width = divide_up(call->width, divide_up(row_bytes, SLAB_BYTES) * line) * line;
         cut.slab_count = divide_up(call->width, cut.slab_width);
-    } else {
-        cut.parts_per_task = STREAM_COUNT;
     }
     const int64_t wanted = divide_up(task_count_for(cut.bytes), cut.slab_count);
-    const int64_t max_steps = cut.has_wide_rows ? MAX_WIDE_PART_STEPS : MAX_PART_STEPS;
-    const int64_t task_count =
-        larger(smaller(wanted, divide_up(steps, cut.parts_per_task * MIN_PART_STEPS)),
-               divide_up(steps, cut.parts_per_task * max_steps));
-    cut.part_count = task_count * cut.parts_per_task;
+    const int64_t max_steps = cut.has_wide_rows ? BLOCK_ROWS : MAX_PART_STEPS;
+    cut.part_count =
+        larger(smaller(wanted, divide_up(steps, MIN_PART_STEPS)), divide_up(steps, max_steps));
     cut.part_steps = divide_up(steps, cut.part_count);
     cut.workspace += (size_t)(cut.part_count - 1) * (sizeof(segsum_cut) + (size_t)row_bytes);
     return cut;

@@ -29,7 +29,6 @@ typedef struct {
     int64_t bytes;
     int64_t part_count, part_steps; /* along the merge path */
     int64_t slab_count, slab_width; /* across the columns */
-    int parts_per_task;
     bool has_wide_rows;
     size_t workspace; /* the cuts, then a row of carries for each cut between parts */
 } segment_partition;

@@ -7,33 +7,41 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
                              step);
 }
 
+/* These two return the bits of all the lengths. */
+static uint64_t read_whole_tile(const uint64_t *splits, tile *next) {
+    const uint32_t first_row = (uint32_t)splits[0];
+    uint64_vector length_bits = {0};
+    prefetch_span(splits, TILE_SEGMENTS * sizeof *splits, PREFETCH_BYTES);
+    for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES) {
+        uint64_vector starts[2], lengths[2];
+        for (int half = 0; half < 2; half++) {
+            starts[half] = load_uint64(splits + i + half * INT64_LANES);
+            lengths[half] = load_uint64(splits + i + half * INT64_LANES + 1) - starts[half];
+            length_bits |= lengths[half];
+        }
+        store_uint32(next->starts + i, narrow(starts[0], starts[1]) - first_row);
+        store_uint32(next->lengths + i, narrow(lengths[0], lengths[1]));
+    }
+    return or_lanes(length_bits);
+}
+
+static uint64_t read_any_tile(const uint64_t *splits, uint64_t first_row, tile *next) {
+    uint64_t start = first_row, length_bits = 0;
+    for (int i = 0; i < next->count; start = splits[++i]) {
+        length_bits |= splits[i + 1] - start;
+        next->starts[i] = (int32_t)(start - first_row);
+        next->lengths[i] = (int32_t)(splits[i + 1] - start);
+    }
+    return length_bits;
+}
+
 /* A decrease wraps around to a huge length, so one test of all the lengths' bits finds it. */
 static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
     const uint64_t *splits = (const uint64_t *)segsum_address(call->indices) + from.segment;
     const uint64_t first_row = (uint64_t)from.row;
-    uint64_t length_bits = 0;
-
-    prefetch_span(splits, TILE_SEGMENTS * sizeof *splits, PREFETCH_BYTES);
-    if (next->count == TILE_SEGMENTS && splits[0] == first_row) {
-        int64_vector bits = {0};
-        for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES) {
-            const int64_t *p = (const int64_t *)splits + i;
-            const int64_vector a = load_int64(p), b = load_int64(p + INT64_LANES);
-            const int64_vector c = load_int64(p + 1) - a, d = load_int64(p + INT64_LANES + 1) - b;
-            bits |= c | d;
-            *(int32_vector *)(next->starts + i) = narrow(a, b) - (int32_t)first_row;
-            *(int32_vector *)(next->lengths + i) = narrow(c, d);
-        }
-        for (int i = 0; i < INT64_LANES; i++)
-            length_bits |= bits[i];
-    } else {
-        uint64_t start = first_row;
-        for (int i = 0; i < next->count; start = splits[++i]) {
-            length_bits |= splits[i + 1] - start;
-            next->starts[i] = (int32_t)(start - first_row);
-            next->lengths[i] = (int32_t)(splits[i + 1] - start);
-        }
-    }
+    const uint64_t length_bits = next->count == TILE_SEGMENTS && splits[0] == first_row
+                                     ? read_whole_tile(splits, next)
+                                     : read_any_tile(splits, first_row, next);
     return length_bits <= INT32_MAX && splits[next->count] - first_row <= (uint64_t)row_count;
 }
 

@@ -51,7 +51,7 @@ static segsum_value sum_streams(const segsum_value *values, int64_t share) {
 
 static segsum_value sum_long_run(const segsum_value *values, int32_t count,
                                  const segsum_value *limit) {
-    static_assert(STREAMED_RUN <= BLOCK_ADDITIONS * MEDIUM_RUN, "the loop below keeps no total");
+    enum { STREAMED_RUN = STREAM_COUNT * STREAM_BYTES / SEGSUM_VALUE_SIZE };
     vector sum = {0};
     if (count > STREAMED_RUN) {
         const int32_t share = count / (STREAM_COUNT * LINE_WIDTH) * LINE_WIDTH;
@@ -59,6 +59,7 @@ static segsum_value sum_long_run(const segsum_value *values, int32_t count,
         values += STREAM_COUNT * share;
         count -= STREAM_COUNT * share;
     }
+    static_assert(STREAMED_RUN <= BLOCK_ADDITIONS * MEDIUM_RUN, "the loop below keeps no total");
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
         prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
         sum += sum_whole(values, MEDIUM_RUN);
@@ -74,7 +75,7 @@ static uint64_t first_bits(int count) {
 static inline uint64_t longer_than(int32_t length, const tile *segments) {
     uint64_t bits = 0;
     for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES)
-        bits |= int32_bits(load_int32(segments->lengths + i) > length) << i;
+        bits |= true_bits(load_int32(segments->lengths + i) > length) << i;
     return bits & first_bits(segments->count);
 }
 
@@ -82,8 +83,21 @@ static bool are_few(uint64_t segments) {
     return __builtin_popcountll(segments) <= FEW_SEGMENTS;
 }
 
-/* Leaves each of them empty, so that a batch adds nothing more. */
+static inline void clear_output(const tile *segments) {
+    segsum_value *output = segments->output;
+    if (segments->count < TILE_SEGMENTS) {
+        memset(output, 0, (size_t)segments->count * sizeof *output);
+        return;
+    }
+    /* Left as a loop, this becomes a string instruction that is slow to start. */
+#pragma GCC unroll 32
+    for (int i = 0; i < TILE_SEGMENTS; i += LANES)
+        store(output + i, (vector){0});
+}
+
+/* Writes zero for the rest, and leaves the chosen empty, so that a batch can add to all alike. */
 static void sum_one_by_one(tile *segments, uint64_t chosen) {
+    clear_output(segments);
     for (; chosen; chosen &= chosen - 1) {
         const int i = __builtin_ctzll(chosen);
         const segsum_value *run = segments->values + segments->starts[i];
@@ -95,17 +109,20 @@ static void sum_one_by_one(tile *segments, uint64_t chosen) {
     }
 }
 
-/* The few that are `longer` than the reach go first: memory is then read, and prefetched, in order.
- */
-ALWAYS_INLINE void sum_in_batches(int reach, tile *segments, uint64_t longer) {
+/* Declines if many segments are longer than the reach. A few go first, one by one: memory is then
+ * read, and prefetched, in order. So do those that leave no room to overshoot, or fill no batch. */
+ALWAYS_INLINE bool sum_in_batches(int reach, tile *segments) {
+    uint64_t others = longer_than(reach, segments);
+    if (!are_few(others))
+        return false;
     const segsum_value *values = segments->values;
     segsum_value *output = segments->output;
     int count = segments->count & -LANES;
     while (count > 0 && segments->limit - values < segments->starts[count - 1] + reach)
         count -= LANES;
-    longer |= first_bits(segments->count) & ~first_bits(count);
-    if (longer)
-        sum_one_by_one(segments, longer);
+    others |= first_bits(segments->count) & ~first_bits(count);
+    if (others)
+        sum_one_by_one(segments, others);
 
     for (int64_t first = 0; first < count; first += LANES) {
         vector sums[LANES];
@@ -116,34 +133,16 @@ ALWAYS_INLINE void sum_in_batches(int reach, tile *segments, uint64_t longer) {
                 prefetch_span(run, reach * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
             sums[i] = sum_within(reach, run, segments->lengths[first + i]);
         }
-        store(output + first, load(output + first) + sum_each(sums));
+        const vector batch = sum_each(sums);
+        store(output + first, others ? load(output + first) + batch : batch);
     }
-}
-
-static void clear_output(const tile *segments) {
-    segsum_value *output = segments->output;
-    if (segments->count == TILE_SEGMENTS)
-        for (int i = 0; i < TILE_SEGMENTS; i += LANES)
-            store(output + i, (vector){0});
-    else
-        memset(output, 0, (size_t)segments->count * sizeof *output);
-}
-
-bool TIERED(sum_scalars)(tile *segments, bool may_decline) {
-    uint64_t longer = longer_than(SHORT_RUN, segments);
-    if (may_decline && __builtin_popcountll(longer) > segments->count / 2 && segments->count > 1 &&
-        __builtin_popcountll(longer_than(LOCKSTEP_RUN, segments)) > segments->count / 2)
-        return false;
-    clear_output(segments);
-
-    uint64_t filled;
-    if (longer && are_few(filled = longer_than(0, segments)))
-        sum_one_by_one(segments, filled);
-    else if (are_few(longer))
-        sum_in_batches(SHORT_RUN, segments, longer);
-    else if (are_few(longer = longer_than(MEDIUM_RUN / 2, segments)))
-        sum_in_batches(MEDIUM_RUN / 2, segments, longer);
-    else
-        sum_in_batches(MEDIUM_RUN, segments, longer_than(MEDIUM_RUN, segments));
     return true;
+}
+
+void TIERED(sum_scalars)(tile *segments) {
+    const bool is_sparse = longer_than(SHORT_RUN, segments) && are_few(longer_than(0, segments));
+    if (is_sparse ||
+        !(sum_in_batches(SHORT_RUN, segments) || sum_in_batches(2 * SHORT_RUN, segments) ||
+          sum_in_batches(MEDIUM_RUN / 2, segments) || sum_in_batches(MEDIUM_RUN, segments)))
+        sum_one_by_one(segments, longer_than(0, segments));
 }

@@ -1,5 +1,5 @@
 /* The sum over consecutive rows that ragged, sorted and axis share. Each of the three only says
- * where its segments end; segments_tmpl.c divides the work and picks a way to sum each part. */
+ * where its segments end; segments_tmpl.c divides the work and picks a way to sum each tile. */
 #ifndef OPENMP_SEGMENTS_H
 #define OPENMP_SEGMENTS_H
 
@@ -11,13 +11,17 @@
 
 /* Segment i is lengths[i] rows of `values` from row starts[i], and goes to row i of `output`. */
 typedef struct {
-    _Alignas(VECTOR_BYTES) int32_t starts[TILE_SEGMENTS];
+    _Alignas(CACHE_LINE_BYTES) int32_t starts[TILE_SEGMENTS];
     int32_t lengths[TILE_SEGMENTS];
     const segsum_value *values;
     const segsum_value *limit; /* the end of the whole buffer, up to which loads may overshoot */
     segsum_value *output;
     int count;
 } tile;
+
+static inline int32_t rows_in(const tile *segments) {
+    return segments->starts[segments->count - 1] + segments->lengths[segments->count - 1];
+}
 
 typedef struct {
     /* Where the merge path stands after `step` steps. */
@@ -32,22 +36,15 @@ typedef struct {
 segsum_status TIERED(sum_segments)(const segsum_call *call, const boundaries *source,
                                    int thread_count);
 
-/* A stretch of the merge path, read a tile at a time. */
-typedef struct {
-    const segsum_call *call;
-    const boundaries *source;
-    segsum_cut at, end;
-    segsum_value *carry; /* takes the sum of the rows after the last segment that ends here */
-    bool is_finished, is_invalid;
-} part;
+/* Tiles of width 1 (scalars_tmpl.c), and of rows up to WIDE_ROW_BYTES (rows_tmpl.c). */
+void TIERED(sum_scalars)(tile *segments);
+void TIERED(sum_rows)(const tile *segments, int64_t width);
 
-/* Returns false at the end of the part, or at an invalid index. */
-bool TIERED(next_tile)(part *from, tile *next);
-
-/* The ways to sum. */
-bool TIERED(sum_scalars)(tile *segments, bool may_decline);
-void TIERED(sum_narrow_rows)(const tile *segments, int64_t width);
-void TIERED(sum_wide_rows)(const tile *segments, int64_t width, int64_t left, int64_t columns);
-void TIERED(sum_in_lockstep)(part parts[STREAM_COUNT]);
+/* One segment (wide_tmpl.c): any number of rows up to WIDE_ROW_BYTES, or the first `columns` of at
+ * most BLOCK_ROWS rows of any width. */
+void TIERED(sum_segment)(segsum_value *sums, const segsum_value *values, int64_t count,
+                         int64_t width);
+void TIERED(sum_block)(segsum_value *sums, const segsum_value *values, int64_t count, int64_t width,
+                       int64_t columns);
 
 #endif

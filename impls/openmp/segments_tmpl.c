@@ -16,40 +16,6 @@ typedef struct {
     segsum_value *carries;
 } job;
 
-bool TIERED(next_tile)(part *from, tile *next) {
-    const segsum_call *call = from->call;
-    const segsum_value *values = segsum_address(call->values);
-    segsum_value *output = segsum_address(call->output);
-    const segsum_cut at = from->at;
-    const int64_t row_count = from->end.row - at.row;
-
-    next->values = values + at.row * call->width;
-    next->limit = values + call->row_count * call->width;
-    if (at.segment < from->end.segment) {
-        next->output = output + at.segment * call->width;
-        next->count = (int)smaller(from->end.segment - at.segment, TILE_SEGMENTS);
-        from->is_invalid = !from->source->read_tile(call, at, row_count, next);
-        from->at.segment += next->count;
-    } else if (at.segment == call->segment_count) {
-        from->is_invalid = row_count > 0;
-        return false;
-    } else if (!from->is_finished) {
-        next->output = from->carry;
-        next->count = 1;
-        next->starts[0] = 0;
-        next->lengths[0] = (int32_t)row_count;
-        from->is_finished = true;
-        from->is_invalid =
-            from->source->check_rest && !from->source->check_rest(call, at, row_count);
-    } else {
-        return false;
-    }
-    if (from->is_invalid)
-        return false;
-    from->at.row += next->starts[next->count - 1] + next->lengths[next->count - 1];
-    return true;
-}
-
 static bool find_cut(const void *context, int64_t index) {
     const job *work = context;
     const int64_t step = smaller((index + 1) * work->partition.part_steps,
@@ -71,40 +37,57 @@ static bool find_cuts(const job *work, int thread_count) {
     return true;
 }
 
-static void sum_part(const job *work, part *from, int64_t slab) {
-    const int64_t width = work->call->width, slab_width = work->partition.slab_width;
-    const int64_t left = slab * slab_width;
-    tile segments = {0};
-    while (TIERED(next_tile)(from, &segments)) {
-        if (width == 1)
-            TIERED(sum_scalars)(&segments, false);
-        else if (work->partition.has_wide_rows)
-            TIERED(sum_wide_rows)(&segments, width, left, smaller(slab_width, width - left));
-        else
-            TIERED(sum_narrow_rows)(&segments, width);
+static void sum_slab(const job *work, const tile *segments, int64_t slab) {
+    const int64_t width = work->call->width, left = slab * work->partition.slab_width;
+    const int64_t columns = smaller(work->partition.slab_width, width - left);
+    for (int i = 0; i < segments->count; i++) {
+        const segsum_value *values = segments->values + segments->starts[i] * width + left;
+        segsum_value *sums = segments->output + i * width + left;
+        TIERED(sum_block)(sums, values, segments->lengths[i], width, columns);
     }
 }
 
-static bool sum_task(const void *context, int64_t index) {
-    const job *work = context;
-    const int count = work->partition.parts_per_task;
-    const int64_t slab = index % work->partition.slab_count;
-    const int64_t first = index / work->partition.slab_count * count;
-    const segsum_cut *cuts = work->cuts + first;
-
-    part parts[STREAM_COUNT];
-    for (int i = 0; i < count; i++)
-        parts[i] = (part){work->call, work->source, cuts[i], cuts[i + 1],
-                          .carry = work->carries + (first + i) * work->call->width};
-    if (count == STREAM_COUNT)
-        TIERED(sum_in_lockstep)(parts);
+static inline void sum_tile(const job *work, tile *segments, int64_t slab) {
+    if (work->call->width == 1)
+        TIERED(sum_scalars)(segments);
+    else if (work->partition.has_wide_rows)
+        sum_slab(work, segments, slab);
     else
-        for (int i = 0; i < count; i++)
-            sum_part(work, &parts[i], slab);
+        TIERED(sum_rows)(segments, work->call->width);
+}
 
-    for (int i = 0; i < count; i++)
-        if (parts[i].is_invalid)
+/* The segments that end in the part, a tile at a time; then the rows after them, into its carry. */
+static bool sum_part(const void *context, int64_t index) {
+    const job *work = context;
+    const segsum_call *call = work->call;
+    const int64_t part = index / work->partition.slab_count;
+    const int64_t slab = index % work->partition.slab_count;
+    const segsum_value *values = segsum_address(call->values);
+    segsum_value *output = segsum_address(call->output);
+    const segsum_cut end = work->cuts[part + 1];
+    segsum_cut at = work->cuts[part];
+    tile segments = {.limit = values + call->row_count * call->width};
+
+    for (; at.segment < end.segment; at.segment += segments.count) {
+        segments.values = values + at.row * call->width;
+        segments.output = output + at.segment * call->width;
+        segments.count = (int)smaller(end.segment - at.segment, TILE_SEGMENTS);
+        if (!work->source->read_tile(call, at, end.row - at.row, &segments))
             return false;
+        at.row += rows_in(&segments);
+        sum_tile(work, &segments, slab);
+    }
+    if (end.segment == call->segment_count)
+        return at.row == end.row;
+    if (work->source->check_rest && !work->source->check_rest(call, at, end.row - at.row))
+        return false;
+
+    segments.values = values + at.row * call->width;
+    segments.output = work->carries + part * call->width;
+    segments.count = 1;
+    segments.starts[0] = 0;
+    segments.lengths[0] = (int32_t)(end.row - at.row);
+    sum_tile(work, &segments, slab);
     return true;
 }
 
@@ -136,10 +119,10 @@ segsum_status TIERED(sum_segments)(const segsum_call *call, const boundaries *so
     const segment_partition cut = partition_segments(call);
     segsum_cut *cuts = segsum_address(call->workspace);
     const job work = {call, source, cut, cuts, (segsum_value *)(cuts + cut.part_count + 1)};
-    const int64_t task_count = cut.part_count / cut.parts_per_task * cut.slab_count;
+    const int64_t task_count = cut.part_count * cut.slab_count;
     const int threads = threads_for(cut.bytes, thread_count);
 
-    if (!find_cuts(&work, threads) || !run_tasks(sum_task, &work, task_count, threads))
+    if (!find_cuts(&work, threads) || !run_tasks(sum_part, &work, task_count, threads))
         return SEGSUM_INVALID_INDEX;
     run_tasks(add_carries, &work, divide_up(call->width, CARRY_STRIP_WIDTH),
               threads_for((int64_t)cut.workspace, threads));

@@ -2,7 +2,14 @@
  * changes, and only there can an id be wrong, so validation costs nothing for the rows between. */
 #include "segments.h"
 
-enum { WINDOW = 64 };
+enum { WINDOW = 64, CHANGES_AT_ONCE = 8 };
+
+/* Run i of equal ids starts at row starts[i]. All but the last of the `count` have ended. */
+typedef struct {
+    int32_t starts[1 + TILE_SEGMENTS + WINDOW];
+    int count;
+    uint64_t step_bits; /* of every difference between two ids: above 1 for a gap or a decrease */
+} run_list;
 
 static segsum_cut cut(const segsum_call *call, int64_t step) {
     return segsum_cut_ids(segsum_address(call->indices), call->segment_count, call->row_count,
@@ -10,65 +17,94 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
 }
 
 /* Bit i is set if ids[i] differs from the id before it. */
-static uint64_t find_changes(const int64_t *ids, int64_t count) {
+static uint64_t find_changes(const uint64_t *ids, int64_t count, uint64_t *step_bits) {
     uint64_t same = 0;
-    if (count >= WINDOW) {
-        prefetch_span(ids, WINDOW * sizeof *ids, PREFETCH_BYTES);
-        for (int i = 0; i < WINDOW; i += INT64_LANES)
-            same |= int64_bits(load_int64(ids + i) == load_int64(ids + i - 1)) << i;
-        return ~same;
+    if (count < WINDOW) {
+        for (int i = 0; i < count; i++) {
+            *step_bits |= ids[i] - ids[i - 1];
+            same |= (uint64_t)(ids[i] == ids[i - 1]) << i;
+        }
+        return ~same & ((UINT64_C(1) << count) - 1);
     }
-    for (int i = 0; i < count; i++)
-        same |= (uint64_t)(ids[i] == ids[i - 1]) << i;
-    return ~same & ((UINT64_C(1) << count) - 1);
+    uint64_vector all_steps = {0};
+    prefetch_span(ids, WINDOW * sizeof *ids, PREFETCH_BYTES);
+    for (int i = 0; i < WINDOW; i += INT64_LANES) {
+        const uint64_vector steps = load_uint64(ids + i) - load_uint64(ids + i - 1);
+        all_steps |= steps;
+        same |= zero_bits(steps) << i;
+    }
+    *step_bits |= or_lanes(all_steps);
+    return ~same;
 }
 
-/* An id that is too large is never taken by any segment: it is left over for check_rest(). */
-static bool read_ends(const segsum_call *call, segsum_cut from, int64_t row_count, int count,
-                      int32_t *ends) {
-    const int64_t *ids = (const int64_t *)segsum_address(call->indices) + from.row;
-    const bool allows_gaps = call->kernel == SEGSUM_SORTED;
+/* Reads far enough to find the ends of `count` segments, from `first_id` on. */
+static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, int count,
+                      run_list *runs) {
     int ended = 0;
+    uint64_t step_bits = 0;
+    for (int64_t row = 1; row < row_count && ended < count && ids[row - 1] < first_id + count;
+         row += WINDOW) {
+        uint64_t changes = find_changes((const uint64_t *)ids + row, row_count - row, &step_bits);
+        int32_t *next = runs->starts + 1 + ended;
+        ended += __builtin_popcountll(changes);
+        /* A loop that stopped at the last change would mispredict. The surplus is overwritten. */
+        do
+            for (int i = 0; i < CHANGES_AT_ONCE; i++, changes &= changes - 1)
+                *next++ = (int32_t)row + __builtin_ctzll(changes | UINT64_C(1) << 63);
+        while (changes);
+    }
+    runs->starts[0] = 0;
+    runs->count = row_count > 0 ? ended + 1 : 0;
+    runs->step_bits = step_bits;
+}
 
-    if (row_count > 0) {
-        const bool skips = from.row > 0 && (uint64_t)ids[0] - (uint64_t)ids[-1] > 1;
-        if (ids[0] < from.segment || (skips && !allows_gaps))
+/* Gives each run to the segment of its id. An id that is too large is never taken by any segment:
+ * it is left over for check_rest(). */
+static bool place_runs(const int64_t *ids, const run_list *runs, int64_t first_id, bool allows_gaps,
+                       int32_t row_count, int count, int32_t *splits) {
+    int placed = 0;
+    for (int run = 0; run < runs->count && placed <= count; run++) {
+        const int64_t id = ids[runs->starts[run]], next_id = first_id + placed;
+        if (id < next_id || (id > next_id && run > 0 && !allows_gaps))
             return false;
-        while (ended < smaller(ids[0] - from.segment, count))
-            ends[ended++] = 0;
+        do
+            splits[placed++] = runs->starts[run];
+        while (placed <= smaller(id - first_id, count));
     }
-    for (int64_t window = 1; window < row_count && ended < count; window += WINDOW) {
-        uint64_t changes = find_changes(ids + window, row_count - window);
-        for (; changes && ended < count; changes &= changes - 1) {
-            const int64_t row = window + __builtin_ctzll(changes), id = ids[row];
-            ends[ended++] = (int32_t)row;
-            if (id == from.segment + ended)
-                continue;
-            if (id < from.segment + ended || !allows_gaps)
-                return false;
-            while (ended < smaller(id - from.segment, count))
-                ends[ended++] = (int32_t)row;
-        }
-    }
-    while (ended < count)
-        ends[ended++] = (int32_t)row_count;
+    while (placed <= count)
+        splits[placed++] = row_count;
     return true;
 }
 
-static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
-    int32_t splits[TILE_SEGMENTS + 1] = {0};
-    if (!read_ends(call, from, row_count, next->count, splits + 1))
-        return false;
-    for (int i = 0; i < TILE_SEGMENTS; i++) {
+static void set_splits(tile *next, const int32_t *restrict splits) {
+    for (int i = 0; i < next->count; i++) {
         next->starts[i] = splits[i];
         next->lengths[i] = splits[i + 1] - splits[i];
     }
+}
+
+static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
+    const int64_t *ids = (const int64_t *)segsum_address(call->indices) + from.row;
+    const bool allows_gaps = call->kernel == SEGSUM_SORTED;
+    if (!allows_gaps && from.row > 0 && row_count > 0 && (uint64_t)ids[0] - (uint64_t)ids[-1] > 1)
+        return false;
+
+    run_list runs;
+    list_runs(ids, row_count, from.segment, next->count, &runs);
+    if (runs.count > next->count && ids[0] == from.segment && runs.step_bits <= 1) {
+        set_splits(next, runs.starts);
+        return true;
+    }
+    int32_t splits[TILE_SEGMENTS + 1];
+    if (!place_runs(ids, &runs, from.segment, allows_gaps, (int32_t)row_count, next->count, splits))
+        return false;
+    set_splits(next, splits);
     return true;
 }
 
 static bool check_rest(const segsum_call *call, segsum_cut from, int64_t row_count) {
-    int32_t end;
-    return read_ends(call, from, row_count, 1, &end) && end == row_count;
+    tile rest = {.count = 1};
+    return read_tile(call, from, row_count, &rest) && rest.lengths[0] == row_count;
 }
 
 segsum_status TIERED(sorted)(const segsum_call *call, int thread_count) {

@@ -1,4 +1,5 @@
-/* The constants that were chosen by measurement (on AMD Zen 3), or to keep the error bound. */
+/* The constants that were chosen by measurement (on AMD Zen 3 and 5), or to keep the error bound.
+ */
 #ifndef OPENMP_TUNING_H
 #define OPENMP_TUNING_H
 
@@ -17,39 +18,41 @@ enum {
     /* Lets a tile count rows in 32 bits. */
     MAX_PART_STEPS = 1 << 30,
 
-    /* The hardware prefetches only so far along each stream of addresses. One stream reads at 70
-     * to 85% of the rate of four; eight add nothing. */
+    /* Mispredicted branches keep the processor from running ahead, so every loop prefetches. */
+    PREFETCH_BYTES = 4 << 10,
+    /* Some processors fetch only so far ahead along one stream of addresses: on Zen 3, one reads
+     * at 70 to 85% of the rate of four. So a long segment is read as several. */
     STREAM_COUNT = 4,
-    /* Changing segments in lockstep costs about as much as reading this many bytes. */
-    LOCKSTEP_SEGMENT_BYTES = 384,
-    /* Plain additions in a row before their sum moves to a total: half the error bound. */
-    BLOCK_ADDITIONS = 128,
+    STREAM_PREFETCH_BYTES = PREFETCH_BYTES / STREAM_COUNT,
+    /* A shorter stream loses more in starting than it gains. */
+    STREAM_BYTES = 8 << 10,
+    /* An output this large will not stay in the cache anyway, so a short axis writes past it. */
+    UNCACHED_OUTPUT_BYTES = 16 << 20,
 
-    /* Rows above this are streams in themselves. Below, a row for each stream stays in L1. */
-    WIDE_ROW_BYTES = 2 << 10,
-    /* Of a wide row, one task sums this much: the running sums stay in L1. */
-    SLAB_BYTES = 16 << 10,
-    /* Wide rows are added STREAM_COUNT at a time, so a part of this size needs no totals. */
-    MAX_WIDE_PART_STEPS = STREAM_COUNT * BLOCK_ADDITIONS,
+    /* Plain additions in a row before their sum moves on: half the error bound. */
+    BLOCK_ADDITIONS = 128,
+    /* Wide rows are added STREAM_COUNT at a time, so this many make a block. */
+    BLOCK_ROWS = STREAM_COUNT * BLOCK_ADDITIONS,
 
     /* Segments whose boundaries are read and checked together: one bit each in a 64-bit mask. */
     TILE_SEGMENTS = 64,
-    /* Runs of values up to these two lengths are summed under a mask, with no branch. */
-    SHORT_RUN = 8,
-    MEDIUM_RUN = 64,
-    /* Changing runs in lockstep pays from about this length. */
-    LOCKSTEP_RUN = 256,
-    /* A run this long makes STREAM_COUNT streams by itself. */
-    STREAMED_RUN = 8192,
-    /* An axis up to this long is summed without tiles. */
-    SHORT_AXIS = 16,
-    /* An output this large will not stay in the cache anyway, so it is written past it. */
-    UNCACHED_OUTPUT_BYTES = 16 << 20,
     /* Up to this many segments of a tile are cheaper one by one than as a reason to widen all. */
     FEW_SEGMENTS = 16,
-    /* Mispredicted branches keep the processor from running ahead, so short segments prefetch. */
-    PREFETCH_BYTES = 3072,
-    STREAM_PREFETCH_BYTES = 512,
+    /* Runs of scalars are summed under a mask to the first of these lengths, the last, or a power
+     * of two between. */
+    SHORT_RUN = 8,
+    MEDIUM_RUN = 64,
+    /* Loading more vectors of narrow rows in vain would cost more than a mispredicted branch. */
+    MASKED_VECTORS = 32,
+    /* An axis up to this long is summed without tiles. */
+    SHORT_AXIS = 16,
+
+    /* In a long segment, this many narrow rows are summed as one wide row. */
+    FOLDED_ROWS = 32,
+    /* Rows above this are cut into parts of one block, so that only the carries need totals. */
+    WIDE_ROW_BYTES = 2 << 10,
+    /* Of such a row, one task sums this much: the running sums stay in L1. */
+    SLAB_BYTES = 16 << 10,
 
     /* Unsorted ids that are checked together. */
     TILE_ROWS = 256,

@@ -23,7 +23,10 @@
 
 typedef segsum_value vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef int64_t int64_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef float float_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef double double_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE };
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
 
@@ -39,14 +42,30 @@ static inline int32_vector load_int32(const int32_t *from) {
     return loaded;
 }
 
-static inline int64_vector load_int64(const int64_t *from) {
-    int64_vector loaded;
+static inline uint64_vector load_uint64(const uint64_t *from) {
+    uint64_vector loaded;
     memcpy(&loaded, from, sizeof loaded);
     return loaded;
 }
 
 static inline void store(segsum_value *to, vector stored) {
     memcpy(to, &stored, sizeof stored);
+}
+
+static inline void store_uint32(int32_t *to, uint32_vector stored) {
+    memcpy(to, &stored, sizeof stored);
+}
+
+/* Leaves out the lanes from `limit` on. */
+static inline void store_before(segsum_value *to, const segsum_value *limit, vector stored) {
+    if (__builtin_expect(limit - to >= LANES, 1))
+        store(to, stored);
+    else if (to < limit)
+        memcpy(to, (vector[]){stored}, (size_t)(limit - to) * sizeof *to);
+}
+
+static inline int64_t values_to_alignment(const segsum_value *from) {
+    return (int64_t)(-(uintptr_t)from % VECTOR_BYTES / SEGSUM_VALUE_SIZE);
 }
 
 /* A store to an aligned address that skips the cache, and so need not read the line first.
@@ -94,25 +113,29 @@ ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_
         prefetch(from, bytes_ahead + byte);
 }
 
+static inline uint64_t or_lanes(uint64_vector lanes) {
+    uint64_t bits = 0;
+    for (int lane = 0; lane < INT64_LANES; lane++)
+        bits |= lanes[lane];
+    return bits;
+}
+
 /* One bit for each lane of a comparison's result. The builtins spare each of the many builds
  * from parsing <immintrin.h>. */
-static inline uint64_t int32_bits(int32_vector truths) {
+static inline uint64_t true_bits(int32_vector truths) {
 #ifdef TIER_AVX2
-    typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
-    return (uint64_t)__builtin_ia32_movmskps256((floats)truths);
+    return (uint64_t)__builtin_ia32_movmskps256((float_vector)truths);
 #else
-    const int64_vector pairs = (int64_vector)(truths & (int32_vector){1, 2, 4, 8});
-    const uint64_t pair = (uint64_t)(pairs[0] | pairs[1]);
+    const uint64_t pair = or_lanes((uint64_vector)(truths & (int32_vector){1, 2, 4, 8}));
     return (uint32_t)(pair | pair >> 32);
 #endif
 }
 
-static inline uint64_t int64_bits(int64_vector truths) {
+static inline uint64_t zero_bits(uint64_vector lanes) {
 #ifdef TIER_AVX2
-    typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
-    return (uint64_t)__builtin_ia32_movmskpd256((doubles)truths);
+    return (uint64_t)__builtin_ia32_movmskpd256((double_vector)(lanes == 0));
 #else
-    return (uint64_t)((truths[0] & 1) | (truths[1] & 2));
+    return (uint64_t)(lanes[0] == 0) | (uint64_t)(lanes[1] == 0) << 1;
 #endif
 }
 
@@ -122,9 +145,9 @@ static inline uint64_t int64_bits(int64_vector truths) {
 #define SHUFFLE_AS(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
 #endif
 #if SEGSUM_VALUE_SIZE == 4
-#define SHUFFLE(...) SHUFFLE_AS(int32_vector, __VA_ARGS__)
+#define SHUFFLE(...) SHUFFLE_AS(uint32_vector, __VA_ARGS__)
 #else
-#define SHUFFLE(...) SHUFFLE_AS(int64_vector, __VA_ARGS__)
+#define SHUFFLE(...) SHUFFLE_AS(uint64_vector, __VA_ARGS__)
 #endif
 
 /* Lane i of the result is the sum of the lanes of each[i]. The shuffles stay within 16 bytes, where
@@ -155,11 +178,14 @@ static inline vector sum_each(const vector each[LANES]) {
 #endif
 
 /* The low halves of the lanes of `a`, then of `b`. */
-static inline int32_vector narrow(int64_vector a, int64_vector b) {
+static inline uint32_vector narrow(uint64_vector a, uint64_vector b) {
+    const float_vector first = (float_vector)a, second = (float_vector)b;
 #ifdef TIER_AVX2
-    return SHUFFLE_AS(int32_vector, (int32_vector)a, (int32_vector)b, 0, 2, 4, 6, 8, 10, 12, 14);
+    const uint64_vector pairs =
+        (uint64_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 8, 10, 4, 6, 12, 14);
+    return (uint32_vector)SHUFFLE_AS(uint64_vector, pairs, pairs, 0, 2, 1, 3);
 #else
-    return SHUFFLE_AS(int32_vector, (int32_vector)a, (int32_vector)b, 0, 2, 4, 6);
+    return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6);
 #endif
 }
 
