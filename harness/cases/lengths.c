@@ -89,11 +89,23 @@ bool read_length_rule(const cJSON *form, length_rule *rule, char *message) {
     return (is_fixed(rule) && !member(form, "seed")) || read_seed(form, &rule->stream, message);
 }
 
+/* Spares counting billions of segments only to refuse them. Among 10^4 that have rows, a tenth is
+ * about ten standard deviations of their number. Zipf lengths may have no mean, and give 0. */
+static double almost_surely_more_than(const length_rule *rule, int64_t rows) {
+    const double low = (double)rule->bounds[0], high = (double)rule->bounds[1];
+    if (rule->zipf_exponent > 0 || (double)rows < 1e4 * high)
+        return 0;
+    return 0.9 * (double)rows / ((low + high) / 2 * (1 - rule->empty_share));
+}
+
 /* There is always one segment, even of no rows. */
 int64_t count_splits(const length_rule *rule, int64_t rows, int64_t most) {
     const int64_t fewest_segments = MAX(rows - 1, 0) / rule->bounds[1] + 1;
     if (is_fixed(rule) || fewest_segments > most)
         return MIN(fewest_segments, INT64_MAX - 1) + 1;
+    const double least = MIN(almost_surely_more_than(rule, rows), 0x1p62);
+    if ((int64_t)least > most)
+        return (int64_t)least;
     random_stream stream = rule->stream;
     int64_t count = 1;
     do

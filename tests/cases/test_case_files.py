@@ -192,6 +192,17 @@ def test_a_case_past_the_memory_limit_is_never_built(
     assert words in refusal(case_file(changed(changes)), "--max-memory", "1M")
 
 
+def test_a_trillion_segments_are_refused_without_being_counted(
+    refusal: Refusal, case_file: CaseFile
+) -> None:
+    inputs = {
+        "values": {"shape": [10**10], "fill": 0},
+        "row_splits": {"lengths": {"fixed": 1, "empty": 0.999}, "seed": 1},
+    }
+    message = refusal(case_file(changed({"inputs": inputs})), "--max-memory", 8 * 10**12)
+    assert "inputs.row_splits: shape [" in message
+
+
 def test_a_run_is_saved_as_a_case_that_can_be_moved(
     segsum: Segsum, check: Check, tmp_path: Path
 ) -> None:
