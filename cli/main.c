@@ -21,6 +21,8 @@ static const command commands[] = {
      "segsum check --impl ./mykernel.so --random 500 --save-failures failures"},
     {"run", " OPERATOR", COMMAND_RUN, command_run, "Make one call on your own files",
      "segsum run ragged_sum --values data.npy --row-splits indptr.npy --out sums.npy"},
+    {"bench", "", COMMAND_BENCH, command_bench, "Time implementations against the device's limit",
+     "segsum bench --impl openmp --sizes 1M,64M --filter ragged --json bench.json"},
 };
 
 static void print_overview(FILE *stream) {

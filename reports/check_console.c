@@ -19,9 +19,7 @@ static void print_coloured(FILE *stream, colour shade, const char *text, int wid
 }
 
 void check_print_failure(FILE *stream, const check_row *row) {
-    static const char *const labels[VERDICT_COUNT] = {
-        [VERDICT_FAIL] = "FAIL", [VERDICT_CRASH] = "CRASH", [VERDICT_TIMEOUT] = "TIMEOUT"};
-    print_coloured(stream, COLOUR_RED, labels[row->status], 0);
+    print_coloured(stream, COLOUR_RED, verdict_label(row->status), 0);
     const char *const fields[] = {row->impl->name, row->case_name, row->dtype};
     for (size_t i = 0; i < 3 && *fields[i]; i++) {
         fputs("  ", stream);

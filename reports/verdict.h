@@ -15,6 +15,12 @@ static inline const char *verdict_name(verdict value) {
     return names[value];
 }
 
+/* For the console, where a failure should stand out. */
+static inline const char *verdict_label(verdict value) {
+    static const char *const labels[] = {"ok", "FAIL", "CRASH", "TIMEOUT", "skip"};
+    return labels[value];
+}
+
 static inline int verdict_is_failure(verdict value) {
     return value != VERDICT_PASS && value != VERDICT_SKIP;
 }

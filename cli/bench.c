@@ -1,0 +1,210 @@
+#include "cli/commands.h"
+
+#include "cli/benchmark_flags.h"
+#include "cli/session.h"
+#include "harness/clock.h"
+#include "reports/list.h"
+#include "reports/progress.h"
+#include "reports/text.h"
+#include "reports/whole_file.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static const size_list default_sizes = {{1 << 10, 32 << 10, 1 << 20, 16 << 20, 64 << 20}, 5};
+
+typedef struct {
+    session current;
+    benchmark_flags flags;
+    workload_list workloads;
+    bench_results results;
+    FILE *console;
+} bench_job;
+
+/* Why an implementation sits the whole run out. */
+static bool is_left_out(const implementation *impl, bool cold, char *reason) {
+    if (impl->opening == VERDICT_SKIP)
+        return !FAIL(reason, "unavailable: %s", impl->opening_message);
+    if (impl->opening != VERDICT_PASS)
+        return false;
+    if (reason_not_to_time(impl))
+        return !FAIL(reason, "%s", reason_not_to_time(impl));
+    return cold && !impl->facts.can_flush && !FAIL(reason, "it cannot empty its caches for --cold");
+}
+
+static bool is_selected(const bench_job *job, const implementation *impl, const workload *chosen) {
+    char *name = bench_run_name(impl->record, &chosen->record);
+    const bool selected = benchmark_flags_select(&job->flags, name);
+    if (selected && job->flags.lists_only) {
+        write_padded(stdout, name, 0);
+        putchar('\n');
+    }
+    free(name);
+    return selected;
+}
+
+/* Returns false for a fault of the case file. */
+static bool time_one(bench_job *job, implementation *impl, const workload *chosen, char *message) {
+    bench_row *row = &LIST_APPEND(job->results.rows, job->results.count);
+    *row = (bench_row){impl->record, chosen->record, VERDICT_SKIP};
+    if (is_left_out(impl, job->results.cold, message) ||
+        (impl->timeout_count >= MAX_TIMEOUTS &&
+         !FAIL(message, "given up after %d timeouts", MAX_TIMEOUTS))) {
+        row->message = must(strdup(message));
+        return true;
+    }
+    built_workload built;
+    const verdict building =
+        workload_build(chosen, job->current.selection.max_bytes, &built, message);
+    if (building == VERDICT_PASS)
+        measure(&built, impl, &job->flags.timing, row);
+    else
+        row->message = must(strdup(message));
+    workload_free(&built);
+    progress_clear();
+    if (building != VERDICT_FAIL)
+        bench_print_row(job->console, row);
+    return building != VERDICT_FAIL;
+}
+
+/* A workload's time goes into its slices, and into building and verifying its elements. */
+static double effort(const workload *chosen) {
+    enum { ELEMENTS_LIKE_THE_SLICES = 12 << 20 };
+    return (double)chosen->record.size + ELEMENTS_LIKE_THE_SLICES;
+}
+
+static bool time_all(bench_job *job, char *message) {
+    const workload *first = job->workloads.items, *end = first + job->workloads.count;
+    const double start = clock_seconds();
+    double total = 0, done = 0;
+    for (const workload *chosen = first; chosen < end; chosen++)
+        total += effort(chosen);
+    for (const workload *chosen = first; chosen < end; done += effort(chosen++))
+        for (size_t i = 0; i < job->current.impl_count; i++) {
+            implementation *impl = &job->current.impls[i];
+            if (!is_selected(job, impl, chosen))
+                continue;
+            progress_show(chosen->record.name, done / total, clock_seconds() - start);
+            if (!time_one(job, impl, chosen, message))
+                return false;
+        }
+    progress_clear();
+    return true;
+}
+
+static exit_status list_names(const bench_job *job, char *message) {
+    bool any = false;
+    for (size_t w = 0; w < job->workloads.count; w++)
+        for (size_t i = 0; i < job->current.impl_count; i++)
+            if (!is_left_out(&job->current.impls[i], job->results.cold, message))
+                any |= is_selected(job, &job->current.impls[i], &job->workloads.items[w]);
+    return any ? STATUS_PASSED : BAD_INPUT(message, "no benchmark is selected");
+}
+
+static bool introduce(const bench_job *job, char *message) {
+    for (size_t i = 0; i < job->current.impl_count; i++) {
+        const implementation *impl = &job->current.impls[i];
+        const bool left_out = is_left_out(impl, job->results.cold, message);
+        if (left_out && impl->named)
+            return fail_in(message, "%s", impl->argument);
+        if (left_out)
+            fail_in(message, "%s is skipped", impl->name);
+        else
+            snprintf(message, SEGSUM_MESSAGE_SIZE, "%s: %s", impl->name, impl->record->device);
+        if (!left_out && !impl->facts.has_own_memory)
+            message_append(message, ", %d thread%s", impl->facts.thread_count,
+                           impl->facts.thread_count == 1 ? "" : "s");
+        write_indented(job->console, message, 2);
+        fputc('\n', job->console);
+    }
+    fputc('\n', job->console);
+    bench_print_headings(job->console);
+    return true;
+}
+
+/* The most bytes that it was timed on; 0 if it was not. */
+static size_t largest_timed(const bench_results *results, const implementation *impl) {
+    size_t largest = 0;
+    for (size_t i = 0; i < results->count; i++)
+        if (results->rows[i].impl == impl->record && results->rows[i].status == VERDICT_PASS)
+            largest = MAX(largest, MAX(results->rows[i].bytes, 1));
+    return largest;
+}
+
+static void warn_of_cache(const bench_job *job, const implementation *impl, size_t largest) {
+    const size_t cache = impl->facts.cache_bytes || impl->facts.has_own_memory
+                             ? impl->facts.cache_bytes
+                             : job->current.context.machine.cache_bytes;
+    if (largest == 0 || largest > cache || job->results.cold)
+        return;
+    fputs("warning: every size fits the cache of ", stderr);
+    write_padded(stderr, impl->name, 0);
+    fprintf(stderr, " (%.0f MiB), so none measures its memory\n", (double)cache / (1 << 20));
+}
+
+static exit_status conclude(const bench_job *job, char *message) {
+    const bench_results *results = &job->results;
+    for (size_t i = 0; i < results->count; i++)
+        if (verdict_is_failure(results->rows[i].status))
+            return STATUS_FAILED;
+    bool any = false;
+    for (size_t i = 0; i < job->current.impl_count; i++) {
+        const implementation *impl = &job->current.impls[i];
+        const size_t largest = largest_timed(results, impl);
+        if (impl->named && largest == 0)
+            return BAD_INPUT(message, "%s ran no workload", impl->argument);
+        warn_of_cache(job, impl, largest);
+        any |= largest > 0;
+    }
+    return any ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
+}
+
+static bool write_results(const bench_job *job, char *message) {
+    const char *json = job->current.options->json, *out = job->flags.out;
+    if (job->flags.prints_json)
+        bench_write_json(stdout, &job->results);
+    return (!json || write_whole_file(json, bench_write_json, &job->results, message)) &&
+           (!out || write_whole_file(out, bench_write_json, &job->results, message));
+}
+
+static exit_status run_job(bench_job *job, char *message) {
+    session *current = &job->current;
+    const command_options *options = current->options;
+    const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
+    if (!benchmark_flags_parse(options->benchmark_flags, &job->flags, message) ||
+        !check_writable(options->json, message) || !check_writable(job->flags.out, message) ||
+        !session_read_cases(current, current->workload_folder, message) ||
+        !workloads_select(&current->files, &current->selection, sizes->items, sizes->count,
+                          &job->workloads, message) ||
+        !session_start(current, options->impls, message) ||
+        !session_require_named(current, message))
+        return STATUS_BAD_INPUT;
+    if (job->flags.lists_only)
+        return list_names(job, message);
+
+    job->results.notes = job->flags.notes.items;
+    job->results.note_count = job->flags.notes.count;
+    job->console = job->flags.prints_json ? stderr : stdout;
+    if (!introduce(job, message) || !time_all(job, message))
+        return STATUS_BAD_INPUT;
+    if (job->results.count == 0)
+        return BAD_INPUT(message, "nothing ran: --benchmark_filter matches no name");
+    if (!write_results(job, message))
+        return STATUS_BAD_INPUT;
+    *message = '\0';
+    return conclude(job, message);
+}
+
+exit_status command_bench(const command_options *options, char *message) {
+    bench_job job = {
+        .flags.timing.cold = options->cold,
+        .results = {&job.current.context, options->cold, workloads_spread_memory()},
+    };
+    session_open(&job.current, options, FOR_TIMING);
+    const exit_status status = run_job(&job, message);
+    bench_results_free(&job.results);
+    free(job.workloads.items);
+    benchmark_flags_free(&job.flags);
+    session_close(&job.current);
+    return status;
+}

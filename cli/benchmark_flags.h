@@ -1,0 +1,23 @@
+/* The --benchmark_ flags. Those that choose, size or write the benchmarks are acted on here, since
+ * Google Benchmark sees one benchmark at a time; the rest are passed on. */
+#ifndef CLI_BENCHMARK_FLAGS_H
+#define CLI_BENCHMARK_FLAGS_H
+
+#include "bench/measure.h"
+#include "cli/options.h"
+
+typedef struct {
+    measure_settings timing;
+    optional_pattern filter;
+    bool filter_excludes, lists_only, prints_json;
+    const char *out;
+    text_list notes;
+} benchmark_flags;
+
+/* Takes zeroed flags, and initialises the library. Free them even if this fails. */
+bool benchmark_flags_parse(text_list words, benchmark_flags *flags, char *message);
+void benchmark_flags_free(benchmark_flags *flags);
+
+bool benchmark_flags_select(const benchmark_flags *flags, const char *run_name);
+
+#endif

@@ -1,0 +1,27 @@
+#ifndef REPORTS_WORKLOAD_RECORD_H
+#define REPORTS_WORKLOAD_RECORD_H
+
+#include "reports/run_context.h"
+
+typedef struct {
+    const char *name, *dtype;
+    const char *const *tags; /* ends in NULL */
+    int64_t size;            /* of the values, in elements */
+} workload_record;
+
+/* The keys that every row of a result file has. */
+void json_add_workload(cJSON *row, const workload_record *workload,
+                       const implementation_record *impl);
+
+/* For people: 64M, 1000; 12.3 ms. */
+typedef struct {
+    char text[24];
+} quantity_text;
+quantity_text format_size(int64_t size);
+quantity_text format_seconds(double seconds);
+
+/* The first columns of a table, and their headings. */
+void print_workload(FILE *stream, const workload_record *workload);
+void print_workload_headings(FILE *stream);
+
+#endif
