@@ -8,12 +8,15 @@ set(SEGSUM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  string(APPEND CMAKE_C_FLAGS " -O3") # the including project chose none, and wants fast kernels
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_compile_options(
@@ -36,6 +39,7 @@ set(SEGSUM_DATA_FOLDER ${PROJECT_BINARY_DIR}/share/segsum)
 function(segsum_add_data folder)
   file(MAKE_DIRECTORY ${SEGSUM_DATA_FOLDER})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${SEGSUM_DATA_FOLDER}/${folder} SYMBOLIC)
+  install(DIRECTORY ${folder} DESTINATION share/segsum)
 endfunction()
 
 # Debian's CMake package for cJSON works only under /usr.
@@ -55,6 +59,7 @@ add_subdirectory(harness)
 add_subdirectory(conformance)
 add_subdirectory(bench)
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(SEGSUM_CUB)
   add_subdirectory(bench/peers/cub)

@@ -1,4 +1,6 @@
-add_subdirectory(faulty)
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(faulty)
+endif()
 add_subdirectory(search)
 
 add_library(segsum_conformance STATIC checker.c failures.c suite.c trial.c)

@@ -1,4 +1,4 @@
-/* A whole plugin. Build:  cc -shared -fPIC -O2 -I SEGSUM/include plugin.c -o mykernel.so
+/* A whole plugin. Build:  cc -shared -fPIC -O2 $(pkg-config --cflags segsum) plugin.c -o mykernel.so
  *                 Check:  segsum check --impl ./mykernel.so */
 #include <segsum/plugin.h>
 

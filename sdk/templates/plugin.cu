@@ -1,5 +1,5 @@
-/* A whole CUDA plugin. In CMake:  segsum_add_cuda_plugin(mykernel SOURCES plugin.cu EMULATED)
- * Check it with no GPU:           segsum check --impl ./mykernel-emulated.so */
+/* A whole CUDA plugin. In CMake:  segsum_add_cuda_plugin(mycudakernel SOURCES plugin.cu EMULATED)
+ * Check it with no GPU:           segsum check --impl ./mycudakernel-emulated.so */
 #include <segsum/sdk/cuda.h>
 
 static __global__ void sum_rows(const float *values, const int64_t *row_splits,
@@ -26,5 +26,5 @@ static const segsum_claim claims[] = {
 };
 
 const segsum_plugin *segsum_get_plugin() {
-    return segsum::cuda_plugin({"mykernel", enqueue}, claims);
+    return segsum::cuda_plugin({"mycudakernel", enqueue}, claims);
 }

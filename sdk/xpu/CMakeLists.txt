@@ -1,6 +1,3 @@
 add_library(segsum_xpu STATIC copy.c device.c fiber.c launch.c ledger.c memory.c model.c vector.c)
 add_library(segsum::xpu ALIAS segsum_xpu)
 target_link_libraries(segsum_xpu PUBLIC segsum::sdk)
-
-segsum_add_plugin(myxpu SOURCES ../templates/xpu_plugin.c LIBRARIES segsum::xpu
-  FOLDER ${PROJECT_BINARY_DIR}/templates)

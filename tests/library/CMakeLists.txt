@@ -6,9 +6,9 @@ set_target_properties(abi1 PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SEGSU
 
 foreach(test best compute devices ragged refusals)
   segsum_add_unit_test(test_library_${test}.c segsum::segsum ${CMAKE_DL_LIBS})
-  add_dependencies(test_library_${test} abi1 serial)
+  add_dependencies(test_library_${test} abi1)
 endforeach()
-add_dependencies(test_library_compute openmp xpu-sim)
+add_dependencies(test_library_compute xpu-sim)
 
 # This one finds the library in a folder without built-in plugins, and supplies its own.
 set(bare ${CMAKE_CURRENT_BINARY_DIR}/bare)

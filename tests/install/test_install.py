@@ -1,0 +1,135 @@
+"""What an outside project gets: a moved prefix, the packages, and the manual's examples."""
+
+import os
+import re
+import shutil
+import subprocess
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+
+def shell(script: str, folder: Path, prefix: Path, statuses: tuple[int, ...] = (0,)) -> str:
+    """Runs commands as a user does who has set up `prefix` as docs/install.md says."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("SEGSUM_")}
+    env |= {"PATH": f"{prefix}/bin:{env['PATH']}", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    done = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script.replace(" && ", "\n")],
+        cwd=folder,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert done.returncode in statuses, script + done.stdout
+    return done.stdout
+
+
+def blocks(page: Path) -> list[tuple[str, str, str]]:
+    """A page's fenced blocks: the language, the file's name if it has one, and the text."""
+    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```$", page.read_text(), re.M | re.S)
+
+
+def apply_diff(diff: str, path: Path) -> None:
+    lines = diff.splitlines(keepends=True)
+    old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
+    assert path.read_text().count(old) == 1
+    path.write_text(path.read_text().replace(old, new))
+
+
+def follow(page: Path, folder: Path, prefix: Path) -> None:
+    """Writes a page's files and runs its commands. A text block shows lines that they print."""
+    steps = blocks(page)
+    assert any(language == "sh" for language, _, _ in steps)
+    for (language, name, text), (following, _, shown) in pairwise([*steps, ("", "", "")]):
+        if language == "diff":
+            apply_diff(text, folder / name)
+        elif name:
+            (folder / name).write_text(text)
+        elif language == "sh":
+            expected = shown.splitlines() if following == "text" else []
+            statuses: tuple[int, ...] = (1,) if expected and "FAIL" in expected[0] else (0,)
+            if text.startswith("segsum gate"):
+                statuses = (0, 1, 3)  # any verdict: a test does not depend on timings
+            printed = shell(text, folder, prefix, statuses)
+            assert set(expected) <= set(printed.splitlines()), printed
+
+
+@pytest.fixture(scope="module")
+def prefix(build: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("install")
+    subprocess.run(["cmake", "--install", build, "--prefix", folder / "first"], check=True)
+    return (folder / "first").rename(folder / "moved")
+
+
+def names(folder: Path) -> set[str]:
+    return {path.name for path in folder.iterdir()}
+
+
+def test_nothing_is_missing_or_leads_back_to_the_checkout(
+    prefix: Path, build: Path, source: Path
+) -> None:
+    for folder in ["bin", "lib/segsum", "libexec/segsum", "share/segsum"]:
+        assert names(build / folder) <= names(prefix / folder)
+    for path in prefix.rglob("*"):
+        assert prefix in path.resolve().parents
+        if path.is_file():
+            content = path.read_bytes()
+            if content.startswith(b"\x7fELF"):  # its debug information may name the sources
+                content = subprocess.check_output(["readelf", "--dynamic", path])
+            if path.suffix != ".a":
+                assert not any(bytes(old) + b"/" in content for old in (source, build)), path
+
+
+def test_the_library_exports_its_headers_functions_and_no_more(prefix: Path) -> None:
+    headers = "".join((prefix / "include/segsum" / h).read_text() for h in ["segsum.h", "ragged.h"])
+    exported = shell("nm -D --defined-only -j lib/libsegsum.so", prefix, prefix).split()
+    assert set(exported) == set(re.findall(r"^SEGSUM_EXPORT .*?(segsum_\w+)\(", headers, re.M))
+    assert "soname: [libsegsum.so.0]" in shell("readelf --dynamic lib/libsegsum.so", prefix, prefix)
+
+
+@pytest.mark.parametrize("compiler", ["cc -x c -std=c11", "c++ -x c++ -std=c++11"])
+def test_the_headers_are_strict_c_and_cpp(prefix: Path, compiler: str) -> None:
+    flags = "-Wall -Wextra -pedantic -Werror -fsyntax-only -I include"
+    shell(f"echo '#include <segsum/ragged.h>' | {compiler} {flags} -", prefix, prefix)
+
+
+def test_a_plugin_is_found_along_the_path_but_not_in_the_current_folder(
+    prefix: Path, build: Path, tmp_path: Path
+) -> None:
+    shutil.copy(build / "tests/plugins/abi1.so", tmp_path)
+    refusal = shell("SEGSUM_PLUGIN_PATH=: segsum check --impl abi1", tmp_path, prefix, (2,))
+    assert f"no implementation is named 'abi1' in {prefix}/lib/segsum" in refusal
+    # This is also the proof that a plugin built against the first plugin.h still passes.
+    printed = shell("SEGSUM_PLUGIN_PATH=/none:$PWD segsum check --impl abi1", tmp_path, prefix)
+    assert re.search(r"^ok +abi1 +[1-9]\d+ passed", printed, re.M)
+
+
+@pytest.mark.parametrize("page", ["library.md", "plugins.md"])
+def test_the_manuals_examples_work(prefix: Path, tmp_path: Path, page: str) -> None:
+    follow(prefix / "share/doc/segsum" / page, tmp_path, prefix)
+
+
+def test_a_project_that_fetches_segsum_configures(
+    prefix: Path, source: Path, tmp_path: Path
+) -> None:
+    ((_, name, text),) = blocks(source / "docs/install.md")
+    (tmp_path / name).write_text(text)
+    (tmp_path / "sums.c").touch()
+    (tmp_path / "plugin.c").touch()
+    (tmp_path / "segsum").symlink_to(source)
+    fetch = "-DSEGSUM_URL=unused -DFETCHCONTENT_SOURCE_DIR_SEGSUM=$PWD/segsum"
+    shell(f"cmake -B build {fetch}", tmp_path, prefix)
+    assert not (tmp_path / "build/CPackConfig.cmake").exists()
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
+def test_the_packages_unpack_and_run(prefix: Path, build: Path, tmp_path: Path) -> None:
+    (tmp_path / "config").symlink_to(build / "CPackConfig.cmake")
+    shell("cpack --config config\ndpkg-deb -x *.deb deb\ntar -xf *.tar.gz", tmp_path, prefix)
+    depends = shell("dpkg-deb --field *.deb Depends", tmp_path, prefix)
+    assert "libc6 " in depends and "libcjson1 " in depends
+    for root in ["deb/usr", "segsum-*"]:
+        shell(f"{root}/bin/segsum check --impl openmp --filter empty", tmp_path, prefix)
