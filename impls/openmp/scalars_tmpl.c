@@ -51,15 +51,18 @@ static segsum_value sum_streams(const segsum_value *values, int64_t share) {
 
 static segsum_value sum_long_run(const segsum_value *values, int32_t count,
                                  const segsum_value *limit) {
-    enum { STREAMED_RUN = STREAM_COUNT * STREAM_BYTES / SEGSUM_VALUE_SIZE };
-    vector sum = {0};
-    if (count > STREAMED_RUN) {
+    if (count >= STREAM_COUNT * STREAM_BYTES / SEGSUM_VALUE_SIZE) {
         const int32_t share = count / (STREAM_COUNT * LINE_WIDTH) * LINE_WIDTH;
-        sum[0] = sum_streams(values, share);
-        values += STREAM_COUNT * share;
-        count -= STREAM_COUNT * share;
+        const int32_t streamed = STREAM_COUNT * share;
+        return sum_streams(values, share) +
+               sum_long_run(values + streamed, count - streamed, limit);
     }
-    static_assert(STREAMED_RUN <= BLOCK_ADDITIONS * MEDIUM_RUN, "the loop below keeps no total");
+    if (count > BLOCK_ADDITIONS * MEDIUM_RUN) {
+        const int32_t half = count / (2 * MEDIUM_RUN) * MEDIUM_RUN;
+        const segsum_value first = sum_long_run(values, half, limit);
+        return first + sum_long_run(values + half, count - half, limit);
+    }
+    vector sum = {0};
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
         prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
         sum += sum_whole(values, MEDIUM_RUN);

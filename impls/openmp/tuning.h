@@ -25,7 +25,7 @@ enum {
     STREAM_COUNT = 4,
     STREAM_PREFETCH_BYTES = PREFETCH_BYTES / STREAM_COUNT,
     /* A shorter stream loses more in starting than it gains. */
-    STREAM_BYTES = 8 << 10,
+    STREAM_BYTES = 64 << 10,
     /* An output this large will not stay in the cache anyway, so a short axis writes past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
 
@@ -47,17 +47,17 @@ enum {
     /* An axis up to this long is summed without tiles. */
     SHORT_AXIS = 16,
 
-    /* In a long segment, this many narrow rows are summed as one wide row. */
-    FOLDED_ROWS = 32,
+    /* In a long segment, narrow rows are joined into no fewer than this many wide ones. */
+    FOLDED_ROWS = 16,
     /* Rows above this are cut into parts of one block, so that only the carries need totals. */
     WIDE_ROW_BYTES = 2 << 10,
-    /* Of such a row, one task sums this much: the running sums stay in L1. */
-    SLAB_BYTES = 16 << 10,
+    /* Of such a row, one task sums this much: the running sums stay in the cache. */
+    SLAB_BYTES = 32 << 10,
 
     /* Unsorted ids that are checked together. */
     TILE_ROWS = 256,
-    /* How many rows ahead an unsorted row's target is prefetched. */
-    TARGET_PREFETCH_ROWS = 8,
+    /* How many rows ahead an unsorted row's sums are prefetched. */
+    SUMS_PREFETCH_ROWS = 32,
     /* The private copies of an unsorted output take at most the input's size divided by this. */
     COPY_BUDGET_DIVISOR = 4,
 };

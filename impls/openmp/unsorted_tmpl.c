@@ -43,48 +43,82 @@ static inline void add_row(segsum_value *restrict sums, const segsum_value *rest
         sums[column + i] += row[column + i];
 }
 
-/* Adds scalars for as long as their ids are owned, which is usually to the end. */
-static int64_t add_owned_scalars(const segsum_call *call, range rows, range owned,
-                                 segsum_value *sums) {
-    const segsum_value *values = segsum_address(call->values);
-    const int64_t *ids = segsum_address(call->indices);
+/* One task's view of the call. */
+typedef struct {
+    const segsum_value *values;
+    const int64_t *ids;
+    segsum_value *sums;
+    int64_t width, segment_count;
+    range owned;
+} scatter;
+
+/* Also prefetches the sums of a later row, whose id may be anything. */
+ALWAYS_INLINE void scatter_row(scatter task, int64_t row, int64_t later_row, int64_t width) {
+    const int64_t row_bytes = width * SEGSUM_VALUE_SIZE;
+    const int64_t later_offset = (int64_t)((uint64_t)task.ids[later_row] * (uint64_t)row_bytes);
+    for (int64_t byte = 0; byte < smaller(row_bytes, STREAM_PREFETCH_BYTES);
+         byte += CACHE_LINE_BYTES) {
+        prefetch((const char *)task.sums + byte, later_offset);
+        prefetch(task.values + row * width, PREFETCH_BYTES + byte);
+    }
+    add_row(task.sums + task.ids[row] * width, task.values + row * width, width);
+}
+
+/* These return where they stopped: at an id that is not owned, or near the end. */
+static int64_t add_owned_scalars(scatter task, range rows) {
+    enum { LINE_IDS = CACHE_LINE_BYTES / sizeof *task.ids };
     int64_t row = rows.begin;
-#pragma GCC unroll 4
-    for (; row < rows.end; row++) {
-        if (!contains(owned, ids[row]))
-            break;
-        sums[ids[row]] += values[row];
+    while (row + LINE_IDS <= rows.end) {
+        prefetch(task.ids + row, PREFETCH_BYTES);
+        prefetch(task.values + row, PREFETCH_BYTES);
+#pragma GCC unroll 8
+        for (int i = 0; i < LINE_IDS; i++, row++) {
+            if (!contains(task.owned, task.ids[row]))
+                return row;
+            task.sums[task.ids[row]] += task.values[row];
+        }
     }
     return row;
 }
 
-/* Picks out the owned rows without a branch, which would mispredict, and then adds them. */
-static bool add_tile(const segsum_call *call, range rows, range owned, segsum_value *sums) {
-    const int64_t width = call->width, segment_count = call->segment_count;
-    const segsum_value *values = segsum_address(call->values);
-    const int64_t *ids = segsum_address(call->indices);
+ALWAYS_INLINE int64_t add_owned_rows(scatter task, range rows, int64_t width) {
+    int64_t row = rows.begin;
+    for (; row + SUMS_PREFETCH_ROWS < rows.end && contains(task.owned, task.ids[row]); row++)
+        scatter_row(task, row, row + SUMS_PREFETCH_ROWS, width);
+    return row;
+}
 
+static int64_t add_while_owned(scatter task, range rows) {
+    switch (task.width) {
+    case 1:
+        return add_owned_scalars(task, rows);
+    case 2:
+        return add_owned_rows(task, rows, 2);
+    case 3:
+        return add_owned_rows(task, rows, 3);
+    case 4:
+        return add_owned_rows(task, rows, 4);
+    default:
+        return add_owned_rows(task, rows, task.width);
+    }
+}
+
+/* Picks out the owned rows without a branch, which would mispredict, and then adds them. */
+static bool add_tile(scatter task, range rows) {
     int64_t picked[TILE_ROWS], count = 0, highest = 0;
     for (int64_t row = rows.begin; row < rows.end; row++) {
         picked[count] = row;
-        count += contains(owned, ids[row]);
-        highest = larger(highest, ids[row]);
+        count += contains(task.owned, task.ids[row]);
+        highest = larger(highest, task.ids[row]);
     }
-    if (width == 1) {
+    if (task.width == 1)
         for (int64_t i = 0; i < count; i++)
-            sums[ids[picked[i]]] += values[picked[i]];
-        return highest < segment_count;
-    }
-    const int64_t prefetched = smaller(width * SEGSUM_VALUE_SIZE, STREAM_PREFETCH_BYTES);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t ahead = picked[smaller(i + TARGET_PREFETCH_ROWS, count - 1)];
-        for (int64_t byte = 0; byte < prefetched; byte += CACHE_LINE_BYTES) {
-            prefetch(sums + ids[ahead] * width, byte);
-            prefetch(values + ahead * width, byte);
-        }
-        add_row(sums + ids[picked[i]] * width, values + picked[i] * width, width);
-    }
-    return highest < segment_count;
+            task.sums[task.ids[picked[i]]] += task.values[picked[i]];
+    else
+        for (int64_t i = 0; i < count; i++)
+            scatter_row(task, picked[i], picked[smaller(i + SUMS_PREFETCH_ROWS, count - 1)],
+                        task.width);
+    return highest < task.segment_count;
 }
 
 static bool scatter_task(const void *context, int64_t index) {
@@ -93,15 +127,16 @@ static bool scatter_task(const void *context, int64_t index) {
     const int64_t owner_count = work->partition.owner_count, copy = index / owner_count;
     const range owned = share_of(call->segment_count, index % owner_count, owner_count);
     range rows = share_of(call->row_count, copy, work->partition.copy_count);
-    segsum_value *sums = copy_at(work, copy);
+    const scatter task = {segsum_address(call->values), segsum_address(call->indices),
+                          copy_at(work, copy),          call->width,
+                          call->segment_count,          owned};
 
-    memset(sums + owned.begin * call->width, 0,
-           (size_t)((owned.end - owned.begin) * call->width) * sizeof *sums);
+    memset(task.sums + owned.begin * call->width, 0,
+           (size_t)((owned.end - owned.begin) * call->width) * sizeof *task.sums);
     while (rows.begin < rows.end) {
-        if (call->width == 1)
-            rows.begin = add_owned_scalars(call, rows, owned, sums);
+        rows.begin = add_while_owned(task, rows);
         const range next = {rows.begin, smaller(rows.begin + TILE_ROWS, rows.end)};
-        if (!add_tile(call, next, owned, sums))
+        if (!add_tile(task, next))
             return false;
         rows.begin = next.end;
     }

@@ -103,9 +103,10 @@ static inline vector load_before(const segsum_value *from, const segsum_value *l
     return loaded;
 }
 
-/* A hint that reads nothing, so it may point past the end of a buffer. */
+/* A hint that reads nothing, so it may point anywhere. */
 static inline void prefetch(const void *from, int64_t bytes_ahead) {
-    __builtin_prefetch((const char *)from + bytes_ahead);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead));
 }
 
 ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {

@@ -1,6 +1,5 @@
-/* Rows whose sums do not fit in registers. The sums stay in the first cache instead, and take
- * STREAM_COUNT rows for each time that they are loaded and stored. Nothing here reads or writes
- * past a row, so the end of a buffer is summed this way too. */
+/* Rows whose sums do not fit in registers, and stay in the first cache instead. Nothing here reads
+ * or writes past a row, so the end of a buffer is summed this way too. */
 #include "segments.h"
 
 enum { MAX_WIDTH = WIDE_ROW_BYTES / SEGSUM_VALUE_SIZE };
@@ -44,49 +43,61 @@ ALWAYS_INLINE void add_rows(segsum_value *sums, row_group rows, int64_t columns,
     }
 }
 
-/* A group takes one row from each share of the block, if the shares are long enough to be streams.
- * Otherwise it takes neighbours, and the block is one stream with those before and after it. */
+static_assert(BLOCK_ADDITIONS * WIDE_ROW_BYTES >= STREAM_COUNT * STREAM_BYTES,
+              "a block of wide rows that is too long to add one by one must make streams");
+
+static bool makes_streams(int64_t count, int64_t width) {
+    return count / STREAM_COUNT * width * SEGSUM_VALUE_SIZE >= STREAM_BYTES;
+}
+
 void TIERED(sum_block)(segsum_value *sums, const segsum_value *values, int64_t count, int64_t width,
                        int64_t columns) {
-    const int64_t share = count / STREAM_COUNT, row_bytes = width * SEGSUM_VALUE_SIZE;
-    const bool is_streamed = larger(share, 1) * row_bytes >= STREAM_BYTES;
-    const int64_t stride = is_streamed ? share * width : width;
-    const int64_t step = is_streamed ? width : STREAM_COUNT * width;
-    const int64_t bytes_ahead =
-        is_streamed ? STREAM_PREFETCH_BYTES : larger(PREFETCH_BYTES, STREAM_COUNT * row_bytes);
-
+    const int64_t share = makes_streams(count, width) ? count / STREAM_COUNT : 0;
     memset(sums, 0, (size_t)columns * sizeof *sums);
-    for (int64_t i = 0; i < share; i++)
-        add_rows(sums, (row_group){values + i * step, STREAM_COUNT, stride}, columns, bytes_ahead);
+    for (int64_t row = 0; row < share; row++) {
+        const row_group rows = {values + row * width, STREAM_COUNT, share * width};
+        add_rows(sums, rows, columns, STREAM_PREFETCH_BYTES);
+    }
     for (int64_t row = share * STREAM_COUNT; row < count; row++)
-        add_rows(sums, (row_group){values + row * width, 1}, columns, bytes_ahead);
+        add_rows(sums, (row_group){values + row * width, 1}, columns, PREFETCH_BYTES);
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */
 static void sum_by_halves(segsum_value *sums, const segsum_value *values, int64_t count,
                           int64_t width) {
-    if (count <= BLOCK_ROWS) {
+    if (count <= (makes_streams(count, width) ? BLOCK_ROWS : BLOCK_ADDITIONS)) {
         TIERED(sum_block)(sums, values, count, width, width);
         return;
     }
-    segsum_value second[MAX_WIDTH];
+    _Alignas(VECTOR_BYTES) segsum_value second[MAX_WIDTH];
     sum_by_halves(sums, values, count / 2, width);
     sum_by_halves(second, values + count / 2 * width, count - count / 2, width);
     for (int64_t column = 0; column < width; column++)
         sums[column] += second[column];
 }
 
-/* Many narrow rows are fewer wide ones, each of whole lines; and their sum is a few narrow rows. */
+/* Many narrow rows are summed as fewer wide ones. That leaves one wide row, which is folded in half
+ * until it is narrow again. */
+static void sum_folded(segsum_value *sums, const segsum_value *values, int64_t count,
+                       int64_t width) {
+    int64_t wide = width;
+    while (2 * wide <= smaller(MAX_WIDTH, count * width / FOLDED_ROWS))
+        wide *= 2;
+    const int64_t wide_count = count * width / wide, rest = count * width % wide;
+
+    _Alignas(VECTOR_BYTES) segsum_value row[MAX_WIDTH];
+    sum_by_halves(row, values, wide_count, wide);
+    add_rows(row, (row_group){values + wide_count * wide, 1}, rest, PREFETCH_BYTES);
+    for (wide /= 2; wide >= width; wide /= 2)
+        for (int64_t column = 0; column < wide; column++)
+            row[column] += row[wide + column];
+    memcpy(sums, row, (size_t)width * sizeof *sums);
+}
+
 void TIERED(sum_segment)(segsum_value *sums, const segsum_value *values, int64_t count,
                          int64_t width) {
-    const int64_t folded_width = FOLDED_ROWS * width;
-    if (count <= BLOCK_ADDITIONS || folded_width > MAX_WIDTH) {
-        sum_by_halves(sums, values, count, width);
-        return;
-    }
-    segsum_value folded[MAX_WIDTH];
-    const row_group rest = {values + count / FOLDED_ROWS * folded_width, 1};
-    sum_by_halves(folded, values, count / FOLDED_ROWS, folded_width);
-    add_rows(folded, rest, count % FOLDED_ROWS * width, PREFETCH_BYTES);
-    TIERED(sum_block)(sums, folded, FOLDED_ROWS, width, width);
+    if (count <= BLOCK_ADDITIONS)
+        TIERED(sum_block)(sums, values, count, width, width);
+    else
+        sum_folded(sums, values, count, width);
 }
