@@ -43,10 +43,12 @@ static void write_run(void *context, int64_t segment, int64_t first_row, int64_t
 }
 
 void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint64_t seed) {
-    const segment_map map = map_segments(request, output);
+    segment_map map = map_segments(request, output);
     const int64_t window = segments_per_window(&map, 1);
     writer pen = {.values = request->values, .width = map.width, .random = {seed}};
     pen.segments = must(malloc((size_t)window * sizeof *pen.segments));
+    map.states = pen.segments;
+    map.state_bytes = sizeof *pen.segments;
     for (; pen.first_segment < map.segment_count; pen.first_segment += window) {
         const int64_t count = MIN(window, map.segment_count - pen.first_segment);
         memset(pen.segments, 0, (size_t)count * sizeof *pen.segments);

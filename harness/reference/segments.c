@@ -7,6 +7,9 @@
 /* A window stays in the cache; but each costs unsorted ids a whole pass, so theirs are large. */
 enum { WINDOW_ITEMS = 1 << 12, UNSORTED_WINDOW_ITEMS = 1 << 20 };
 
+/* Unsorted ids miss the cache on every row, unless their segments are fetched ahead. */
+enum { ROWS_AHEAD = 24 };
+
 /* The axes after the last reduced one make up a row. */
 static int32_t first_row_axis(const segsum_request *request) {
     if (request->op != SEGSUM_REDUCE_SUM)
@@ -64,8 +67,9 @@ static int64_t first_at_least(const int64_t *sorted, int64_t count, int64_t want
     return low;
 }
 
-static void visit_ids(const segsum_request *request, int64_t first, int64_t end, run_visitor *visit,
+static void visit_ids(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
                       void *context) {
+    const segsum_request *request = map->request;
     const int64_t *ids = request->indices.data;
     int64_t row = 0, last = request->indices.shape[0];
     if (request->op != SEGSUM_UNSORTED_SEGMENT_SUM) {
@@ -73,6 +77,9 @@ static void visit_ids(const segsum_request *request, int64_t first, int64_t end,
         last = first_at_least(ids, last, end);
     }
     while (row < last) {
+        const uint64_t coming = (uint64_t)ids[MIN(row + ROWS_AHEAD, last - 1)] - (uint64_t)first;
+        if (map->states && coming < (uint64_t)(end - first))
+            __builtin_prefetch((const char *)map->states + coming * map->state_bytes);
         const int64_t begin = row, id = ids[row++];
         while (row < last && ids[row] == id)
             row++;
@@ -96,6 +103,6 @@ void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor 
                 visit(context, segment, splits[segment], splits[segment + 1] - splits[segment]);
         break;
     default:
-        visit_ids(request, first, end, visit, context);
+        visit_ids(map, first, end, visit, context);
     }
 }

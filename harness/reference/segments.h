@@ -9,6 +9,9 @@
 typedef struct {
     const segsum_request *request;
     int64_t width, segment_count;
+    /* Optional: what the visitor keeps for each segment of the window, to be fetched ahead. */
+    const void *states;
+    size_t state_bytes;
 } segment_map;
 
 /* Takes a packed request with valid indices, and its output, which is not empty. */
