@@ -23,6 +23,8 @@ static const command commands[] = {
      "segsum run ragged_sum --values data.npy --row-splits indptr.npy --out sums.npy"},
     {"bench", "", COMMAND_BENCH, command_bench, "Time implementations against the device's limit",
      "segsum bench --impl openmp --sizes 1M,64M --filter ragged --json bench.json"},
+    {"gate", "", COMMAND_GATE, command_gate, "Fail if a candidate is slower than a baseline",
+     "segsum gate --baseline old/mykernel.so --candidate ./mykernel.so --junit gate.xml"},
 };
 
 static void print_overview(FILE *stream) {

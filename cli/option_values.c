@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_THREADS = 4096 };
+enum { MAX_THREADS = 4096, MAX_MARGIN = 1000 };
 
 /* Moves *text past a decimal integer. */
 static bool take_integer(const char **text, int64_t *number) {
@@ -103,6 +103,16 @@ bool parse_seed(const char *text, void *value, char *message) {
     *(optional_seed *)value = (optional_seed){true, strtoull(text, &end, 10)};
     return (isdigit((unsigned char)*text) && !*end && errno == 0) ||
            FAIL(message, "expected a whole number from 0 to 2^64 - 1");
+}
+
+bool parse_margin(const char *text, void *value, char *message) {
+    char *end;
+    const double percent = strtod(text, &end);
+    *(optional_margin *)value = (optional_margin){true, percent};
+    if (end == text || (*end && strcmp(end, "%") != 0) || !(percent >= 0))
+        return FAIL(message, "expected a percentage from 0 up");
+    return percent <= MAX_MARGIN ||
+           FAIL(message, "above %d percent the gate would never fail", MAX_MARGIN);
 }
 
 bool parse_pattern(const char *text, void *value, char *message) {

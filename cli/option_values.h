@@ -15,6 +15,7 @@ value_parser parse_count;        /* int32_t, from 1 */
 value_parser parse_threads;      /* int32_t */
 value_parser parse_positive;     /* double */
 value_parser parse_seed;         /* optional_seed */
+value_parser parse_margin;       /* optional_margin */
 value_parser parse_pattern;      /* optional_pattern */
 value_parser parse_dtypes;       /* segsum_dtype */
 value_parser parse_shard;        /* shard */

@@ -31,8 +31,8 @@ typedef struct {
 static const option table[] = {
     {GATE, "--baseline", "IMPL", parse_text, AT(baseline), "the implementation to compare with"},
     {GATE, "--candidate", "IMPL", parse_text, AT(candidate), "the implementation on trial"},
-    {GATE, "--margin", "PERCENT", parse_positive, AT(margin), "the slowdown that is let through (default 5)"},
-    {GATE, "--budget", "SECONDS", parse_positive, AT(budget), "time to spend on undecided workloads (default 300)"},
+    {GATE, "--margin", "PERCENT", parse_margin, AT(margin), "the slowdown that is let through (default 5)"},
+    {GATE, "--budget", "SECONDS", parse_positive, AT(budget), "the most time to spend in all (default 300)"},
     {GATE, "--inconclusive", "pass|fail", parse_text, AT(inconclusive), "exit 0 or 1, and not 3, if undecided"},
 
     {RUN, "--values", "FILE", parse_text, AT(values), "a tensor, as .npy or JSON"},

@@ -34,6 +34,11 @@ typedef struct {
 
 typedef struct {
     bool given;
+    double percent;
+} optional_margin;
+
+typedef struct {
+    bool given;
     regex_t compiled;
 } optional_pattern;
 
@@ -69,7 +74,8 @@ typedef struct {
     text_list benchmark_flags;
 
     const char *baseline, *candidate, *inconclusive;
-    double margin, budget;
+    optional_margin margin;
+    double budget;
 
     const char *html, *markdown, *csv;
 } command_options;

@@ -41,6 +41,7 @@ static verdict exchange(implementation *impl, const worker_order *order, const i
                         worker_reply *reply) {
     child_process *worker = &impl->worker;
     *reply = (worker_reply){0};
+    process_resume(worker);
     channel_send(worker->channel, order, sizeof *order, descriptors);
     if (!process_await(worker, patience(impl))) {
         process_end(worker, 0);
@@ -164,9 +165,18 @@ static void explain_status(worker_reply *reply) {
                 reply->status);
 }
 
+/* Whether another worker may be timed next. A debugger would take the pause for its own. */
+static bool gives_way_after(const implementation *impl, const worker_order *order) {
+    const worker_purpose purpose = impl->settings->purpose;
+    return !impl->settings->wrap &&
+           (purpose == FOR_TAKING_TURNS || (purpose == FOR_TIMING && order->kind == ORDER_UNLOAD));
+}
+
 static verdict command(implementation *impl, const worker_order *order, const int *descriptors,
                        worker_reply *reply) {
     const verdict answer = exchange(impl, order, descriptors, reply);
+    if (answer == VERDICT_PASS && gives_way_after(impl, order))
+        process_pause(&impl->worker);
     if (answer != VERDICT_PASS || (reply->status == SEGSUM_OK && !reply->traps))
         return answer;
     if (!reply->traps)

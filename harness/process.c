@@ -25,6 +25,7 @@ _Noreturn static void become_child(const char *const *arguments, const char *con
     dup2(channel, WORKER_CHANNEL);
     fcntl(WORKER_CHANNEL, F_SETFD, 0);
     if (!interactive) {
+        setpgid(0, 0); /* so that whatever it starts can be killed with it */
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         dup2(output, STDOUT_FILENO);
         dup2(output, STDERR_FILENO);
@@ -99,13 +100,28 @@ bool process_await(child_process *child, double seconds) {
     return false;
 }
 
+void process_pause(child_process *child) {
+    siginfo_t ignored;
+    kill(child->pid, SIGSTOP);
+    waitid(P_PID, (id_t)child->pid, &ignored, WSTOPPED | WEXITED | WNOWAIT);
+    child->is_paused = true;
+}
+
+void process_resume(child_process *child) {
+    if (child->is_paused)
+        kill(child->pid, SIGCONT);
+    child->is_paused = false;
+}
+
 int process_end(child_process *child, double seconds) {
+    process_resume(child);
     close(child->channel);
     int status = 0;
     bool exited;
     while (!(exited = waitpid(child->pid, &status, WNOHANG) != 0) && seconds > 0)
         wait_a_slice(child, -1, exit_slice, &seconds);
     if (!exited) {
+        kill(-child->pid, SIGKILL);
         kill(child->pid, SIGKILL);
         waitpid(child->pid, &status, 0);
     }

@@ -12,6 +12,7 @@ enum { PRINTED_TAIL_BYTES = 2048 };
 typedef struct {
     pid_t pid;
     int channel, output;
+    bool is_paused;
     size_t printed_bytes;
     char printed[PRINTED_TAIL_BYTES + 1]; /* the end of what it has printed */
 } child_process;
@@ -24,6 +25,10 @@ bool process_start(child_process *child, const char *const *arguments, const cha
 /* Waits until the channel can be read or is closed. False after `seconds`, which may be INFINITY.
  */
 bool process_await(child_process *child, double seconds);
+
+/* Stops all of its threads, so that none spins while another process is timed; and lets them go. */
+void process_pause(child_process *child);
+void process_resume(child_process *child);
 
 /* Hangs up, gives it `seconds` to exit, then kills it. Returns its wait status. */
 int process_end(child_process *child, double seconds);

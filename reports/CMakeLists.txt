@@ -16,7 +16,7 @@ target_link_libraries(segsum_reports PUBLIC segsum::sdk cjson m)
 
 # Apart from the above, so that a new commit relinks only what writes results.
 add_library(segsum_results STATIC
-  bench_console.c bench_results.c check_console.c check_results.c junit.c progress.c
-  run_context.c workload_record.c ${this_build})
+  bench_console.c bench_results.c check_console.c check_results.c gate_results.c junit.c
+  progress.c run_context.c workload_record.c ${this_build})
 target_link_libraries(segsum_results PUBLIC segsum_reports)
 add_dependencies(segsum_results segsum_record_build)

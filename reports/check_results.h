@@ -11,6 +11,7 @@ typedef struct {
     const char *case_name, *dtype;
     const char *const *tags; /* ends in NULL */
     int64_t size;            /* of the values, in elements */
+    bool is_sized;           /* one of several sizes, which its name must tell apart */
     verdict status;
     double seconds;
     char *message, *rerun;

@@ -2,6 +2,7 @@
 #include "reports/check_results.h"
 
 #include "reports/text.h"
+#include "reports/workload_record.h"
 
 static void write_counts(FILE *stream, tally counts) {
     fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
@@ -15,7 +16,8 @@ static void write_case(FILE *stream, const check_row *row) {
     fputs("\" name=\"", stream);
     write_xml(stream, row->case_name);
     if (*row->dtype)
-        fprintf(stream, " [%s]", row->dtype);
+        fprintf(stream, " [%s%s%s]", row->dtype, row->is_sized ? ", " : "",
+                row->is_sized ? format_size(row->size).text : "");
     fprintf(stream, "\" time=\"%.6f\"", row->seconds);
     if (row->status == VERDICT_PASS) {
         fputs("/>\n", stream);

@@ -26,11 +26,11 @@ void segsum_worker_begin(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
 }
 
-static bool links_openmp(const segsum_plugin *plugin) {
+/* Asks the library that `function` is in. */
+static bool links_openmp(void *function) {
     Dl_info found;
-    void *library = dladdr((void *)plugin->run, &found)
-                        ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                        : NULL;
+    void *library =
+        dladdr(function, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     return library && dlsym(library, "GOMP_parallel");
 }
 
@@ -48,7 +48,8 @@ static void gather_facts(const plugin_device *device, int32_t thread_count, plug
         .has_own_memory = own_memory,
         .has_probe = own_memory ? !!plugin->read_probe : plugin->clock == SEGSUM_CLOCK_MEASURED,
         .can_flush = !own_memory || plugin->flush_cache,
-        .uses_openmp = links_openmp(plugin),
+        /* A wrapper has a run() of its own, but hands on the open() of what it wraps. */
+        .uses_openmp = links_openmp((void *)plugin->run) || links_openmp((void *)plugin->open),
         .claims = device->claims,
     };
     COPY_TEXT(facts->name, plugin->name ? plugin->name : "");

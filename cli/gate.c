@@ -1,0 +1,175 @@
+#include "cli/commands.h"
+
+#include "bench/gate/gate.h"
+#include "cli/session.h"
+#include "conformance/checker.h"
+#include "harness/clock.h"
+#include "reports/list.h"
+#include "reports/text.h"
+#include "reports/whole_file.h"
+
+#include <math.h>
+#include <string.h>
+
+static const size_list default_sizes = {{256 << 10, 16 << 20}, 2};
+static const double default_margin = 5, default_budget = 300;
+
+typedef struct {
+    session current;
+    workload_list workloads;
+    case_set corpus;
+    case_suite suite;
+    check_results tests; /* of conformance */
+    gate_results results;
+} gate_job;
+
+static bool policy_is(const command_options *options, const char *policy) {
+    return options->inconclusive && strcmp(options->inconclusive, policy) == 0;
+}
+
+static bool options_are_sound(const command_options *options, char *message) {
+    if (!options->baseline || !options->candidate)
+        return FAIL(message, "gate needs --baseline IMPL and --candidate IMPL");
+    if (options->inconclusive && !policy_is(options, "pass") && !policy_is(options, "fail"))
+        return FAIL(message, "--inconclusive '%s': expected pass or fail", options->inconclusive);
+    return check_writable(options->json, message) && check_writable(options->junit, message);
+}
+
+static bool can_be_compared(const implementation *baseline, const implementation *candidate,
+                            char *message) {
+    if (baseline->opening != VERDICT_PASS)
+        return FAIL(message, "the baseline does not open: %s", baseline->opening_message);
+    if (candidate->opening != VERDICT_PASS)
+        return true; /* and it will fail conformance */
+    for (const implementation *side = baseline; side <= candidate; side++)
+        if (reason_not_to_time(side))
+            return FAIL(message, "%s: %s", side->argument, reason_not_to_time(side));
+    if (baseline->facts.clock != candidate->facts.clock)
+        return FAIL(message, "a modelled time cannot be compared with a measured one");
+    if (baseline->facts.clock == SEGSUM_CLOCK_MODELLED &&
+        strcmp(baseline->facts.configuration, candidate->facts.configuration) != 0)
+        return FAIL(message,
+                    "times under two models cannot be compared:\nbaseline:  %s\ncandidate: %s",
+                    baseline->facts.configuration, candidate->facts.configuration);
+    return true;
+}
+
+/* On the whole built-in corpus, whichever workloads are selected. */
+static bool check_candidate(gate_job *job, char *message) {
+    session *current = &job->current;
+    const case_selection everything = {.part = {1, 1},
+                                       .max_bytes = current->context.machine.memory_bytes};
+    job->suite.selection = &everything;
+    char *rerun = session_rerun_command(current);
+    const checker run = {&job->suite,
+                         .rerun = {rerun, current->corpus_folder, current->large_folder},
+                         .results = &job->tests};
+    const bool checked = case_set_add(&job->corpus, current->corpus_folder, message) &&
+                         suite_add_files(&job->suite, &job->corpus, message) &&
+                         check_implementation(&run, &current->impls[1], message);
+    job->suite.selection = NULL;
+    free(rerun);
+    return checked;
+}
+
+static void record_nonconformance(gate_job *job, tally counts) {
+    const check_row *first = job->tests.rows;
+    while (!verdict_is_failure(first->status))
+        first++;
+    LIST_APPEND(job->results.rows, job->results.count) =
+        (gate_row){{"conformance", ""},
+                   {GATE_ERROR},
+                   .message = format_text(
+                       "the candidate fails %zu of %zu cases, and was not timed. First, %s: %s",
+                       counts.failed, counts.total, first->case_name, first->message)};
+}
+
+static bool compare(gate_job *job, double deadline, char *message) {
+    session *current = &job->current;
+    implementation_stop(&current->impls[0], message);
+    current->workers.purpose = FOR_TAKING_TURNS;
+    const gate_settings settings = {current->impls, deadline, current->selection.max_bytes};
+    const bool compared = gate_run(&settings, &job->workloads, &job->results, message);
+    for (size_t side = 0; side < current->impl_count; side++)
+        current->records[side].binding = implementation_binding(&current->impls[side]);
+    return compared;
+}
+
+/* A gate that could not have failed must not look like one that passed. */
+static bool could_have_failed(const gate_job *job, char *message) {
+    const gate_results *results = &job->results;
+    if (gate_results_verdict(results) == GATE_SKIPPED)
+        return FAIL(message, "nothing was compared: %s", results->rows[0].message);
+    size_t starved_count = 0, judged_count = 0;
+    for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
+        starved_count +=
+            row->decision.verdict == GATE_INCONCLUSIVE && !isfinite(row->decision.high);
+        judged_count += row->decision.verdict != GATE_SKIPPED;
+    }
+    if (gate_results_verdict(results) == GATE_INCONCLUSIVE && starved_count > 0 &&
+        (starved_count == judged_count || policy_is(job->current.options, "pass")))
+        return FAIL(message,
+                    "--budget is too short: %zu of %zu workloads got too few pairs ever to fail",
+                    starved_count, judged_count);
+    return true;
+}
+
+static exit_status conclude(gate_job *job, char *message) {
+    const command_options *options = job->current.options;
+    putchar('\n');
+    gate_print_table(stdout, &job->results);
+    gate_add_tests(&job->results, policy_is(options, "pass") ? VERDICT_SKIP : VERDICT_FAIL,
+                   &job->tests);
+    if (!could_have_failed(job, message) ||
+        (options->json &&
+         !write_whole_file(options->json, gate_write_json, &job->results, message)) ||
+        (options->junit &&
+         !write_whole_file(options->junit, check_write_junit, &job->tests, message)))
+        return STATUS_BAD_INPUT;
+    *message = '\0';
+    const gate_verdict found = gate_results_verdict(&job->results);
+    if (found == GATE_INCONCLUSIVE && !policy_is(options, "fail"))
+        return policy_is(options, "pass") ? STATUS_PASSED : STATUS_INCONCLUSIVE;
+    return found == GATE_PASS ? STATUS_PASSED : STATUS_FAILED;
+}
+
+static exit_status run_job(gate_job *job, char *message) {
+    session *current = &job->current;
+    const command_options *options = current->options;
+    const double deadline =
+        clock_seconds() + (options->budget > 0 ? options->budget : default_budget);
+    const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
+    const text_list sides = {(const char *[]){options->baseline, options->candidate}, 2};
+    if (!options_are_sound(options, message) ||
+        !session_read_cases(current, current->workload_folder, message) ||
+        !workloads_select(&current->files, &current->selection, sizes->items, sizes->count,
+                          &job->workloads, message) ||
+        !session_start(current, sides, message) || !session_require_named(current, message) ||
+        !can_be_compared(&current->impls[0], &current->impls[1], message) ||
+        !check_candidate(job, message))
+        return STATUS_BAD_INPUT;
+
+    job->results =
+        (gate_results){&current->context, &current->records[0], &current->records[1],
+                       options->margin.given ? options->margin.percent : default_margin, NAN};
+    const tally conformance = check_results_tally(&job->tests, NULL, NULL);
+    if (conformance.failed)
+        record_nonconformance(job, conformance);
+    else if (!compare(job, deadline, message))
+        return STATUS_BAD_INPUT;
+    return conclude(job, message);
+}
+
+exit_status command_gate(const command_options *options, char *message) {
+    gate_job job = {0};
+    workloads_spread_memory();
+    session_open(&job.current, options, FOR_CHECKING);
+    const exit_status status = run_job(&job, message);
+    gate_results_free(&job.results);
+    check_results_free(&job.tests);
+    suite_free(&job.suite);
+    case_set_free(&job.corpus);
+    free(job.workloads.items);
+    session_close(&job.current);
+    return status;
+}
