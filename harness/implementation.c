@@ -78,7 +78,7 @@ static bool spawn(implementation *impl, char *message) {
     char threads[32], *script = NULL;
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
     const char *environment[5] = {threads}, **next = environment + 1;
-    if (!impl->threads_are_bound || settings->purpose == FOR_TAKING_TURNS)
+    if (!impl->threads_are_bound)
         *next++ = "OMP_WAIT_POLICY=passive";
     if (impl->threads_are_bound && !user_binds_threads()) {
         *next++ = "OMP_PROC_BIND=spread";

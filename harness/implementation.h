@@ -14,7 +14,7 @@
 typedef enum {
     FOR_CHECKING,     /* threads float, and sleep when idle */
     FOR_TIMING,       /* OpenMP threads are bound to cores */
-    FOR_TAKING_TURNS, /* bound, and asleep when idle, since another worker is being timed */
+    FOR_TAKING_TURNS, /* bound, and paused between orders, while another worker is timed */
 } worker_purpose;
 
 typedef struct {
