@@ -20,14 +20,14 @@ ALWAYS_INLINE vector sum_within(int reach, const segsum_value *values, int32_t c
     return sum;
 }
 
-ALWAYS_INLINE vector sum_medium_run(const segsum_value *values, int32_t count,
-                                    const segsum_value *limit) {
+ALWAYS_INLINE segsum_value sum_medium_run(const segsum_value *values, int32_t count,
+                                          const segsum_value *limit) {
     prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
     if (limit - values >= MEDIUM_RUN)
-        return sum_within(MEDIUM_RUN, values, count);
-    vector sum = {0};
-    for (int i = 0; i < count; i += LANES)
-        sum += load_before(values + i, values + count);
+        return sum_lanes(sum_within(MEDIUM_RUN, values, count));
+    segsum_value sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += values[i];
     return sum;
 }
 
@@ -67,7 +67,7 @@ static segsum_value sum_long_run(const segsum_value *values, int32_t count,
         prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
         sum += sum_whole(values, MEDIUM_RUN);
     }
-    return sum_lanes(sum + sum_medium_run(values, count, limit));
+    return sum_lanes(sum) + sum_medium_run(values, count, limit);
 }
 
 /* Bit i is set if i < count. */
@@ -76,10 +76,10 @@ static uint64_t first_bits(int count) {
 }
 
 static inline uint64_t longer_than(int32_t length, const tile *segments) {
-    uint64_t bits = 0;
-    for (int i = 0; i < TILE_SEGMENTS; i += INT32_LANES)
-        bits |= true_bits(load_int32(segments->lengths + i) > length) << i;
-    return bits & first_bits(segments->count);
+    int32_vector are_longer[MASK_VECTORS];
+    for (int i = 0; i < MASK_VECTORS; i++)
+        are_longer[i] = load_int32(segments->lengths + i * INT32_LANES) > length;
+    return true_bits(are_longer) & first_bits(segments->count);
 }
 
 static bool are_few(uint64_t segments) {
@@ -105,9 +105,8 @@ static void sum_one_by_one(tile *segments, uint64_t chosen) {
         const int i = __builtin_ctzll(chosen);
         const segsum_value *run = segments->values + segments->starts[i];
         const int32_t count = segments->lengths[i];
-        segments->output[i] = count > MEDIUM_RUN
-                                  ? sum_long_run(run, count, segments->limit)
-                                  : sum_lanes(sum_medium_run(run, count, segments->limit));
+        segments->output[i] = count > MEDIUM_RUN ? sum_long_run(run, count, segments->limit)
+                                                 : sum_medium_run(run, count, segments->limit);
         segments->lengths[i] = 0;
     }
 }

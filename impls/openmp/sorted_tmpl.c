@@ -17,31 +17,34 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
 }
 
 /* Bit i is set if ids[i] differs from the id before it. */
-static uint64_t find_changes(const uint64_t *ids, int64_t count, uint64_t *step_bits) {
-    uint64_t same = 0;
+static uint64_t find_changes(const uint64_t *ids, int64_t count, uint64_vector *step_bits) {
     if (count < WINDOW) {
+        uint64_t changes = 0, last_steps = 0;
         for (int i = 0; i < count; i++) {
-            *step_bits |= ids[i] - ids[i - 1];
-            same |= (uint64_t)(ids[i] == ids[i - 1]) << i;
+            last_steps |= ids[i] - ids[i - 1];
+            changes |= (uint64_t)(ids[i] != ids[i - 1]) << i;
         }
-        return ~same & ((UINT64_C(1) << count) - 1);
+        *step_bits |= last_steps;
+        return changes;
     }
-    uint64_vector all_steps = {0};
+    int32_vector are_same[MASK_VECTORS];
     prefetch_span(ids, WINDOW * sizeof *ids, PREFETCH_BYTES);
-    for (int i = 0; i < WINDOW; i += INT64_LANES) {
-        const uint64_vector steps = load_uint64(ids + i) - load_uint64(ids + i - 1);
-        all_steps |= steps;
-        same |= zero_bits(steps) << i;
+#pragma GCC unroll 16
+    for (int i = 0; i < MASK_VECTORS; i++) {
+        const uint64_t *first = ids + i * INT32_LANES, *second = first + INT64_LANES;
+        const uint64_vector first_steps = load_uint64(first) - load_uint64(first - 1);
+        const uint64_vector second_steps = load_uint64(second) - load_uint64(second - 1);
+        *step_bits |= first_steps | second_steps;
+        are_same[i] = are_zero(first_steps, second_steps);
     }
-    *step_bits |= or_lanes(all_steps);
-    return ~same;
+    return ~true_bits(are_same);
 }
 
 /* Reads far enough to find the ends of `count` segments, from `first_id` on. */
 static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, int count,
                       run_list *runs) {
     int ended = 0;
-    uint64_t step_bits = 0;
+    uint64_vector step_bits = {0};
     for (int64_t row = 1; row < row_count && ended < count && ids[row - 1] < first_id + count;
          row += WINDOW) {
         uint64_t changes = find_changes((const uint64_t *)ids + row, row_count - row, &step_bits);
@@ -55,7 +58,7 @@ static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, i
     }
     runs->starts[0] = 0;
     runs->count = row_count > 0 ? ended + 1 : 0;
-    runs->step_bits = step_bits;
+    runs->step_bits = or_lanes(step_bits);
 }
 
 /* Gives each run to the segment of its id. An id that is too large is never taken by any segment:

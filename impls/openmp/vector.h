@@ -26,7 +26,6 @@ typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef float float_vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef double double_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE };
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
 
@@ -93,16 +92,6 @@ static inline vector load_masked(const segsum_value *values, int first, int32_t 
     return (vector)((int32_vector)load(values + first) & (count > positions));
 }
 
-/* Zero in the lanes from `limit` on, which are not read. */
-static inline vector load_before(const segsum_value *from, const segsum_value *limit) {
-    if (limit - from >= LANES)
-        return load(from);
-    vector loaded = {0};
-    for (int lane = 0; lane < limit - from; lane++)
-        loaded[lane] = from[lane];
-    return loaded;
-}
-
 /* A hint that reads nothing, so it may point anywhere. */
 static inline void prefetch(const void *from, int64_t bytes_ahead) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
@@ -121,22 +110,25 @@ static inline uint64_t or_lanes(uint64_vector lanes) {
     return bits;
 }
 
-/* One bit for each lane of a comparison's result. The builtins spare each of the many builds
- * from parsing <immintrin.h>. */
-static inline uint64_t true_bits(int32_vector truths) {
+/* One bit for each of 64 lanes of comparisons. The builtin spares each of the many builds from
+ * parsing <immintrin.h>. */
+enum { MASK_VECTORS = 64 / INT32_LANES };
+ALWAYS_INLINE uint64_t true_bits(const int32_vector truths[MASK_VECTORS]) {
 #ifdef TIER_AVX2
-    return (uint64_t)__builtin_ia32_movmskps256((float_vector)truths);
+    uint64_t bits = 0;
+    for (int i = 0; i < MASK_VECTORS; i++)
+        bits |= (uint64_t)__builtin_ia32_movmskps256((float_vector)truths[i]) << i * INT32_LANES;
+    return bits;
 #else
-    const uint64_t pair = or_lanes((uint64_vector)(truths & (int32_vector){1, 2, 4, 8}));
-    return (uint32_t)(pair | pair >> 32);
-#endif
-}
-
-static inline uint64_t zero_bits(uint64_vector lanes) {
-#ifdef TIER_AVX2
-    return (uint64_t)__builtin_ia32_movmskpd256((double_vector)(lanes == 0));
-#else
-    return (uint64_t)(lanes[0] == 0) | (uint64_t)(lanes[1] == 0) << 1;
+    uint64_t words[2];
+    for (int word = 0; word < 2; word++) {
+        uint32_vector bits = {0};
+        for (int i = 0; i < MASK_VECTORS / 2; i++)
+            bits |= (uint32_vector)truths[word * MASK_VECTORS / 2 + i] & (uint32_vector){1, 2, 4, 8}
+                                                                             << i * INT32_LANES;
+        words[word] = bits[0] | bits[1] | bits[2] | bits[3];
+    }
+    return words[0] | words[1] << 32;
 #endif
 }
 
@@ -187,6 +179,15 @@ static inline uint32_vector narrow(uint64_vector a, uint64_vector b) {
     return (uint32_vector)SHUFFLE_AS(uint64_vector, pairs, pairs, 0, 2, 1, 3);
 #else
     return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6);
+#endif
+}
+
+/* A comparison of the lanes of `a`, then of `b`. SSE2 has none for 64 bits. */
+static inline int32_vector are_zero(uint64_vector a, uint64_vector b) {
+#ifdef TIER_AVX2
+    return (int32_vector)narrow((uint64_vector)(a == 0), (uint64_vector)(b == 0));
+#else
+    return narrow(a | a >> 32, b | b >> 32) == 0;
 #endif
 }
 
