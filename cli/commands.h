@@ -13,7 +13,8 @@ typedef enum {
 /* Whatever a command leaves in `message` is printed as an error. */
 typedef exit_status command_function(const command_options *options, char *message);
 
-command_function command_list, command_check, command_run, command_bench, command_gate;
+command_function command_list, command_check, command_run, command_bench, command_gate,
+    command_report;
 
 /* For `return BAD_INPUT(message, ...)`. */
 #define BAD_INPUT(message, ...) ((void)FAIL(message, __VA_ARGS__), STATUS_BAD_INPUT)

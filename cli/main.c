@@ -25,6 +25,9 @@ static const command commands[] = {
      "segsum bench --impl openmp --sizes 1M,64M --filter ragged --json bench.json"},
     {"gate", "", COMMAND_GATE, command_gate, "Fail if a candidate is slower than a baseline",
      "segsum gate --baseline old/mykernel.so --candidate ./mykernel.so --junit gate.xml"},
+    {"report", " FILE...", COMMAND_REPORT, command_report,
+     "Merge result files into a page, Markdown or CSV",
+     "segsum report check.json bench.json --html report.html"},
 };
 
 static void print_overview(FILE *stream) {

@@ -20,3 +20,5 @@ add_library(segsum_results STATIC
   progress.c run_context.c workload_record.c ${this_build})
 target_link_libraries(segsum_results PUBLIC segsum_reports)
 add_dependencies(segsum_results segsum_record_build)
+
+add_subdirectory(summary)

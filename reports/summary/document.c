@@ -1,0 +1,51 @@
+#include "reports/summary/document.h"
+
+#include "reports/list.h"
+
+#include <string.h>
+
+void document_add(document *page, block added) {
+    LIST_APPEND(page->blocks, page->block_count) = added;
+}
+
+void document_add_headline(document *page, const char *topic, cell answer) {
+    LIST_APPEND(page->headlines, page->headline_count) = (headline){topic, answer};
+}
+
+table *document_add_table(document *page, const char *style, size_t width, size_t text_columns) {
+    table *grid = pool_array(page->memory, 1, sizeof *grid);
+    *grid = (table){.width = width, .text_columns = text_columns, .style = style};
+    ADD_BLOCK(page, BLOCK_TABLE, .grid = grid);
+    return grid;
+}
+
+void document_free(document *page) {
+    for (size_t i = 0; i < page->block_count; i++)
+        if (page->blocks[i].grid)
+            free(page->blocks[i].grid->cells);
+    free(page->blocks);
+    free(page->headlines);
+}
+
+void table_add(table *grid, cell added) {
+    LIST_APPEND(grid->cells, grid->count) = added;
+}
+
+void table_add_distinct(table *grid, const char *const *texts) {
+    for (size_t start = 0; start < grid->count; start += grid->width) {
+        size_t same = 0;
+        while (same < grid->width && strcmp(grid->cells[start + same].text, texts[same]) == 0)
+            same++;
+        if (same == grid->width)
+            return;
+    }
+    for (size_t column = 0; column < grid->width; column++)
+        ADD_CELL(grid, texts[column]);
+}
+
+bool table_uses_column(const table *grid, size_t column, bool with_figures) {
+    for (size_t i = grid->width + column; i < grid->count; i += grid->width)
+        if (has_text(grid->cells[i].text) || (with_figures && grid->cells[i].figure))
+            return true;
+    return false;
+}

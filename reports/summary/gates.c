@@ -1,0 +1,112 @@
+/* A table for each candidate and baseline, with their shards joined and the worst rows first. */
+#include "reports/summary/sections.h"
+
+#include "reports/summary/figures.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+static tone tone_of(outcome verdict) {
+    return is_failure(verdict) ? TONE_BAD : verdict == OUTCOME_PASS ? TONE_GOOD : TONE_DOUBTFUL;
+}
+
+static const char *show_ratio(document *page, double ratio, const char *unknown) {
+    return isfinite(ratio) ? SAY(page, "%.3f", ratio) : unknown;
+}
+
+static void add_gate_row(document *page, table *grid, const result_row *row, ratio_scale scale) {
+    const bool is_timed = isfinite(row->ratio);
+    const char *interval = SAY(page, "%s–%s", show_ratio(page, row->ratio_low, "0"),
+                               show_ratio(page, row->ratio_high, "∞"));
+    table_add(grid, workload_cell(page, row, is_timed || row->size > 0 ? row->size : NAN));
+    ADD_CELL(grid, outcome_names[row->status], .mood = tone_of(row->status));
+    ADD_CELL(grid, show_ratio(page, row->ratio, "–"), is_timed ? interval : NULL);
+    ADD_CELL(grid, NULL, .mood = tone_of(row->status),
+             .figure = draw_interval(page->memory, row, scale));
+    ADD_CELL(grid, show_seconds(page->memory, row->baseline_seconds));
+    ADD_CELL(grid, show_seconds(page->memory, row->seconds));
+    ADD_CELL(grid, row->pairs > 0 ? SAY(page, "%g", row->pairs) : NULL);
+}
+
+/* The rows with a verdict from `worst` down to `best`. */
+static void add_gate_table(document *page, const result_group *gates, const subject *by,
+                           outcome worst, outcome best) {
+    const ratio_scale scale = fit_ratios(gates, by);
+    table *grid = document_add_table(page, "gate", 7, 2);
+    table_add_distinct(grid, (const char *[]){"Workload", "Verdict", "Time ratio", "", "Baseline",
+                                              "Candidate", "Pairs"});
+    grid->cells[3].figure = draw_ratio_axis(page->memory, scale);
+    for (outcome verdict = worst; verdict >= best; verdict--)
+        for (size_t i = 0; i < gates->count; i++)
+            if (gates->entries[i].by == by && gates->entries[i].row->status == verdict)
+                add_gate_row(page, grid, gates->entries[i].row, scale);
+}
+
+static const char *explain_gate(document *page, const result_row *sample) {
+    const result_file *file = sample->file;
+    const char *text = "The candidate’s time over the baseline’s, with its interval: above 1 is "
+                       "slower.";
+    if (file->margin >= 0)
+        text = SAY(page, "%s The margin is %g%%.", text, file->margin);
+    if (same_text(sample->impl.clock, "modelled"))
+        return SAY(page, "%s These times are modelled, not measured.", text);
+    if (file->confidence > 0)
+        text = SAY(page, "%s The intervals of one run hold together with %g%% confidence.", text,
+                   100 * file->confidence);
+    return text;
+}
+
+static void add_gate(document *page, const result_group *gates, const subject *by) {
+    const outcome_counts counts = count_outcomes(gates, (entry_filter){by});
+    const size_t open_count = counts.failed + counts.inconclusive;
+    if (open_count + counts.passed == 0)
+        return;
+    ADD_BLOCK(page, BLOCK_HEADING, by->title);
+    ADD_BLOCK(page, BLOCK_PARAGRAPH, explain_gate(page, by->sample));
+    if (open_count)
+        add_gate_table(page, gates, by, OUTCOME_ERROR, OUTCOME_INCONCLUSIVE);
+    add_failures(page, gates, (entry_filter){by});
+    if (counts.passed == 0)
+        return;
+    ADD_BLOCK(page, BLOCK_FOLD, SAY(page, "%zu passed", counts.passed),
+              .open = !page->is_brief && open_count == 0);
+    add_gate_table(page, gates, by, OUTCOME_PASS, OUTCOME_PASS);
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}
+
+static cell conclude(document *page, const summary *all) {
+    const result_set *results = all->merged.results;
+    const result_group *gates = &all->merged.of[KIND_GATE];
+    size_t counts[OUTCOME_COUNT] = {0};
+    outcome worst = OUTCOME_PASS;
+    for (size_t i = 0; i < results->file_count; i++)
+        worst = MAX(worst, results->files[i]->verdict);
+    for (size_t i = 0; i < gates->count; i++) {
+        counts[gates->entries[i].row->status]++;
+        worst = MAX(worst, gates->entries[i].row->status);
+    }
+    const bool is_partial = lacks_a_shard(all, KIND_GATE);
+    const char *detail = "";
+    for (int verdict = OUTCOME_ERROR; verdict >= OUTCOME_SKIP; verdict--)
+        if (counts[verdict])
+            detail = pool_join(page->memory, detail, ", ",
+                               SAY(page, "%zu %s", counts[verdict], outcome_names[verdict]));
+    detail = pool_join(page->memory, is_partial ? "a shard is missing" : "", "; ", detail);
+    if (worst == OUTCOME_PASS && (is_partial || counts[OUTCOME_PASS] == 0))
+        return (cell){is_partial ? "incomplete" : "nothing ran", detail, .mood = TONE_DOUBTFUL};
+    return (cell){outcome_names[worst], detail, .mood = tone_of(worst)};
+}
+
+void add_gates(document *page, const summary *all) {
+    const result_group *gates = &all->merged.of[KIND_GATE];
+    if (!has_kind(all, KIND_GATE))
+        return;
+    cell answer = conclude(page, all);
+    answer.link = gates->count ? "gate" : NULL;
+    document_add_headline(page, "Gate", answer);
+    if (gates->count)
+        ADD_BLOCK(page, BLOCK_SECTION, "Gate", .id = "gate");
+    for (size_t i = 0; i < gates->subject_count; i++)
+        add_gate(page, gates, gates->subjects[i]);
+    add_skips(page, gates);
+}

@@ -1,0 +1,59 @@
+/* The rows of many files, with shards joined and each result once. */
+#ifndef REPORTS_SUMMARY_MERGE_H
+#define REPORTS_SUMMARY_MERGE_H
+
+#include "reports/summary/results.h"
+
+/* An implementation on a machine, with its settings: a column of a table, or a line of a chart. */
+typedef struct {
+    const result_row *sample;
+    const char *name;    /* with the settings that tell it from its namesakes */
+    const char *machine; /* "" if all the results of its kind are from one */
+    const char *title;   /* both */
+    size_t index;        /* among those of its kind */
+    size_t colour;       /* its place among those with times on its clock */
+} subject;
+
+typedef struct {
+    const subject *by;
+    const result_row
+        *row; /* of repeats, the worst and then the newest; of repetitions, the median */
+    const result_row *repeated; /* one that was set aside for it, or NULL */
+    double rate_low, rate_high; /* the spread, which holds the rate */
+} entry;
+
+/* One case and dtype, by subject and then by size. */
+typedef struct {
+    const entry *entries;
+    size_t count;
+} workload;
+
+typedef struct {
+    subject **subjects;   /* by machine, in the order they were read */
+    const entry *entries; /* by case, dtype, subject and size */
+    size_t subject_count, count;
+} result_group;
+
+/* The verified times on one kind of clock. */
+typedef struct {
+    const subject **subjects;
+    workload *workloads;
+    size_t subject_count, workload_count;
+} timings;
+
+typedef struct {
+    const result_set *results;
+    result_group of[KIND_COUNT];
+    timings measured, modelled;
+} merged_results;
+
+merged_results merge_results(const result_set *results, pool *memory);
+
+/* Whether it is among the measured or the modelled times. */
+bool has_rate(const result_row *row);
+
+/* NULL if there is none. */
+const entry *workload_find(const workload *load, const subject *by, double size);
+const entry *workload_largest(const workload *load, const subject *by);
+
+#endif

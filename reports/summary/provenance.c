@@ -1,0 +1,75 @@
+/* What made the results: machines, implementations, builds and files. */
+#include "reports/summary/sections.h"
+
+#include <inttypes.h>
+
+static const char *show_whole(document *page, double number) {
+    return number > 0 ? SAY(page, "%.0f", number) : "";
+}
+
+static const char *show_bytes(document *page, double bytes) {
+    const bool is_large = bytes >= 0x1p30;
+    return bytes > 0 ? SAY(page, is_large ? "%s GiB" : "%s MiB",
+                           show_figure(page->memory, bytes / (is_large ? 0x1p30 : 0x1p20)))
+                     : "";
+}
+
+static void add_machines(document *page, const result_set *results) {
+    table *grid = document_add_table(page, "prose", 9, 9);
+    table_add_distinct(grid, (const char *[]){"Machine", "CPU", "CPUs", "Memory", "Cache", "System",
+                                              "segsum", "Compiler", "Flags"});
+    for (size_t i = 0; i < results->file_count; i++) {
+        const result_file *file = results->files[i];
+        table_add_distinct(
+            grid, (const char *[]){file->machine, file->cpu, show_whole(page, file->cpus),
+                                   show_bytes(page, file->memory_bytes),
+                                   show_bytes(page, file->cache_bytes), file->os,
+                                   pool_join(page->memory, file->version, " at ", file->commit),
+                                   file->compiler, file->flags});
+    }
+}
+
+static void add_implementations(document *page, const result_set *results) {
+    table *grid = document_add_table(page, "prose", 9, 9);
+    table_add_distinct(grid,
+                       (const char *[]){"Implementation", "Machine", "Device", "Driver",
+                                        "Configuration", "Threads", "Binding", "Options", "Clock"});
+    for (size_t i = 0; i < results->file_count; i++) {
+        const result_file *file = results->files[i];
+        for (size_t at = 0; at < file->impl_count; at++) {
+            const impl_facts *impl = &file->impls[at];
+            table_add_distinct(grid, (const char *[]){impl->name, file->machine, impl->device,
+                                                      impl->driver, impl->configuration,
+                                                      show_whole(page, impl->threads),
+                                                      impl->binding, impl->options, impl->clock});
+        }
+    }
+}
+
+static void add_files(document *page, const result_set *results) {
+    table *grid = document_add_table(page, "prose", 7, 7);
+    table_add_distinct(grid, (const char *[]){"File", "Kind", "Machine", "Shard", "Written",
+                                              "Commit", "Memory placement"});
+    for (size_t i = 0; i < results->file_count; i++) {
+        const result_file *file = results->files[i];
+        const char *part = file->shard_count > 1 ? SAY(page, "%" PRId64 " of %" PRId64,
+                                                       file->shard_index, file->shard_count)
+                                                 : "";
+        table_add_distinct(
+            grid, (const char *[]){file->path, file->cold ? "bench, cold" : kind_names[file->kind],
+                                   file->machine, part, file->date, file->commit,
+                                   file->memory_placement});
+    }
+}
+
+void add_provenance(document *page, const summary *all) {
+    const result_set *results = all->merged.results;
+    ADD_BLOCK(page, BLOCK_SECTION, "Sources", .id = "sources");
+    ADD_BLOCK(page, BLOCK_FOLD, "Machines, builds and implementations", .open = !page->is_brief);
+    add_machines(page, results);
+    add_implementations(page, results);
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+    ADD_BLOCK(page, BLOCK_FOLD, show_count(page->memory, results->file_count, "result file"));
+    add_files(page, results);
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}

@@ -1,0 +1,86 @@
+/* Result files of any kind (docs/result-files.md), read into rows of one shape.
+ * A text that a file does not give is "", and a number NaN. */
+#ifndef REPORTS_SUMMARY_RESULTS_H
+#define REPORTS_SUMMARY_RESULTS_H
+
+#include "reports/message.h"
+#include "reports/summary/pool.h"
+
+#include <string.h>
+
+typedef enum { KIND_CHECK, KIND_BENCH, KIND_GATE, KIND_COUNT } result_kind;
+extern const char *const kind_names[KIND_COUNT];
+
+/* The statuses of check and bench and the verdicts of gate. Of two, the later one counts. */
+typedef enum {
+    OUTCOME_SKIP,
+    OUTCOME_PASS,
+    OUTCOME_INCONCLUSIVE,
+    OUTCOME_REGRESSION,
+    OUTCOME_ERROR,
+    OUTCOME_FAIL,
+    OUTCOME_TIMEOUT,
+    OUTCOME_CRASH,
+    OUTCOME_COUNT,
+} outcome;
+extern const char *const outcome_names[OUTCOME_COUNT];
+
+typedef struct {
+    const char *name, *device, *driver, *configuration, *clock, *binding, *options;
+    double threads;
+} impl_facts;
+
+typedef struct {
+    const char *path, *date;
+    result_kind kind;
+    const char *machine, *cpu, *os;
+    double cpus, memory_bytes, cache_bytes;
+    const char *version, *commit, *compiler, *flags;
+    int64_t shard_index, shard_count;
+    impl_facts *impls;
+    size_t impl_count;
+
+    bool cold; /* of a bench file */
+    const char *memory_placement;
+
+    outcome verdict; /* of a gate file */
+    const char *baseline, *candidate;
+    double margin, confidence;
+} result_file;
+
+typedef struct {
+    const result_file *file;
+    impl_facts impl; /* of a gate: the candidate */
+    const char *case_name, *dtype, *message, *rerun;
+    const char **tags; /* ends in NULL */
+    double size;
+    outcome status;
+
+    /* Of one call. A rate is in bytes a second. */
+    double seconds, seconds_low, seconds_high, upload_seconds, download_seconds;
+    double bytes, rate, limit_rate, fraction_of_limit, repetition;
+    const char *warning;
+
+    double ratio, ratio_low, ratio_high, pairs, baseline_seconds;
+} result_row;
+
+typedef struct {
+    const result_file **files;
+    result_row *rows; /* in the order of the files */
+    size_t file_count, row_count;
+    pool memory;
+} result_set;
+
+/* Free the set even if this fails. */
+bool results_add_file(result_set *results, const char *path, char *message);
+void results_free(result_set *results);
+
+static inline bool same_text(const char *first, const char *second) {
+    return strcmp(first, second) == 0;
+}
+
+static inline bool is_failure(outcome status) {
+    return status >= OUTCOME_REGRESSION;
+}
+
+#endif

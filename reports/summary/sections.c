@@ -1,0 +1,166 @@
+#include "reports/summary/sections.h"
+
+/* GitHub takes 65,536 characters in a comment. */
+enum { BRIEF_FAILURES = 5, BRIEF_MESSAGE_BYTES = 600 };
+
+bool has_kind(const summary *all, result_kind kind) {
+    for (size_t i = 0; i < all->merged.results->file_count; i++)
+        if (all->merged.results->files[i]->kind == kind)
+            return true;
+    return false;
+}
+
+bool is_first_of_machine(const result_set *results, size_t position) {
+    for (size_t i = 0; i < position; i++)
+        if (same_text(results->files[i]->machine, results->files[position]->machine))
+            return false;
+    return true;
+}
+
+bool is_suspect(const result_row *row) {
+    return *row->warning || row->fraction_of_limit > 1.15;
+}
+
+cell subject_cell(const subject *by) {
+    return (cell){by->name, by->machine, .tooltip = by->sample->impl.device};
+}
+
+cell workload_cell(document *page, const result_row *row, double size) {
+    return (cell){row->case_name,
+                  pool_join(page->memory, row->dtype, ", ", show_size(page->memory, size))};
+}
+
+const char *describe_case(document *page, const result_row *row) {
+    const bool is_sized = row->file->kind != KIND_CHECK && row->size > 0;
+    const char *size = is_sized ? show_size(page->memory, row->size) : "";
+    const char *detail = pool_join(page->memory, row->dtype, ", ", size);
+    return *detail ? SAY(page, "%s (%s)", row->case_name, detail) : row->case_name;
+}
+
+static bool is_selected(const entry *found, entry_filter filter) {
+    if (filter.by && found->by != filter.by)
+        return false;
+    for (const char **tag = found->row->tags; filter.tag && *tag; tag++)
+        if (same_text(*tag, filter.tag))
+            return true;
+    return !filter.tag;
+}
+
+outcome_counts count_outcomes(const result_group *group, entry_filter filter) {
+    outcome_counts counts = {0};
+    for (size_t i = 0; i < group->count; i++) {
+        if (!is_selected(&group->entries[i], filter))
+            continue;
+        const outcome status = group->entries[i].row->status;
+        counts.passed += status == OUTCOME_PASS;
+        counts.inconclusive += status == OUTCOME_INCONCLUSIVE;
+        counts.skipped += status == OUTCOME_SKIP;
+        counts.failed += is_failure(status);
+    }
+    return counts;
+}
+
+static const char *shorten(document *page, const char *message) {
+    if (!page->is_brief || strlen(message) <= BRIEF_MESSAGE_BYTES)
+        return message;
+    int length = BRIEF_MESSAGE_BYTES;
+    while (length > 0 && (message[length] & 0xC0) == 0x80) /* not inside a character */
+        length--;
+    return SAY(page, "%.*s…", length, message);
+}
+
+void add_failures(document *page, const result_group *group, entry_filter filter) {
+    size_t count = 0;
+    for (size_t i = 0; i < group->count; i++) {
+        const result_row *row = group->entries[i].row;
+        /* The numbers of a regression say it all. */
+        if (row->status < OUTCOME_ERROR || !is_selected(&group->entries[i], filter))
+            continue;
+        if (++count > BRIEF_FAILURES && page->is_brief)
+            continue;
+        const char *rerun = *row->rerun ? SAY(page, "rerun: %s", row->rerun) : "";
+        ADD_BLOCK(page, BLOCK_LISTING,
+                  SAY(page, "%s: %s", outcome_names[row->status], describe_case(page, row)),
+                  .body = pool_join(page->memory, shorten(page, row->message), "\n", rerun));
+    }
+    if (count > BRIEF_FAILURES && page->is_brief)
+        ADD_BLOCK(page, BLOCK_PARAGRAPH,
+                  SAY(page, "And %zu more, which --html and --csv list.", count - BRIEF_FAILURES));
+}
+
+const char *add_failure_panel(document *page, const result_group *group, entry_filter filter,
+                              size_t failed) {
+    const char *id = SAY(page, "failures-%zu", page->block_count);
+    const char *title =
+        SAY(page, "%s of %s", show_count(page->memory, failed, "failure"), filter.by->title);
+    ADD_BLOCK(page, BLOCK_PANEL, filter.tag ? SAY(page, "%s, tagged %s", title, filter.tag) : title,
+              .id = id, .open = !filter.tag);
+    add_failures(page, group, filter);
+    ADD_BLOCK(page, BLOCK_PANEL_END);
+    return id;
+}
+
+typedef struct {
+    const entry *first;
+    const char *cases; /* the first few */
+    size_t count;
+} skip_reason;
+
+static const char *why_skipped(const result_row *row) {
+    if (row->status == OUTCOME_SKIP)
+        return *row->message ? row->message : "no reason is given";
+    if (row->file->kind == KIND_BENCH && row->status == OUTCOME_PASS && !has_rate(row))
+        return "it has no measured or modelled throughput";
+    return NULL;
+}
+
+/* Appends those of one subject, and returns the new count. */
+static size_t gather_reasons(document *page, const result_group *group, const subject *by,
+                             skip_reason *reasons, size_t count) {
+    const size_t first = count, named = by->sample->file->kind == KIND_GATE ? 50 : 1;
+    for (const entry *found = group->entries; found < group->entries + group->count; found++) {
+        const char *why = found->by == by ? why_skipped(found->row) : NULL;
+        if (!why)
+            continue;
+        skip_reason *reason = &reasons[first];
+        while (reason < reasons + count && !same_text(why_skipped(reason->first->row), why))
+            reason++;
+        if (reason == reasons + count)
+            reasons[count++] = (skip_reason){found, ""};
+        if (reason->count++ <= named)
+            reason->cases =
+                pool_join(page->memory, reason->cases, ", ",
+                          reason->count > named ? "…" : describe_case(page, found->row));
+    }
+    return count;
+}
+
+void add_skips(document *page, const result_group *group) {
+    skip_reason *reasons = pool_array(page->memory, group->count, sizeof *reasons);
+    size_t count = 0, total = 0;
+    for (size_t i = 0; i < group->subject_count; i++)
+        count = gather_reasons(page, group, group->subjects[i], reasons, count);
+    for (size_t i = 0; i < count; i++)
+        total += reasons[i].count;
+    if (total == 0)
+        return;
+
+    ADD_BLOCK(page, BLOCK_FOLD, SAY(page, "%zu skipped, and why", total));
+    table *grid = document_add_table(page, "prose", 4, 4);
+    table_add_distinct(grid, (const char *[]){"Implementation", "Skipped", "Reason", "Cases"});
+    for (const skip_reason *reason = reasons; reason < reasons + count; reason++) {
+        table_add(grid, subject_cell(reason->first->by));
+        ADD_CELL(grid, SAY(page, "%zu", reason->count));
+        ADD_CELL(grid, shorten(page, why_skipped(reason->first->row)));
+        ADD_CELL(grid, reason->cases);
+    }
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}
+
+table *add_workload_table(document *page, const char *style, const timings *times) {
+    table *grid = document_add_table(page, style, 1 + times->subject_count, 1);
+    ADD_CELL(grid, "Workload");
+    for (size_t i = 0; i < times->subject_count; i++)
+        table_add(grid, subject_cell(times->subjects[i]));
+    return grid;
+}

@@ -1,0 +1,132 @@
+/* Measured times of every machine and implementation, against one baseline. */
+#include "reports/summary/sections.h"
+
+#include "reports/summary/figures.h"
+
+#include <math.h>
+
+static const tone rank_tones[RANK_COUNT] = {TONE_DOUBTFUL, TONE_QUIET, TONE_GOOD};
+
+static cell speed_up_cell(document *page, speed own, speed baseline) {
+    if (!isfinite(own.rate / baseline.rate))
+        return (cell){"–", .mood = TONE_QUIET};
+    const char *factor = SAY(page, "%s×", show_figure(page->memory, own.rate / baseline.rate));
+    const rank result = rank_against(own, baseline);
+    return result == TIE ? (cell){"tie", factor} : (cell){factor, .mood = rank_tones[result]};
+}
+
+static void add_standing(document *page, table *grid, const summary *all, const standing *own,
+                         double top_rate) {
+    const bool is_baseline = own->by == all->compared.baseline;
+    cell name = subject_cell(own->by);
+    if (!same_text(own->by->sample->impl.device, own->by->machine))
+        name.detail = pool_join(page->memory, name.detail, ": ", own->by->sample->impl.device);
+    table_add(grid, name);
+    ADD_CELL(grid, own->shared ? show_rate(page->memory, own->own.rate) : "–");
+    ADD_CELL(grid, NULL, .figure = draw_bar(page->memory, own->by, own->own, top_rate));
+    if (is_baseline) {
+        ADD_CELL(grid, "baseline", .mood = TONE_QUIET);
+        ADD_CELL(grid, "baseline", .mood = TONE_QUIET);
+    } else {
+        table_add(grid, speed_up_cell(page, own->own, own->baseline));
+        table_add(grid, speed_up_cell(page, own->own_with_transfers, own->baseline_with_transfers));
+    }
+    ADD_CELL(grid, SAY(page, "%zu", own->shared),
+             is_baseline || !own->shared
+                 ? NULL
+                 : SAY(page, "%zu faster, %zu tied, %zu slower", own->ranks[FASTER],
+                       own->ranks[TIE], own->ranks[SLOWER]));
+}
+
+static void add_standings(document *page, const summary *all) {
+    const size_t count = all->merged.measured.subject_count;
+    double top_rate = 0;
+    for (size_t i = 0; i < count; i++)
+        top_rate = fmax(top_rate, all->compared.standings[i].own.high);
+    table *grid = document_add_table(page, "standings", 6, 1);
+    table_add_distinct(grid, (const char *[]){"Implementation", "GB/s", "", "Speed-up",
+                                              "With transfers", "Shared workloads"});
+    for (size_t i = 0; i < count; i++)
+        add_standing(page, grid, all, &all->compared.standings[i], top_rate);
+}
+
+static cell rate_cell(document *page, const entry *own, const entry *baseline) {
+    if (!own)
+        return (cell){"–", .mood = TONE_QUIET};
+    cell result = {show_rate(page->memory, own->row->rate),
+                   .tooltip = describe_timing(page->memory, own)};
+    if (baseline && own != baseline) {
+        const cell speed_up = speed_up_cell(page, speed_of(own), speed_of(baseline));
+        result.detail = speed_up.text;
+        result.mood = speed_up.mood;
+    }
+    return result;
+}
+
+static void add_each_workload(document *page, const summary *all) {
+    const timings *times = &all->merged.measured;
+    ADD_BLOCK(page, BLOCK_FOLD, "GB/s and speed-up on each workload");
+    table *grid = add_workload_table(page, "rates", times);
+    for (size_t w = 0; w < times->workload_count; w++) {
+        const workload *load = &times->workloads[w];
+        const double size = compared_size(load, all->compared.baseline);
+        const entry *baseline = workload_find(load, all->compared.baseline, size);
+        table_add(grid, workload_cell(page, load->entries->row, size));
+        for (size_t i = 0; i < times->subject_count; i++)
+            table_add(grid,
+                      rate_cell(page, workload_find(load, times->subjects[i], size), baseline));
+    }
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}
+
+/* Such as "64M" or "1M to 64M". */
+static const char *describe_sizes(document *page, const summary *all) {
+    const timings *times = &all->merged.measured;
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < times->workload_count; i++) {
+        if (!workload_largest(&times->workloads[i], all->compared.baseline))
+            continue;
+        const double size = compared_size(&times->workloads[i], all->compared.baseline);
+        least = fmin(least, size), most = fmax(most, size);
+    }
+    const char *from = show_size(page->memory, least), *to = show_size(page->memory, most);
+    return same_text(from, to) ? to : SAY(page, "%s to %s", from, to);
+}
+
+/* A lead on a few workloads is no lead: it is among those that ran all of the baseline's. */
+static void add_leader(document *page, const summary *all) {
+    const standing *standings = all->compared.standings, *leader = NULL;
+    const size_t count = all->merged.measured.subject_count;
+    size_t most = 0;
+    for (size_t i = 0; i < count; i++)
+        most = standings[i].shared > most ? standings[i].shared : most;
+    const char *names = "";
+    for (const standing *own = standings; own < standings + count; own++) {
+        if (own->shared < most || (leader && rank_against(own->own, leader->own) != TIE))
+            continue;
+        names = pool_join(page->memory, names, ", tied with ", own->by->title);
+        leader = leader ? leader : own;
+    }
+    if (leader)
+        document_add_headline(
+            page, count > 1 ? "Fastest" : "Throughput",
+            (cell){SAY(page, "%s GB/s", show_rate(page->memory, leader->own.rate)),
+                   SAY(page, "%s, over %s at %s", names, show_count(page->memory, most, "workload"),
+                       describe_sizes(page, all)),
+                   .link = count > 1 ? "side-by-side" : "limit"});
+}
+
+void add_side_by_side(document *page, const summary *all) {
+    add_leader(page, all);
+    if (all->merged.measured.subject_count < 2)
+        return;
+    ADD_BLOCK(page, BLOCK_SECTION, "Side by side", .id = "side-by-side");
+    ADD_BLOCK(page, BLOCK_PARAGRAPH,
+              SAY(page,
+                  "Geometric means over the workloads that each shares with the baseline, %s, at "
+                  "%s elements. Where spreads overlap it is a tie. Transfers add one upload and "
+                  "one download to each call on a device with memory of its own.",
+                  all->compared.baseline->title, describe_sizes(page, all)));
+    add_standings(page, all);
+    add_each_workload(page, all);
+}

@@ -1,0 +1,55 @@
+#include "reports/summary/sections.h"
+
+static bool refuse_baseline(const timings *measured, const char *label, char *message) {
+    (void)FAIL(message, "--baseline '%s': no machine with that label has measured times; %s", label,
+               measured->subject_count ? "choose from" : "these files hold none");
+    for (size_t i = 0; i < measured->subject_count; i++) {
+        const char *machine = measured->subjects[i]->sample->file->machine;
+        if (i == 0 || !same_text(machine, measured->subjects[i - 1]->sample->file->machine))
+            message_append(message, "%s '%s'", i ? "," : "", machine);
+    }
+    return false;
+}
+
+bool summary_make(summary *made, const result_set *results, const char *baseline, char *message) {
+    *made = (summary){0};
+    made->merged = merge_results(results, &made->memory);
+    const timings *measured = &made->merged.measured;
+    const subject *chosen = choose_baseline(measured, baseline);
+    if (baseline && !chosen)
+        return refuse_baseline(measured, baseline, message);
+    made->compared = compare_timings(measured, chosen, &made->memory);
+    return true;
+}
+
+void summary_free(summary *made) {
+    pool_free(&made->memory);
+}
+
+static const char *describe_sources(document *page, const result_set *results) {
+    size_t machines = 0;
+    const char *newest = "", *commit = results->files[0]->commit;
+    for (size_t i = 0; i < results->file_count; i++) {
+        const result_file *file = results->files[i];
+        machines += is_first_of_machine(results, i);
+        newest = strcmp(file->date, newest) > 0 ? file->date : newest;
+        commit = same_text(file->commit, commit) ? commit : "";
+    }
+    const char *text =
+        SAY(page, "%s from %s", show_count(page->memory, results->file_count, "result file"),
+            machines == 1 ? results->files[0]->machine : SAY(page, "%zu machines", machines));
+    text = pool_join(page->memory, text, " · segsum at ", commit);
+    return pool_join(page->memory, text, " · ", SAY(page, "%.10s", newest));
+}
+
+document summary_document(const summary *all, bool is_brief, pool *memory) {
+    document page = {.is_brief = is_brief, .memory = memory};
+    page.subtitle = describe_sources(&page, all->merged.results);
+    add_notes(&page, all);
+    add_gates(&page, all);
+    add_conformance(&page, all);
+    add_side_by_side(&page, all);
+    add_throughput(&page, all);
+    add_provenance(&page, all);
+    return page;
+}

@@ -1,0 +1,126 @@
+/* The heat map and the charts: of measured times, and apart from them, of modelled ones. */
+#include "reports/summary/sections.h"
+
+#include "reports/summary/figures.h"
+
+#include <math.h>
+
+static cell heat_cell(document *page, const entry *timed) {
+    if (!timed)
+        return (cell){"–", .mood = TONE_QUIET};
+    const result_row *row = timed->row;
+    cell result = {SAY(page, "%s GB/s", show_rate(page->memory, row->rate)),
+                   .tooltip = describe_timing(page->memory, timed)};
+    if (!isfinite(row->fraction_of_limit))
+        return result;
+    result.detail = result.text;
+    result.text = show_percent(page->memory, row->fraction_of_limit);
+    if (is_suspect(row)) {
+        result.text = SAY(page, "%s?", result.text);
+        result.mood = TONE_DOUBTFUL;
+    } else {
+        result.heat = heat_of(row->fraction_of_limit);
+    }
+    return result;
+}
+
+static void add_heat_row(document *page, table *grid, const timings *times, const workload *load,
+                         double size) {
+    table_add(grid, workload_cell(page, load->entries->row, size));
+    for (size_t i = 0; i < times->subject_count; i++)
+        table_add(grid, heat_cell(page, workload_find(load, times->subjects[i], size)));
+}
+
+/* The least size above `after` that anyone ran the workload at, or infinity. */
+static double next_size(const workload *load, double after) {
+    double next = INFINITY;
+    for (size_t i = 0; i < load->count; i++)
+        if (load->entries[i].row->size > after)
+            next = fmin(next, load->entries[i].row->size);
+    return next;
+}
+
+static void add_heat_map(document *page, const timings *times, const subject *baseline) {
+    ADD_BLOCK(page, BLOCK_FIGURE, draw_heat_key(page->memory));
+    table *grid = add_workload_table(page, "matrix heat", times);
+    bool has_more = false;
+    for (size_t i = 0; i < times->workload_count; i++) {
+        const workload *load = &times->workloads[i];
+        add_heat_row(page, grid, times, load, compared_size(load, baseline));
+        has_more |= isfinite(next_size(load, next_size(load, -1)));
+    }
+    if (page->is_brief || !has_more)
+        return;
+    ADD_BLOCK(page, BLOCK_FOLD, "At every size");
+    grid = add_workload_table(page, "matrix heat", times);
+    for (size_t i = 0; i < times->workload_count; i++)
+        for (double size = -1; isfinite(size = next_size(&times->workloads[i], size));)
+            add_heat_row(page, grid, times, &times->workloads[i], size);
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}
+
+static void add_measured(document *page, const summary *all) {
+    const timings *times = &all->merged.measured;
+    ADD_BLOCK(page, BLOCK_SECTION, "Fraction of the limit", .id = "limit");
+    ADD_BLOCK(page, BLOCK_PARAGRAPH,
+              "Throughput over the device’s best streaming read of the same buffers, on the same "
+              "threads. A device with no probe shows GB/s alone.");
+    add_heat_map(page, times, all->compared.baseline);
+    if (page->is_brief)
+        return;
+    ADD_BLOCK(page, BLOCK_SECTION, "Throughput by size", .id = "throughput");
+    ADD_BLOCK(page, BLOCK_PARAGRAPH,
+              "GB/s against elements, on the same logarithmic scales in every chart. Untick an "
+              "implementation to hide it.");
+    ADD_BLOCK(page, BLOCK_FIGURE, draw_charts(page->memory, times));
+}
+
+static void add_modelled(document *page, const timings *times) {
+    ADD_BLOCK(page, BLOCK_SECTION, "Modelled times", .id = "modelled");
+    ADD_BLOCK(page, BLOCK_PARAGRAPH,
+              "These come from a simulator’s cost model, not from hardware, and are never ranked "
+              "with measured times. Percentages are of the model’s own limit.");
+    add_heat_map(page, times, NULL);
+    if (page->is_brief)
+        return;
+    ADD_BLOCK(page, BLOCK_FOLD, "Modelled throughput by size");
+    ADD_BLOCK(page, BLOCK_FIGURE, draw_charts(page->memory, times));
+    ADD_BLOCK(page, BLOCK_FOLD_END);
+}
+
+static void add_untimed(document *page, const result_group *bench) {
+    ADD_BLOCK(page, BLOCK_SECTION, "Not timed", .id = "untimed");
+    for (size_t i = 0; i < bench->subject_count; i++) {
+        const entry_filter filter = {bench->subjects[i]};
+        const size_t failed = count_outcomes(bench, filter).failed;
+        if (failed)
+            add_failure_panel(page, bench, filter, failed);
+    }
+    add_skips(page, bench);
+}
+
+static void conclude(document *page, const summary *all, size_t timed) {
+    const size_t failed = count_outcomes(&all->merged.of[KIND_BENCH], (entry_filter){0}).failed;
+    if (failed)
+        document_add_headline(page, "Bench",
+                              (cell){SAY(page, "%zu failed", failed), SAY(page, "%zu timed", timed),
+                                     .link = "untimed", .mood = TONE_BAD});
+    else if (timed == 0)
+        document_add_headline(page, "Bench", (cell){"nothing was timed", .mood = TONE_DOUBTFUL});
+}
+
+void add_throughput(document *page, const summary *all) {
+    const result_group *bench = &all->merged.of[KIND_BENCH];
+    if (!has_kind(all, KIND_BENCH))
+        return;
+    size_t timed = 0;
+    for (size_t i = 0; i < bench->count; i++)
+        timed += has_rate(bench->entries[i].row);
+    conclude(page, all, timed);
+    if (all->merged.measured.subject_count)
+        add_measured(page, all);
+    if (all->merged.modelled.subject_count)
+        add_modelled(page, &all->merged.modelled);
+    if (timed < bench->count)
+        add_untimed(page, bench);
+}
