@@ -1,0 +1,2 @@
+segsum_add_unit_test(test_judge.c segsum_harness)
+segsum_add_unit_test(test_gate_statistics.c segsum_bench)
