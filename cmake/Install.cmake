@@ -35,9 +35,10 @@ if(PROJECT_IS_TOP_LEVEL)
 Includes libsegsum, its headers and the plugin SDK.")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY >=)
-  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+  # CPack's own generator of this file warns about every plugin, for having no SONAME.
+  set(control ${PROJECT_BINARY_DIR}/debian)
+  file(WRITE ${control}/shlibs "libsegsum 0 segsum (>= ${PROJECT_VERSION})\n")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "pocl-opencl-icd | opencl-icd, libboost-context-dev")
   set(CPACK_SOURCE_GENERATOR "") # it would pack build folders; `git archive` does that job
   include(CPack)
