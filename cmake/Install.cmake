@@ -10,6 +10,8 @@ set_target_properties(segsum_xpu PROPERTIES EXPORT_NAME xpu)
 install(TARGETS segsum_cli segsum_library segsum_sdk segsum_xpu EXPORT segsum
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib
   INCLUDES DESTINATION include)
+install(PROGRAMS scripts/gate-against DESTINATION bin RENAME segsum-gate-against)
+install(DIRECTORY ci DESTINATION share/segsum)
 install(TARGETS segsum-worker DESTINATION libexec/segsum)
 install(TARGETS serial openmp cuda cuda-emulated opencl xpu-sim DESTINATION lib/segsum)
 install(DIRECTORY include/ sdk/include/ DESTINATION include)

@@ -76,8 +76,8 @@ def test_modelled_times_are_only_given_on_request(bench, plugin):
 
 def test_google_benchmarks_flags(segsum, plugin, tmp_path):
     printed = segsum(
-        *["bench", "--impl", plugin("steady"), "--sizes", "1K", "--dtype", "int64"],
-        *["--benchmark_filter=giant/int64", "--benchmark_repetitions=3", "--benchmark_min_time=7x"],
+        *["bench", "--impl", plugin("steady"), "--sizes", "1K"],
+        *["--benchmark_filter=giant/float32", "--benchmark_repetitions=3", "--benchmark_min_time=7x"],
         *["--benchmark_format=json", "--benchmark_out=out.json", "--benchmark_context=kind=mine"],
     ).stdout
     result = json.loads(printed, parse_constant=pytest.fail)
@@ -88,6 +88,11 @@ def test_google_benchmarks_flags(segsum, plugin, tmp_path):
         {"mean": 1024000, "median": 1024000, "stddev": 0, "cv": 0}, abs=0.1
     )
     assert (result["context"]["kind"], result["context"]["kind_"]) == ("bench", "mine")
+
+
+def test_dtypes_are_timed_on_request(bench):
+    rows = bench("--impl=serial", *GIANT, "--sizes=1K", "--dtype=int64", "--dtype=float64", QUICK)
+    assert [row["dtype"] for row in rows] == ["float64", "int64"]
 
 
 def test_shards_together_are_the_whole(segsum):

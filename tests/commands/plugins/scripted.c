@@ -10,6 +10,10 @@
 /* No golden case has this many rows, so a mistake made only there gets past conformance. */
 enum { TRIGGER_ROWS = 4321 };
 
+/* Little, so that the conformance run before each gate is short. */
+static const segsum_claim little = {SEGSUM_RAGGED | SEGSUM_AXIS, SEGSUM_FLOAT32,
+                                    .max_elements = 1 << 14};
+
 static segsum_plugin serial, plugin;
 static double seconds_an_element = 1e-6, elapsed;
 static bool was_timed;
@@ -87,6 +91,8 @@ const segsum_plugin *segsum_get_plugin(void) {
         abort();
     plugin = serial = *table;
     plugin.name = NAME;
+    plugin.claims = &little;
+    plugin.claim_count = 1;
     plugin.abi_version += mood_is("from-the-future");
     plugin.clock = mood_is("modelled") || mood_is("remodelled") ? SEGSUM_CLOCK_MODELLED
                    : mood_is("clockless")                       ? SEGSUM_CLOCK_NONE
