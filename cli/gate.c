@@ -72,10 +72,15 @@ static bool check_candidate(gate_job *job, char *message) {
     return checked;
 }
 
-static void record_nonconformance(gate_job *job, tally counts) {
-    const check_row *first = job->tests.rows;
-    while (!verdict_is_failure(first->status))
-        first++;
+static const check_row *first_failure(const check_results *tests) {
+    for (size_t i = 0; i < tests->count; i++)
+        if (verdict_is_failure(tests->rows[i].status))
+            return &tests->rows[i];
+    return NULL;
+}
+
+static void record_nonconformance(gate_job *job, const check_row *first) {
+    const tally counts = check_results_tally(&job->tests, NULL, NULL);
     LIST_APPEND(job->results.rows, job->results.count) =
         (gate_row){{"conformance", ""},
                    {GATE_ERROR},
@@ -152,9 +157,9 @@ static exit_status run_job(gate_job *job, char *message) {
     job->results =
         (gate_results){&current->context, &current->records[0], &current->records[1],
                        options->margin.given ? options->margin.percent : default_margin, NAN};
-    const tally conformance = check_results_tally(&job->tests, NULL, NULL);
-    if (conformance.failed)
-        record_nonconformance(job, conformance);
+    const check_row *failure = first_failure(&job->tests);
+    if (failure)
+        record_nonconformance(job, failure);
     else if (!compare(job, deadline, message))
         return STATUS_BAD_INPUT;
     return conclude(job, message);

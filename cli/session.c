@@ -105,8 +105,9 @@ static void add_every_plugin(session *current) {
             LIST_APPEND(current->impls, current->impl_count) = found;
     }
     globfree(&paths);
-    if (current->impls)
-        qsort(current->impls, current->impl_count, sizeof *current->impls, compare_places);
+    if (!current->impls)
+        return;
+    qsort(current->impls, current->impl_count, sizeof *current->impls, compare_places);
     for (size_t i = 0; i < current->impl_count; i++)
         current->impls[i].argument = current->impls[i].path;
 }
