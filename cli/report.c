@@ -2,8 +2,11 @@
 
 #include "core/names.h"
 #include "reports/summary/summary.h"
+#include "reports/text.h"
 #include "reports/whole_file.h"
 
+#include <libgen.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -11,11 +14,25 @@ typedef struct {
     file_writer *write;
 } output;
 
+/* The real path of its folder, and its name: for a file that does not exist yet. */
+static char *locate(const char *path) {
+    char *copy = must(strdup(path)), *folder = realpath(dirname(copy), NULL);
+    const char *slash = strrchr(path, '/');
+    char *located = format_text("%s/%s", folder ? folder : path, slash ? slash + 1 : path);
+    free(folder);
+    free(copy);
+    return located;
+}
+
 static bool is_same_file(const char *first, const char *second) {
     struct stat a, b;
-    if (stat(first, &a) != 0 || stat(second, &b) != 0)
-        return same_text(first, second);
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    if (stat(first, &a) == 0 && stat(second, &b) == 0)
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    char *one = locate(first), *other = locate(second);
+    const bool same = same_text(one, other);
+    free(one);
+    free(other);
+    return same;
 }
 
 static bool check_output(const output *outputs, size_t at, text_list inputs, char *message) {

@@ -157,7 +157,7 @@ static void draw_chart(const canvas *chart, const workload *load) {
     fputs(" <small>", stream);
     write_xml(stream, row->dtype);
     fprintf(stream,
-            "</small></figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
+            "</small><small>GB/s</small></figcaption><svg viewBox=\"0 0 %d %d\" role=\"img\" "
             "aria-label=\"GB/s against elements\">",
             WIDTH, HEIGHT);
     draw_rate_axis(chart);

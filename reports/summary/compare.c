@@ -112,5 +112,5 @@ comparison compare_timings(const timings *times, const subject *baseline, pool *
     for (size_t i = 0; i < times->subject_count; i++)
         standings[i] = stand_against(times, times->subjects[i], baseline);
     qsort(standings, times->subject_count, sizeof *standings, compare_standings);
-    return (comparison){baseline, standings};
+    return (comparison){baseline, stand_against(times, baseline, baseline).shared, standings};
 }

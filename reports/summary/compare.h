@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const subject *baseline;
+    size_t workload_count;     /* of the baseline */
     const standing *standings; /* one for each subject, the highest speed-up first */
 } comparison;
 

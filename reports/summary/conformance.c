@@ -40,23 +40,35 @@ static cell matrix_cell(document *page, const result_group *checks, entry_filter
     return (cell){SAY(page, "✓ %zu", counts.passed), .tooltip = tooltip, .mood = TONE_GOOD};
 }
 
+/* Those with failures first, since a phone shows only a few columns. Ends in NULL. */
+static const subject **order_columns(const result_group *checks, pool *memory) {
+    const subject **columns = pool_array(memory, checks->subject_count, sizeof(subject *));
+    size_t count = 0;
+    for (int failing = 1; failing >= 0; failing--)
+        for (size_t i = 0; i < checks->subject_count; i++)
+            if ((count_outcomes(checks, (entry_filter){checks->subjects[i]}).failed > 0) == failing)
+                columns[count++] = checks->subjects[i];
+    return columns;
+}
+
 static void add_matrix_row(document *page, table *grid, const result_group *checks,
-                           const char *tag) {
+                           const subject **columns, const char *tag) {
     ADD_CELL(grid, tag ? tag : "all cases");
-    for (size_t i = 0; i < checks->subject_count; i++)
-        table_add(grid, matrix_cell(page, checks, (entry_filter){checks->subjects[i], tag}));
+    for (const subject **by = columns; *by; by++)
+        table_add(grid, matrix_cell(page, checks, (entry_filter){*by, tag}));
 }
 
 static void add_matrix(document *page, const result_group *checks) {
     ADD_BLOCK(page, BLOCK_PARAGRAPH,
               "Cases passed, by tag. Where it says “3 of 4”, the rest were skipped.");
+    const subject **columns = order_columns(checks, page->memory);
     table *grid = document_add_table(page, "matrix totals", 1 + checks->subject_count, 1);
     ADD_CELL(grid, "Tag");
-    for (size_t i = 0; i < checks->subject_count; i++)
-        table_add(grid, subject_cell(checks->subjects[i]));
-    add_matrix_row(page, grid, checks, NULL);
+    for (const subject **by = columns; *by; by++)
+        table_add(grid, subject_cell(*by));
+    add_matrix_row(page, grid, checks, columns, NULL);
     for (const char **tag = collect_tags(checks, page->memory); *tag; tag++)
-        add_matrix_row(page, grid, checks, *tag);
+        add_matrix_row(page, grid, checks, columns, *tag);
 }
 
 static void add_totals(document *page, const result_group *checks) {

@@ -58,20 +58,18 @@ static const char *explain_gate(document *page, const result_row *sample) {
 
 static void add_gate(document *page, const result_group *gates, const subject *by) {
     const outcome_counts counts = count_outcomes(gates, (entry_filter){by});
-    const size_t open_count = counts.failed + counts.inconclusive;
-    if (open_count + counts.passed == 0)
+    if (counts.failed + counts.inconclusive + counts.passed == 0)
         return;
     ADD_BLOCK(page, BLOCK_HEADING, by->title);
     ADD_BLOCK(page, BLOCK_PARAGRAPH, explain_gate(page, by->sample));
-    if (open_count)
-        add_gate_table(page, gates, by, OUTCOME_ERROR, OUTCOME_INCONCLUSIVE);
+    add_gate_table(page, gates, by, OUTCOME_ERROR,
+                   page->is_brief ? OUTCOME_INCONCLUSIVE : OUTCOME_PASS);
     add_failures(page, gates, (entry_filter){by});
-    if (counts.passed == 0)
-        return;
-    ADD_BLOCK(page, BLOCK_FOLD, SAY(page, "%zu passed", counts.passed),
-              .open = !page->is_brief && open_count == 0);
-    add_gate_table(page, gates, by, OUTCOME_PASS, OUTCOME_PASS);
-    ADD_BLOCK(page, BLOCK_FOLD_END);
+    if (page->is_brief && counts.passed) {
+        ADD_BLOCK(page, BLOCK_FOLD, SAY(page, "%zu passed", counts.passed));
+        add_gate_table(page, gates, by, OUTCOME_PASS, OUTCOME_PASS);
+        ADD_BLOCK(page, BLOCK_FOLD_END);
+    }
 }
 
 static cell conclude(document *page, const summary *all) {

@@ -74,7 +74,7 @@ static const subject *find_or_add_subject(subject_list *known, const result_row 
     return known->items[place] = added;
 }
 
-static void name_subject(subject *named, const subject_list *all, pool *memory) {
+static void name_subject(subject *named, const subject_list *all, bool has_peers, pool *memory) {
     const result_row *own = named->sample;
     const char *settings = own->file->cold ? "cold" : "";
     for (int which = 0; which < SETTING_COUNT; which++) {
@@ -89,9 +89,7 @@ static void name_subject(subject *named, const subject_list *all, pool *memory) 
     }
     const char *name = pool_join(memory, own->impl.name, " against ", own->file->baseline);
     named->name = *settings ? pool_text(memory, "%s (%s)", name, settings) : name;
-    const bool one_machine = same_text(all->items[0]->sample->file->machine,
-                                       all->items[all->count - 1]->sample->file->machine);
-    named->machine = one_machine ? "" : own->file->machine;
+    named->machine = has_peers ? own->file->machine : "";
     named->title = pool_join(memory, named->name, " on ", named->machine);
 }
 
@@ -157,9 +155,12 @@ static result_group merge_kind(const result_set *results, result_kind kind, pool
         if (row->file->kind == kind)
             entries[count++] = (entry){find_or_add_subject(&subjects, row, memory), row};
     }
+    bool has_peers = false; /* other machines */
+    for (size_t i = 1; i < results->file_count; i++)
+        has_peers |= !same_text(results->files[i]->machine, results->files[0]->machine);
     for (size_t i = 0; i < subjects.count; i++) {
         subjects.items[i]->index = i;
-        name_subject(subjects.items[i], &subjects, memory);
+        name_subject(subjects.items[i], &subjects, has_peers, memory);
     }
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t start = 0, end = 0; start < count; start = end) {

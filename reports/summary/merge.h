@@ -8,7 +8,7 @@
 typedef struct {
     const result_row *sample;
     const char *name;    /* with the settings that tell it from its namesakes */
-    const char *machine; /* "" if all the results of its kind are from one */
+    const char *machine; /* "" if all the files are from one */
     const char *title;   /* both */
     size_t index;        /* among those of its kind */
     size_t colour;       /* its place among those with times on its clock */

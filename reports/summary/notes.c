@@ -197,7 +197,7 @@ static void note_suspect_times(document *page, const result_group *bench) {
         add_note(page, SAY(page,
                            "Above the limit: %s, up to %s for %s by %s. The probe is weak there, "
                            "or work was skipped.",
-                           show_count(page->memory, count, "time"),
+                           show_count(page->memory, count, "result"),
                            show_percent(page->memory, highest->row->fraction_of_limit),
                            describe_case(page, highest->row), highest->by->title));
 }

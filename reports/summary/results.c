@@ -188,6 +188,8 @@ static result_row *add_row(reader *in, const cJSON *object, const char *impl, co
     facts.name = impl;
     facts.device = text_or(in, object, "device", facts.device);
     facts.clock = text_or(in, object, "clock", facts.clock);
+    if (!*facts.clock && in->file->kind == KIND_BENCH)
+        facts.clock = "measured";
 
     result_row *row = &LIST_APPEND(in->results->rows, in->results->row_count);
     *row = (result_row){
@@ -298,8 +300,6 @@ static void read_timed_row(reader *in, const cJSON *object) {
                               text_or(in, object, "case", name.workload));
     row->dtype = text_or(in, object, "dtype", name.dtype);
     row->size = number_or(in, object, "size", name.size);
-    if (!*row->impl.clock)
-        row->impl.clock = "measured";
     if (flag_at(in, object, "error_occurred")) {
         row->status = OUTCOME_FAIL;
         row->message = text_at(in, object, "error_message");

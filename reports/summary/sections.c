@@ -1,7 +1,7 @@
 #include "reports/summary/sections.h"
 
 /* GitHub takes 65,536 characters in a comment. */
-enum { BRIEF_FAILURES = 5, BRIEF_MESSAGE_BYTES = 600 };
+enum { BRIEF_FAILURES_EACH = 5, BRIEF_FAILURES = 25, BRIEF_MESSAGE_BYTES = 600 };
 
 bool has_kind(const summary *all, result_kind kind) {
     for (size_t i = 0; i < all->merged.results->file_count; i++)
@@ -37,6 +37,19 @@ const char *describe_case(document *page, const result_row *row) {
     return *detail ? SAY(page, "%s (%s)", row->case_name, detail) : row->case_name;
 }
 
+cell untimed_cell(const summary *all, const workload *load, const subject *by, double size) {
+    const result_group *bench = &all->merged.of[KIND_BENCH];
+    for (const entry *found = bench->entries; found < bench->entries + bench->count; found++) {
+        const result_row *row = found->row;
+        if (found->by == by && row->size == size && is_failure(row->status) &&
+            same_text(row->case_name, load->entries->row->case_name) &&
+            same_text(row->dtype, load->entries->row->dtype))
+            return (cell){outcome_names[row->status], .tooltip = row->message, .link = "untimed",
+                          .mood = TONE_BAD};
+    }
+    return (cell){"–", .mood = TONE_QUIET};
+}
+
 static bool is_selected(const entry *found, entry_filter filter) {
     if (filter.by && found->by != filter.by)
         return false;
@@ -69,23 +82,33 @@ static const char *shorten(document *page, const char *message) {
     return SAY(page, "%.*s…", length, message);
 }
 
+/* How many failures of one more subject to list. */
+static size_t room_for_failures(const document *page) {
+    if (!page->is_brief)
+        return SIZE_MAX;
+    size_t listed = 0;
+    for (size_t i = 0; i < page->block_count; i++)
+        listed += page->blocks[i].kind == BLOCK_LISTING;
+    return listed < BRIEF_FAILURES ? BRIEF_FAILURES_EACH : 0;
+}
+
 void add_failures(document *page, const result_group *group, entry_filter filter) {
+    const size_t room = room_for_failures(page);
     size_t count = 0;
     for (size_t i = 0; i < group->count; i++) {
         const result_row *row = group->entries[i].row;
         /* The numbers of a regression say it all. */
-        if (row->status < OUTCOME_ERROR || !is_selected(&group->entries[i], filter))
-            continue;
-        if (++count > BRIEF_FAILURES && page->is_brief)
+        if (row->status < OUTCOME_ERROR || !is_selected(&group->entries[i], filter) ||
+            ++count > room)
             continue;
         const char *rerun = *row->rerun ? SAY(page, "rerun: %s", row->rerun) : "";
         ADD_BLOCK(page, BLOCK_LISTING,
                   SAY(page, "%s: %s", outcome_names[row->status], describe_case(page, row)),
                   .body = pool_join(page->memory, shorten(page, row->message), "\n", rerun));
     }
-    if (count > BRIEF_FAILURES && page->is_brief)
+    if (count > room)
         ADD_BLOCK(page, BLOCK_PARAGRAPH,
-                  SAY(page, "And %zu more, which --html and --csv list.", count - BRIEF_FAILURES));
+                  SAY(page, "%zu not shown here; --html and --csv list them all.", count - room));
 }
 
 const char *add_failure_panel(document *page, const result_group *group, entry_filter filter,

@@ -27,6 +27,9 @@ const char *describe_case(document *page, const result_row *row);
 /* With only its heads: a column for each subject. */
 table *add_workload_table(document *page, const char *style, const timings *times);
 
+/* For a subject that has no time for the workload at that size: why not. */
+cell untimed_cell(const summary *all, const workload *load, const subject *by, double size);
+
 /* Selects entries. NULL means any. */
 typedef struct {
     const subject *by;

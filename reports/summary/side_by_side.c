@@ -19,10 +19,14 @@ static void add_standing(document *page, table *grid, const summary *all, const 
                          double top_rate) {
     const bool is_baseline = own->by == all->compared.baseline;
     cell name = subject_cell(own->by);
-    if (!same_text(own->by->sample->impl.device, own->by->machine))
-        name.detail = pool_join(page->memory, name.detail, ": ", own->by->sample->impl.device);
+    const result_row *sample = own->by->sample;
+    if (!same_text(sample->impl.device, sample->file->machine))
+        name.detail = pool_join(page->memory, name.detail, ": ", sample->impl.device);
     table_add(grid, name);
-    ADD_CELL(grid, own->shared ? show_rate(page->memory, own->own.rate) : "–");
+    ADD_CELL(grid, own->shared ? show_rate(page->memory, own->own.rate) : "–",
+             own->shared && own->shared < all->compared.workload_count
+                 ? SAY(page, "baseline %s", show_rate(page->memory, own->baseline.rate))
+                 : NULL);
     ADD_CELL(grid, NULL, .figure = draw_bar(page->memory, own->by, own->own, top_rate));
     if (is_baseline) {
         ADD_CELL(grid, "baseline", .mood = TONE_QUIET);
@@ -51,8 +55,6 @@ static void add_standings(document *page, const summary *all) {
 }
 
 static cell rate_cell(document *page, const entry *own, const entry *baseline) {
-    if (!own)
-        return (cell){"–", .mood = TONE_QUIET};
     cell result = {show_rate(page->memory, own->row->rate),
                    .tooltip = describe_timing(page->memory, own)};
     if (baseline && own != baseline) {
@@ -72,9 +74,12 @@ static void add_each_workload(document *page, const summary *all) {
         const double size = compared_size(load, all->compared.baseline);
         const entry *baseline = workload_find(load, all->compared.baseline, size);
         table_add(grid, workload_cell(page, load->entries->row, size));
-        for (size_t i = 0; i < times->subject_count; i++)
+        for (size_t i = 0; i < times->subject_count; i++) {
+            const subject *by = times->subjects[i];
+            const entry *own = workload_find(load, by, size);
             table_add(grid,
-                      rate_cell(page, workload_find(load, times->subjects[i], size), baseline));
+                      own ? rate_cell(page, own, baseline) : untimed_cell(all, load, by, size));
+        }
     }
     ADD_BLOCK(page, BLOCK_FOLD_END);
 }
@@ -96,10 +101,7 @@ static const char *describe_sizes(document *page, const summary *all) {
 /* A lead on a few workloads is no lead: it is among those that ran all of the baseline's. */
 static void add_leader(document *page, const summary *all) {
     const standing *standings = all->compared.standings, *leader = NULL;
-    const size_t count = all->merged.measured.subject_count;
-    size_t most = 0;
-    for (size_t i = 0; i < count; i++)
-        most = standings[i].shared > most ? standings[i].shared : most;
+    const size_t count = all->merged.measured.subject_count, most = all->compared.workload_count;
     const char *names = "";
     for (const standing *own = standings; own < standings + count; own++) {
         if (own->shared < most || (leader && rank_against(own->own, leader->own) != TIE))

@@ -6,8 +6,6 @@
 #include <math.h>
 
 static cell heat_cell(document *page, const entry *timed) {
-    if (!timed)
-        return (cell){"–", .mood = TONE_QUIET};
     const result_row *row = timed->row;
     cell result = {SAY(page, "%s GB/s", show_rate(page->memory, row->rate)),
                    .tooltip = describe_timing(page->memory, timed)};
@@ -24,11 +22,14 @@ static cell heat_cell(document *page, const entry *timed) {
     return result;
 }
 
-static void add_heat_row(document *page, table *grid, const timings *times, const workload *load,
-                         double size) {
+static void add_heat_row(document *page, const summary *all, table *grid, const timings *times,
+                         const workload *load, double size) {
     table_add(grid, workload_cell(page, load->entries->row, size));
-    for (size_t i = 0; i < times->subject_count; i++)
-        table_add(grid, heat_cell(page, workload_find(load, times->subjects[i], size)));
+    for (size_t i = 0; i < times->subject_count; i++) {
+        const subject *by = times->subjects[i];
+        const entry *timed = workload_find(load, by, size);
+        table_add(grid, timed ? heat_cell(page, timed) : untimed_cell(all, load, by, size));
+    }
 }
 
 /* The least size above `after` that anyone ran the workload at, or infinity. */
@@ -40,13 +41,13 @@ static double next_size(const workload *load, double after) {
     return next;
 }
 
-static void add_heat_map(document *page, const timings *times, const subject *baseline) {
+static void add_heat_map(document *page, const summary *all, const timings *times) {
     ADD_BLOCK(page, BLOCK_FIGURE, draw_heat_key(page->memory));
     table *grid = add_workload_table(page, "matrix heat", times);
     bool has_more = false;
     for (size_t i = 0; i < times->workload_count; i++) {
         const workload *load = &times->workloads[i];
-        add_heat_row(page, grid, times, load, compared_size(load, baseline));
+        add_heat_row(page, all, grid, times, load, compared_size(load, all->compared.baseline));
         has_more |= isfinite(next_size(load, next_size(load, -1)));
     }
     if (page->is_brief || !has_more)
@@ -55,7 +56,7 @@ static void add_heat_map(document *page, const timings *times, const subject *ba
     grid = add_workload_table(page, "matrix heat", times);
     for (size_t i = 0; i < times->workload_count; i++)
         for (double size = -1; isfinite(size = next_size(&times->workloads[i], size));)
-            add_heat_row(page, grid, times, &times->workloads[i], size);
+            add_heat_row(page, all, grid, times, &times->workloads[i], size);
     ADD_BLOCK(page, BLOCK_FOLD_END);
 }
 
@@ -65,7 +66,7 @@ static void add_measured(document *page, const summary *all) {
     ADD_BLOCK(page, BLOCK_PARAGRAPH,
               "Throughput over the device’s best streaming read of the same buffers, on the same "
               "threads. A device with no probe shows GB/s alone.");
-    add_heat_map(page, times, all->compared.baseline);
+    add_heat_map(page, all, times);
     if (page->is_brief)
         return;
     ADD_BLOCK(page, BLOCK_SECTION, "Throughput by size", .id = "throughput");
@@ -75,16 +76,16 @@ static void add_measured(document *page, const summary *all) {
     ADD_BLOCK(page, BLOCK_FIGURE, draw_charts(page->memory, times));
 }
 
-static void add_modelled(document *page, const timings *times) {
+static void add_modelled(document *page, const summary *all) {
     ADD_BLOCK(page, BLOCK_SECTION, "Modelled times", .id = "modelled");
     ADD_BLOCK(page, BLOCK_PARAGRAPH,
               "These come from a simulator’s cost model, not from hardware, and are never ranked "
               "with measured times. Percentages are of the model’s own limit.");
-    add_heat_map(page, times, NULL);
+    add_heat_map(page, all, &all->merged.modelled);
     if (page->is_brief)
         return;
     ADD_BLOCK(page, BLOCK_FOLD, "Modelled throughput by size");
-    ADD_BLOCK(page, BLOCK_FIGURE, draw_charts(page->memory, times));
+    ADD_BLOCK(page, BLOCK_FIGURE, draw_charts(page->memory, &all->merged.modelled));
     ADD_BLOCK(page, BLOCK_FOLD_END);
 }
 
@@ -120,7 +121,7 @@ void add_throughput(document *page, const summary *all) {
     if (all->merged.measured.subject_count)
         add_measured(page, all);
     if (all->merged.modelled.subject_count)
-        add_modelled(page, &all->merged.modelled);
+        add_modelled(page, all);
     if (timed < bench->count)
         add_untimed(page, bench);
 }

@@ -1,0 +1,3 @@
+segsum_add_command_test(test_report_reading.py)
+segsum_add_command_test(test_report_merging.py)
+segsum_add_command_test(test_report_writing.py)
