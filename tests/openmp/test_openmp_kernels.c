@@ -2,6 +2,7 @@
 #include "tests/unit.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <segsum/sdk/dispatch.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -9,13 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#ifndef ROUNDS
-#define ROUNDS 400
-#endif
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define PICK(array) (array)[below(COUNT(array))]
 
-enum { MAX_ELEMENTS = 150000, ARENA_BYTES = 8 << 20 };
+enum { ROUNDS = 800, MAX_ELEMENTS = 150000, ARENA_BYTES = 40 << 20 };
 enum { VALUES, INDICES, OUTPUT, WORKSPACE, BUFFER_COUNT };
 
 static const segsum_plugin *openmp, *serial;
@@ -69,7 +67,7 @@ static int set_up(void **state) {
 
 /* Segments of about one length, with some share of them empty or far longer. */
 static void draw_segments(int64_t budget) {
-    static const int64_t lengths[] = {1, 4, 9, 33, 70, 400, 5000, MAX_ELEMENTS};
+    static const int64_t lengths[] = {1, 4, 9, 18, 33, 70, 400, 5000, MAX_ELEMENTS};
     static const int64_t empty_percents[] = {0, 0, 10, 90}, long_percents[] = {0, 0, 5};
     const int64_t length = PICK(lengths), empty = PICK(empty_percents), rare = PICK(long_percents);
     call.segment_length = below(length + 1) % (budget + 1);
@@ -106,7 +104,8 @@ static void draw_values(bool has_fraction) {
 }
 
 static void draw_call(int seed, segsum_kernel kernels, bool has_fraction) {
-    static const int64_t widths[] = {1, 1, 1, 1, 1, 2, 3, 4, 7, 8, 16, 19, 128, 515, 4100};
+    static const int64_t widths[] = {1, 1, 1, 1,  1,  1,  1,   2,   3,
+                                     4, 7, 8, 16, 19, 50, 131, 515, 8200};
     static const int64_t sizes[] = {20, 1000, 20000, MAX_ELEMENTS, MAX_ELEMENTS};
     random_state = (uint64_t)seed * 0x9E3779B97F4A7C15U;
     call = (segsum_call){sizeof call, .index_dtype = SEGSUM_INT64, .width = PICK(widths)};
@@ -220,6 +219,84 @@ TEST(thread_count_and_alignment_change_no_bit) {
     }
 }
 
+static void set_axis(segsum_dtype dtype, int64_t outer, int64_t length, int64_t inner) {
+    call = (segsum_call){sizeof call,
+                         SEGSUM_AXIS,
+                         dtype,
+                         SEGSUM_INT64,
+                         .row_count = outer * length,
+                         .width = inner,
+                         .segment_count = outer,
+                         .segment_length = length};
+    index_count = 0;
+}
+
+TEST(short_axes_equal_serial) {
+    for (int i = 0; i < 4 * 18 * 8; i++) {
+        set_axis(SEGSUM_INT32 << i % 4, 1 + below(i % 3 ? 40 : 10000), i / 4 % 18, 1);
+        draw_values(false);
+        assert_int_equal(compare_with_serial(i), SEGSUM_OK);
+    }
+}
+
+TEST(a_gap_is_found_wherever_tiles_and_parts_meet) {
+    enum { ROWS = 2100 }; /* enough for two parts */
+    call = (segsum_call){
+        sizeof call, SEGSUM_SORTED_NO_GAPS,    SEGSUM_INT32, SEGSUM_INT64, .row_count = ROWS,
+        .width = 1,  .segment_count = ROWS + 1};
+    for (int gap = 1; gap < ROWS; gap++) {
+        for (index_count = 0; index_count < ROWS; index_count++)
+            indices[index_count] = index_count + (index_count >= gap);
+        assert_int_equal(compare_with_serial(gap), SEGSUM_INVALID_INDEX);
+    }
+}
+
+TEST(shuffled_indices_are_invalid) {
+    for (int seed = 0; seed < ROUNDS / 4; seed++) {
+        draw_call(seed, SEGSUM_RAGGED | SEGSUM_SORTED, false);
+        if (index_count < 4)
+            continue;
+        for (int64_t i = 1; i < index_count - 1; i++)
+            indices[i] = below(indices[index_count - 1] + 1);
+        indices[1] = indices[2] + 1;
+        assert_int_equal(compare_with_serial(seed), SEGSUM_INVALID_INDEX);
+    }
+}
+
+/* Parts long enough to be read as streams, and an output large enough to be written past the cache.
+ */
+TEST(large_calls_equal_serial) {
+    static const int64_t shapes[][3] = {
+        {1, 1500007, 1}, {1, 500009, 3}, {2, 1301, 601}, {(4 << 20) + 3, 1, 1}};
+    for (int i = 0; i < 4 * (int)COUNT(shapes); i++) {
+        const int64_t *shape = shapes[i / 4];
+        set_axis(SEGSUM_INT32 << i % 4, shape[0], shape[1], shape[2]);
+        draw_values(false);
+        assert_int_equal(compare_with_serial(i), SEGSUM_OK);
+    }
+}
+
+/* Equal terms round the same way again and again, so a long chain of plain additions shows. */
+TEST(long_sums_keep_the_error_bound) {
+    static const int64_t widths[] = {1, 2, 3, 8, 16, 100, 300, 600};
+    const float term = 0.1F;
+    for (int64_t i = 0; i < 2 << 20; i++)
+        ((float *)values)[i] = term;
+    for (const int64_t *width = widths; width < widths + COUNT(widths); width++)
+        for (int64_t length = 129; length * *width <= 2 << 20; length *= 5)
+            for (size_t tier = 0; tier < tier_count; tier++) {
+                segsum_buffer output;
+                set_axis(SEGSUM_FLOAT32, 1, length, *width);
+                assert_int_equal(run_openmp(tier, 2, true, &output), SEGSUM_OK);
+                const double exact = (double)length * term;
+                const float *sums = segsum_address(&output);
+                for (int64_t column = 0; column < *width; column++)
+                    if (!(fabs(sums[column] - exact) <= 256 * 0x1p-24 * exact))
+                        fail_msg("%s, %ld x %ld: %.9g for %.9g", tiers[tier], length, *width,
+                                 sums[column], exact);
+            }
+}
+
 int main(void) {
     /* There may be more threads than cores, and then a spinning one only delays the others. */
     setenv("OMP_WAIT_POLICY", "passive", 1);
@@ -227,6 +304,11 @@ int main(void) {
         cmocka_unit_test(exact_sums_equal_those_of_serial),
         cmocka_unit_test(damaged_indices_get_the_verdict_of_serial),
         cmocka_unit_test(thread_count_and_alignment_change_no_bit),
+        cmocka_unit_test(short_axes_equal_serial),
+        cmocka_unit_test(a_gap_is_found_wherever_tiles_and_parts_meet),
+        cmocka_unit_test(shuffled_indices_are_invalid),
+        cmocka_unit_test(large_calls_equal_serial),
+        cmocka_unit_test(long_sums_keep_the_error_bound),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }
