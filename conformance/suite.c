@@ -96,7 +96,7 @@ static bool add_entry(case_suite *suite, const case_entry *entry, char *message)
     expectation expected = {0};
     bool holds = case_expectation(entry, suite->selection->max_bytes, &expected, message);
     if (holds && actual.status == SEGSUM_TOO_LARGE && !expected.error)
-        holds = FAIL(message, "%s (too_large: see --max-memory)", actual.message);
+        holds = FAIL(message, "%s (too_large)", actual.message);
     else if (holds && !vet(added, &problem, &expected, &actual, message))
         holds = fail_in(message, "%s: case '%s' (%s)", entry->path, entry->name,
                         segsum_dtype_name(entry->dtype));

@@ -223,7 +223,7 @@ static cJSON *parse(const char *text, size_t length, char *message) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     while (strncmp(text, byte_order_mark, 3) == 0)
         text += 3, length -= 3;
-    scanner scan = {.text = text, .token_end = text, .message = message};
+    scanner scan = {.text = text, .token = text, .token_end = text, .message = message};
     if (strspn(text, " \t\r\n") == length) {
         (void)FAIL(message, "the file is empty");
         return NULL;

@@ -77,7 +77,11 @@ def test_modelled_times_are_only_given_on_request(bench, plugin):
 def test_google_benchmarks_flags(segsum, plugin, tmp_path):
     printed = segsum(
         *["bench", "--impl", plugin("steady"), "--sizes", "1K"],
-        *["--benchmark_filter=giant/float32", "--benchmark_repetitions=3", "--benchmark_min_time=7x"],
+        *[
+            "--benchmark_filter=giant/float32",
+            "--benchmark_repetitions=3",
+            "--benchmark_min_time=7x",
+        ],
         *["--benchmark_format=json", "--benchmark_out=out.json", "--benchmark_context=kind=mine"],
     ).stdout
     result = json.loads(printed, parse_constant=pytest.fail)
