@@ -6,13 +6,6 @@
 
 enum { MAX_ROW_VECTORS = 8, GROUP_VECTORS = 4 };
 
-static inline vector rotate_down(vector lanes, int by) {
-    vector rotated = {0};
-    for (int lane = 0; lane < LANES; lane++)
-        rotated[lane] = lanes[(lane + by) % LANES];
-    return rotated;
-}
-
 /* Loads `reach` values, as many rows to a vector as fit, and sums the rows in the first `count`. */
 ALWAYS_INLINE vector sum_within(int32_t reach, const segsum_value *values, int32_t count, int width,
                                 int rows_per_vector) {

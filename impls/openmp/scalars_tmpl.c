@@ -1,6 +1,6 @@
-/* Short segments of width 1. A loop over each would mispredict its exit, which costs more than the
- * sum. So every segment of a tile is loaded to the same reach and masked to its own length, and
- * LANES of them are reduced together. The few that are longer are then summed one by one. */
+/* Segments of width 1: runs of scalars. A loop over a short run would mispredict its exit, which
+ * costs more than the sum. So every run of a tile is loaded to the same reach and masked to its own
+ * length, and LANES of them are reduced together. Longer runs are summed one by one. */
 #include "segments.h"
 
 #include <segsum/sdk/total.h>
@@ -49,6 +49,7 @@ static segsum_value sum_streams(const segsum_value *values, int64_t share) {
     return segsum_total_value(total);
 }
 
+/* Streams, or else halves until plain additions keep the error bound. */
 static segsum_value sum_long_run(const segsum_value *values, int32_t count,
                                  const segsum_value *limit) {
     if (count >= STREAM_COUNT * STREAM_BYTES / SEGSUM_VALUE_SIZE) {
@@ -141,10 +142,13 @@ ALWAYS_INLINE bool sum_in_batches(int reach, tile *segments) {
     return true;
 }
 
+static inline bool sum_at_shortest_reach(tile *segments) {
+    return sum_in_batches(SHORT_RUN, segments) || sum_in_batches(2 * SHORT_RUN, segments) ||
+           sum_in_batches(MEDIUM_RUN / 2, segments) || sum_in_batches(MEDIUM_RUN, segments);
+}
+
 void TIERED(sum_scalars)(tile *segments) {
     const bool is_sparse = longer_than(SHORT_RUN, segments) && are_few(longer_than(0, segments));
-    if (is_sparse ||
-        !(sum_in_batches(SHORT_RUN, segments) || sum_in_batches(2 * SHORT_RUN, segments) ||
-          sum_in_batches(MEDIUM_RUN / 2, segments) || sum_in_batches(MEDIUM_RUN, segments)))
+    if (is_sparse || !sum_at_shortest_reach(segments))
         sum_one_by_one(segments, longer_than(0, segments));
 }

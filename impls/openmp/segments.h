@@ -4,8 +4,8 @@
 #define OPENMP_SEGMENTS_H
 
 #include "kernels.h"
+#include "lanes.h"
 #include "partition.h"
-#include "vector.h"
 
 #include <segsum/sdk/merge_path.h>
 
