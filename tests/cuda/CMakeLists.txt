@@ -6,3 +6,10 @@ segsum_add_unit_test(test_cuda_kernels.c segsum_core)
 target_compile_options(test_cuda_kernels PRIVATE -fno-strict-aliasing)
 segsum_add_unit_test(test_cuda_host.c segsum_core)
 segsum_add_unit_test(test_cuda_emulator.cc segsum_cuda_emulator)
+
+segsum_add_cuda_plugin(planted SOURCES planted.cu EMULATED FOLDER ${SEGSUM_TEST_PLUGINS})
+if(TARGET planted)
+  set_target_properties(planted PROPERTIES EXCLUDE_FROM_ALL ON) # only its twin is run
+endif()
+segsum_add_command_test(test_cuda_commands.py)
+segsum_add_command_test(test_gpu_validation.py)
