@@ -31,6 +31,7 @@ void session_open(session *opened, const command_options *options, worker_purpos
         .worker_program = worker && *worker
                               ? must(strdup(worker))
                               : format_text("%s/libexec/segsum/segsum-worker", prefix),
+        .python_worker = format_text("%s/libexec/segsum/segsum-worker.pyz", prefix),
         .selection = {.filter = options->filter.given ? &options->filter.compiled : NULL,
                       .dtypes = options->dtypes,
                       .part = part,
@@ -40,6 +41,7 @@ void session_open(session *opened, const command_options *options, worker_purpos
     };
     opened->workers = (worker_settings){
         .worker_program = opened->worker_program,
+        .python_worker = opened->python_worker,
         .wrap = options->wrap,
         .purpose = purpose,
         .timeout = options->timeout,
@@ -63,6 +65,7 @@ void session_close(session *current) {
     free(current->large_folder);
     free(current->workload_folder);
     free(current->worker_program);
+    free(current->python_worker);
 }
 
 bool session_read_cases(session *current, const char *built_in_folder, char *message) {

@@ -11,6 +11,7 @@
 typedef struct {
     const command_options *options;
     char *plugin_folder, *corpus_folder, *large_folder, *workload_folder, *worker_program;
+    char *python_worker;
     worker_settings workers;
     case_selection selection;
     case_set files;

@@ -37,10 +37,18 @@ static segsum_status resolve(const char *file, char path[PATH_MAX], char *messag
     return SEGSUM_OK;
 }
 
+static bool has_suffix(const char *name, const char *suffix) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, suffix) == 0;
+}
+
+bool plugin_is_python(const char *path) {
+    return has_suffix(path, ".py");
+}
+
 segsum_status plugin_locate(const char *name, const char *built_in_folder, char path[PATH_MAX],
                             char *message) {
-    const char *suffix = strrchr(name, '.');
-    if (strchr(name, '/') || (suffix && strcmp(suffix, ".so") == 0))
+    if (strchr(name, '/') || has_suffix(name, ".so") || plugin_is_python(name))
         return resolve(name, path, message);
 
     segsum_status status = SEGSUM_FAIL(
@@ -59,6 +67,10 @@ segsum_status plugin_locate(const char *name, const char *built_in_folder, char 
 }
 
 segsum_status plugin_load(const char *path, const segsum_plugin **table, char *message) {
+    if (plugin_is_python(path))
+        return SEGSUM_FAIL(message, SEGSUM_BAD_PLUGIN,
+                           "a Python plugin runs only under the segsum program; the library loads "
+                           "shared objects");
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return SEGSUM_FAIL(message, SEGSUM_BAD_PLUGIN, "not a loadable plugin: %s", dlerror());

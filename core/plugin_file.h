@@ -5,9 +5,12 @@
 #include <glob.h>
 #include <limits.h>
 #include <segsum/segsum.h>
+#include <stdbool.h>
 
-/* A name with a slash, or ending in .so, is a path. Any other is looked for in `built_in_folder`,
- * then along SEGSUM_PLUGIN_PATH. Gives an absolute path. */
+bool plugin_is_python(const char *path);
+
+/* A name with a slash, or ending in .so or .py, is a path. Any other is looked for in
+ * `built_in_folder`, then along SEGSUM_PLUGIN_PATH. Gives an absolute path. */
 segsum_status plugin_locate(const char *name, const char *built_in_folder, char path[PATH_MAX],
                             char *message);
 

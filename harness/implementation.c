@@ -1,5 +1,6 @@
 #include "harness/implementation.h"
 
+#include "core/plugin_file.h"
 #include "reports/text.h"
 
 #include <math.h>
@@ -68,26 +69,50 @@ static bool user_binds_threads(void) {
 }
 
 const char *implementation_binding(const implementation *impl) {
-    if (impl->facts.uses_openmp && user_binds_threads())
+    const bool is_python = plugin_is_python(impl->path);
+    if ((impl->facts.uses_openmp || is_python) && user_binds_threads())
         return "as OMP_PROC_BIND and OMP_PLACES say";
-    return impl->threads_are_bound ? "spread over cores" : "none";
+    if (!impl->threads_are_bound)
+        return "none";
+    return is_python ? "OpenMP's spread over cores, others none" : "spread over cores";
+}
+
+static const char *python_program(void) {
+    const char *chosen = getenv("SEGSUM_PYTHON");
+    return chosen && *chosen ? chosen : "python3";
+}
+
+static void add_thread_settings(const implementation *impl, const char **next) {
+    const bool is_python = plugin_is_python(impl->path);
+    if (!impl->threads_are_bound)
+        *next++ = "OMP_WAIT_POLICY=passive";
+    else if (is_python) /* awake between calls, yet soon out of the way of a library's own pool */
+        *next++ = "GOMP_SPINCOUNT=10000";
+    if (impl->threads_are_bound && !user_binds_threads()) {
+        *next++ = "OMP_PROC_BIND=spread";
+        *next++ = "OMP_PLACES=cores";
+        *next = is_python ? "SEGSUM_SET_BINDING=1" : NULL;
+    }
 }
 
 static bool spawn(implementation *impl, char *message) {
     const worker_settings *settings = impl->settings;
-    char threads[32], *script = NULL;
+    char threads[32];
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
-    const char *environment[5] = {threads}, **next = environment + 1;
-    if (!impl->threads_are_bound)
-        *next++ = "OMP_WAIT_POLICY=passive";
-    if (impl->threads_are_bound && !user_binds_threads()) {
-        *next++ = "OMP_PROC_BIND=spread";
-        *next = "OMP_PLACES=cores";
+    const char *environment[6] = {threads};
+    add_thread_settings(impl, environment + 1);
+
+    char *script = settings->wrap ? format_text("exec env %s \"$@\"", settings->wrap) : NULL;
+    const char *wrapped[9] = {"sh", "-c", script, "sh"}, **worker = wrapped + 4, **next = worker;
+    if (plugin_is_python(impl->path)) {
+        *next++ = python_program();
+        *next++ = "-u";
+        *next++ = settings->python_worker;
+    } else {
+        *next++ = settings->worker_program;
     }
-    if (settings->wrap)
-        script = format_text("exec env %s \"$@\"", settings->wrap);
-    const char *wrapped[] = {"sh", "-c", script, "sh", settings->worker_program, impl->path, NULL};
-    const bool started = process_start(&impl->worker, script ? wrapped : wrapped + 4, environment,
+    *next = impl->path;
+    const bool started = process_start(&impl->worker, script ? wrapped : worker, environment,
                                        script != NULL, message);
     free(script);
     return started;
@@ -112,6 +137,12 @@ static verdict open_in_worker(implementation *impl, worker_reply *reply) {
         return VERDICT_CRASH;
     const worker_order order = opening_order(impl->settings);
     const verdict answer = exchange(impl, &order, NULL, reply);
+    if (impl->worker.could_not_run && plugin_is_python(impl->path) && !impl->settings->wrap) {
+        reply->status = SEGSUM_UNAVAILABLE;
+        snprintf(reply->message, sizeof reply->message,
+                 "cannot run %s; set SEGSUM_PYTHON to a Python 3 that has NumPy", python_program());
+        return VERDICT_SKIP;
+    }
     if (answer != VERDICT_PASS)
         return answer;
     channel_receive(impl->worker.channel, &impl->facts, sizeof impl->facts, NULL);
@@ -128,11 +159,14 @@ verdict implementation_start(implementation *impl) {
         return VERDICT_PASS;
     worker_reply reply;
     impl->loaded_bytes = 0;
+    const bool may_bind = impl->settings->purpose != FOR_CHECKING && !impl->settings->wrap;
+    /* A Python worker keeps the binding away from threads that are not OpenMP's. */
+    impl->threads_are_bound |= may_bind && plugin_is_python(impl->path);
     impl->opening = open_in_worker(impl, &reply);
     /* Binding is read as a process starts, and would crowd any other kind of thread onto one core:
      * so only a plugin that turns out to use OpenMP is started again with it. */
-    if (impl->opening == VERDICT_PASS && impl->settings->purpose != FOR_CHECKING &&
-        impl->facts.uses_openmp && !impl->threads_are_bound && !impl->settings->wrap) {
+    if (impl->opening == VERDICT_PASS && may_bind && impl->facts.uses_openmp &&
+        !impl->threads_are_bound) {
         process_end(&impl->worker, patience(impl));
         impl->threads_are_bound = true;
         impl->opening = open_in_worker(impl, &reply);
@@ -160,7 +194,7 @@ static void explain_status(worker_reply *reply) {
         snprintf(reply->message, sizeof reply->message, "refused valid indices as invalid");
     else if (reply->status == SEGSUM_UNSUPPORTED)
         fail_in(reply->message, "declined a call that it claims");
-    else
+    else if (reply->status != SEGSUM_BAD_PLUGIN) /* a Python exception, which explains itself */
         fail_in(reply->message, "answered %s (status %d)", segsum_status_name(reply->status),
                 reply->status);
 }

@@ -19,7 +19,8 @@ typedef enum {
 
 typedef struct {
     const char *worker_program;
-    const char *wrap; /* a command to start the worker under, or NULL */
+    const char *python_worker; /* the archive that an interpreter runs in its place */
+    const char *wrap;          /* a command to start the worker under, or NULL */
     worker_purpose purpose;
     double timeout; /* seconds for one order; 0: the default, which grows with the case */
     int32_t device_index, thread_count;

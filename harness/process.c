@@ -19,6 +19,8 @@
 /* Waits are counted in slices, so that time spent suspended is not held against the child. */
 static const double wait_slice = 0.25, exit_slice = 0.001;
 
+enum { COULD_NOT_RUN = 127 }; /* the exit status, as in a shell */
+
 _Noreturn static void become_child(const char *const *arguments, const char *const *settings,
                                    bool interactive, int channel, int output) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -35,7 +37,7 @@ _Noreturn static void become_child(const char *const *arguments, const char *con
         putenv((char *)*settings);
     execvp(arguments[0], (char *const *)arguments);
     dprintf(STDERR_FILENO, "cannot run %s: %s\n", arguments[0], strerror(errno));
-    _exit(127);
+    _exit(COULD_NOT_RUN);
 }
 
 bool process_start(child_process *child, const char *const *arguments, const char *const *settings,
@@ -128,6 +130,7 @@ int process_end(child_process *child, double seconds) {
     collect_printed(child);
     close(child->output);
     child->pid = 0;
+    child->could_not_run = WIFEXITED(status) && WEXITSTATUS(status) == COULD_NOT_RUN;
     return status;
 }
 

@@ -8,3 +8,5 @@ add_executable(segsum-worker main.c)
 target_link_libraries(segsum-worker PRIVATE segsum_worker_loop)
 set_target_properties(segsum-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/segsum)
+
+add_subdirectory(python)

@@ -1,6 +1,7 @@
 #include "harness/worker/host_memory.h"
 
 #include <omp.h>
+#include <sched.h>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -72,6 +73,20 @@ void host_read(const segsum_buffer *buffers, int buffer_count, read_style style)
     }
 #pragma omp parallel num_threads(style.thread_count)
     read_share(buffers, buffer_count, style, omp_get_thread_num(), omp_get_num_threads());
+}
+
+void host_return_to_place(void) {
+    const int place = omp_get_place_num();
+    if (place < 0 || omp_get_place_num_procs(place) > CPU_SETSIZE)
+        return;
+    int cpus[CPU_SETSIZE];
+    omp_get_place_proc_ids(place, cpus);
+    cpu_set_t home = {0}, allowed;
+    for (int i = 0; i < omp_get_place_num_procs(place); i++)
+        CPU_SET(cpus[i], &home);
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && !CPU_EQUAL(&home, &allowed) &&
+        sched_setaffinity(0, sizeof home, &home) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 #ifdef __x86_64__

@@ -16,6 +16,10 @@ typedef struct {
 /* Reads every byte of the buffers once. */
 void host_read(const segsum_buffer *buffers, int buffer_count, read_style style);
 
+/* Moves the calling thread to the core that bound OpenMP threads leave for it, without tying it
+ * there. Only a Python worker's can have strayed. */
+void host_return_to_place(void);
+
 /* Evicts a buffer from every cache. */
 void host_flush(const segsum_buffer *buffer);
 

@@ -80,6 +80,7 @@ static segsum_status time_span(const stopwatch *watch, bool probe, int64_t call_
 segsum_status stopwatch_time(stopwatch *watch, const worker_order *order, double *seconds,
                              char *message) {
     const bool probe = order->time.probe;
+    host_return_to_place();
     if (probe && !watch->best_read.thread_count && !device_has_own_memory(watch->executor->device))
         watch->best_read = find_best_read(watch, order->time.cold);
     if (!order->time.cold)

@@ -93,6 +93,14 @@ TEST(a_name_is_never_looked_for_in_the_current_folder) {
     segsum_close(open_context("./serial.so"));
 }
 
+TEST(a_python_plugin_is_left_to_the_program) {
+    fclose(fopen("kernel.py", "w"));
+    segsum_context *context;
+    assert_refused(segsum_open("kernel.py", NULL, &context, &error), SEGSUM_BAD_PLUGIN,
+                   "a Python plugin runs only under the segsum program");
+    remove("kernel.py");
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_empty_folder, remove_folder)
 
 int main(void) {
@@ -102,6 +110,7 @@ int main(void) {
         IN_FOLDER(a_simulator_or_an_untimed_plugin_is_never_picked),
         IN_FOLDER(what_the_first_cannot_do_goes_to_the_next),
         IN_FOLDER(a_name_is_never_looked_for_in_the_current_folder),
+        IN_FOLDER(a_python_plugin_is_left_to_the_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,15 @@
+# What the user's interpreter needs to be a worker. Building it takes no Python.
+set(folder ${PROJECT_BINARY_DIR}/libexec/segsum)
+
+add_library(segsum_python_loop MODULE)
+target_link_libraries(segsum_python_loop PRIVATE segsum_worker_loop)
+set_target_properties(segsum_python_loop PROPERTIES
+  PREFIX "" OUTPUT_NAME segsum-worker LIBRARY_OUTPUT_DIRECTORY ${folder})
+
+set(sources __main__.py segsum_host/__init__.py segsum_host/abi.py segsum_host/calls.py
+  segsum_host/errors.py segsum_host/module.py segsum_host/table.py)
+add_custom_command(OUTPUT ${folder}/segsum-worker.pyz
+  COMMAND ${CMAKE_COMMAND} -E tar cf ${folder}/segsum-worker.pyz --format=zip ${sources}
+  DEPENDS ${sources} segsum_python_loop WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+add_custom_target(segsum_python_worker ALL DEPENDS ${folder}/segsum-worker.pyz)
+add_dependencies(segsum-worker segsum_python_worker)

@@ -1,0 +1,1 @@
+"""Presents a Python module to the worker loop as a plugin table. Private to segsum."""

@@ -1,0 +1,140 @@
+"""Makes the plugin interface's calls on a module's functions."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segsum_host import abi
+from segsum_host.errors import Refusal, describe_exception
+from segsum_host.module import Module
+
+DTYPES: dict[int, np.dtype[Any]] = {bit: np.dtype(name) for name, bit in abi.DTYPES.items()}
+
+
+def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
+    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), np.uint8)
+
+
+class HostMemory:
+    """Buffers are addresses, and kernels see them as NumPy arrays."""
+
+    def bytes_of(self, buffer: abi.Buffer) -> Any:
+        return host_bytes(buffer.handle + buffer.offset, buffer.bytes)
+
+    def view(self, buffer: abi.Buffer, dtype: int, shape: tuple[int, ...], writable: bool) -> Any:
+        array = self.bytes_of(buffer).view(DTYPES[dtype]).reshape(shape)
+        array.flags.writeable = writable
+        return array
+
+    def settle(self, result: Any) -> Any:
+        """Whatever a lazy result has yet to compute is computed here, inside the timed call."""
+        return np.asarray(result)
+
+
+class DeviceMemory:
+    """Buffers are slices of the Device's byte arrays, so the guard zones lie on the device too."""
+
+    def __init__(self, device: Any) -> None:
+        self.device = device
+        self.allocations: dict[int, Any] = {}
+        self.handles = itertools.count(1)
+
+    def allocate(self, size: int) -> int:
+        handle = next(self.handles)
+        self.allocations[handle] = self.device.allocate(size)
+        return handle
+
+    def bytes_of(self, buffer: abi.Buffer) -> Any:
+        return self.allocations[buffer.handle][buffer.offset : buffer.offset + buffer.bytes]
+
+    def view(self, buffer: abi.Buffer, dtype: int, shape: tuple[int, ...], writable: bool) -> Any:
+        return self.device.view(self.bytes_of(buffer), DTYPES[dtype], shape)
+
+    def settle(self, result: Any) -> Any:
+        return result
+
+
+@dataclass
+class BoundCall:
+    kernel: Callable[..., Any]
+    arguments: tuple[Any, ...]  # the last is the output
+    validates_indices: bool
+
+
+class InvalidIndex(Exception):
+    pass
+
+
+class Calls:
+    """Views are made once for a case, so a timed call pays only for a look-up."""
+
+    def __init__(self, module: Module, memory: HostMemory | DeviceMemory) -> None:
+        self.module, self.memory = module, memory
+        self.bound: dict[int, BoundCall] = {}
+        self.undelivered: tuple[BoundCall, Any] | None = None
+
+    def forget_buffers(self) -> None:
+        self.bound.clear()
+        self.undelivered = None
+
+    def bind(self, call: abi.Call) -> BoundCall:
+        def view(buffer: Any, dtype: int, *shape: int, writable: bool = False) -> Any:
+            return self.memory.view(buffer.contents, dtype, shape, writable)
+
+        if call.kernel == abi.KERNELS["axis"]:
+            shape = call.segment_count, call.segment_length, call.width
+            inputs = [view(call.values, call.dtype, *shape)]
+        else:
+            index_count = call.indices.contents.bytes // DTYPES[call.index_dtype].itemsize
+            inputs = [
+                view(call.values, call.dtype, call.row_count, call.width),
+                view(call.indices, call.index_dtype, index_count),
+            ]
+        output = view(call.output, call.dtype, call.segment_count, call.width, writable=True)
+        validates = call.kernel != abi.KERNELS["axis"] and any(
+            claim.flags & abi.FLAGS["validates_indices"]
+            for claim in self.module.claims
+            if claim.kernels & call.kernel and claim.dtypes & call.dtype
+        )
+        return BoundCall(self.module.kernels[call.kernel], (*inputs, output), validates)
+
+    def run(self, address: int) -> None:
+        call = self.bound.get(address)
+        if call is None:
+            call = self.bound[address] = self.bind(abi.Call.from_address(address))
+        if self.undelivered and self.undelivered[0] is not call:
+            self.deliver()  # it may be this pass's input
+        self.undelivered = None
+        try:
+            result = call.kernel(*call.arguments)
+        except IndexError as error:
+            if not call.validates_indices:
+                raise
+            print(describe_exception(error), file=sys.stderr)  # shown if the indices were valid
+            raise InvalidIndex from None
+        if result is not None and result is not call.arguments[-1]:
+            self.undelivered = call, self.memory.settle(result)
+
+    def deliver(self) -> None:
+        """Copies a returned result into the output. This waits until the clock has stopped,
+        since a library that allocates its own result would not make that copy for its users."""
+        if not self.undelivered:
+            return
+        (call, result), self.undelivered = self.undelivered, None
+        output = call.arguments[-1]
+        if not hasattr(result, "shape") or not hasattr(result, "dtype"):
+            raise Refusal(f"returned a {type(result).__name__}, not an array")
+        if tuple(result.shape) != tuple(output.shape) or result.dtype != output.dtype:
+            raise Refusal(
+                f"returned {result.dtype} {list(result.shape)}, "
+                f"but the output is {output.dtype} {list(output.shape)}"
+            )
+        output[...] = result

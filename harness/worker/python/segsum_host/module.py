@@ -1,0 +1,135 @@
+"""Imports a module and holds it to the interface in docs/python.md.
+
+Names that the interface does not have are refused, not ignored: a misspelt `synchronise` would
+give wrong times, and a name that means nothing today is free to mean something later."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+from segsum_host import abi
+from segsum_host.errors import Refusal
+
+CLAIM_KEYS = ("kernels", "dtypes", "accuracy", *abi.FLAGS, "max_width", "max_elements")
+MEMORY_METHODS = ("allocate", "upload", "download", "view")
+DEVICE_ONLY_METHODS = ("read_probe", "flush_cache")
+DEVICE_METHODS = ("count", "close", "synchronise", *MEMORY_METHODS, *DEVICE_ONLY_METHODS)
+
+
+class HostDevice:
+    """Stands in where a module has no Device."""
+
+    def __init__(self, index: int, thread_count: int) -> None:
+        pass
+
+
+@dataclass
+class Module:
+    name: str
+    description: str
+    max_threads: int
+    claims: list[abi.Claim]
+    kernels: dict[int, Callable[..., Any]]
+    device_class: Any
+
+
+def require_known(word: object, known: Iterable[str], where: str) -> None:
+    if word not in list(known):
+        raise Refusal(f"{where}: {word!r} is none of {', '.join(known)}")
+
+
+def read_limit(value: object, where: str, bits: int) -> int:
+    if value is None:
+        return 0
+    if type(value) is not int or not 0 < value < 2 ** (bits - 1):
+        raise Refusal(f"{where} must be a positive {bits}-bit integer, not {value!r}")
+    return value
+
+
+def read_names(names: object, bits: dict[str, int], where: str) -> int:
+    if not isinstance(names, (list, tuple)) or not names:
+        raise Refusal(f"{where} must list one or more of {', '.join(bits)}")
+    for name in names:
+        require_known(name, bits, where)
+    return sum(bits[name] for name in set(names))
+
+
+def read_claim(claim: object, where: str) -> abi.Claim:
+    if not isinstance(claim, dict):
+        raise Refusal(f"{where} must be a dict, not {claim!r}")
+    for key, value in claim.items():
+        require_known(key, CLAIM_KEYS, where)
+        if key in abi.FLAGS and not isinstance(value, bool):
+            raise Refusal(f"{where}[{key!r}] must be True or False, not {value!r}")
+    accuracy = claim.get("accuracy", "any_order")
+    require_known(accuracy, abi.ACCURACIES, f"{where}['accuracy']")
+    return abi.Claim(
+        kernels=read_names(claim.get("kernels"), abi.KERNELS, f"{where}['kernels']"),
+        dtypes=read_names(claim.get("dtypes"), abi.DTYPES, f"{where}['dtypes']"),
+        accuracy=abi.ACCURACIES[accuracy],
+        flags=sum(bit for flag, bit in abi.FLAGS.items() if claim.get(flag)),
+        max_width=read_limit(claim.get("max_width"), f"{where}['max_width']", 64),
+        max_elements=read_limit(claim.get("max_elements"), f"{where}['max_elements']", 64),
+    )
+
+
+def read_claims(claims: object) -> list[abi.Claim]:
+    if not isinstance(claims, (list, tuple)) or not claims:
+        example = 'CLAIMS = [{"kernels": ["ragged"], "dtypes": ["float32"]}]'
+        raise Refusal(f"it needs a list of claims, such as {example}")
+    return [read_claim(claim, f"CLAIMS[{i}]") for i, claim in enumerate(claims)]
+
+
+def find_kernels(names: dict[str, Any], claims: list[abi.Claim]) -> dict[int, Callable[..., Any]]:
+    kernels = {}
+    for kernel, bit in abi.KERNELS.items():
+        if any(claim.kernels & bit for claim in claims):
+            if not callable(names.get(f"sum_{kernel}")):
+                raise Refusal(f"it claims the {kernel} kernel, but has no function sum_{kernel}")
+            kernels[bit] = names[f"sum_{kernel}"]
+    return kernels
+
+
+def read_device_class(device: object) -> type:
+    if not isinstance(device, type):
+        raise Refusal(f"Device must be a class, not {device!r}")
+    methods = [name for name, _ in inspect.getmembers(device, callable) if name[0] != "_"]
+    for method in methods:
+        require_known(method, DEVICE_METHODS, "a method of Device (start your own with _)")
+    missing = [method for method in MEMORY_METHODS if method not in methods]
+    for method in (*MEMORY_METHODS, *DEVICE_ONLY_METHODS):
+        if missing and method in methods:
+            raise Refusal(f"Device has {method}, so it also needs {', '.join(missing)}")
+    return device
+
+
+def execute(path: Path) -> dict[str, Any]:
+    """As for a script: its folder is searched first, and no cached bytecode can be stale."""
+    spec = spec_from_file_location("segsum_plugin", path)
+    assert spec
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    sys.path[0], sys.argv[:] = str(path.parent), [str(path)]
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return vars(module)
+
+
+def load_module(path: Path) -> Module:
+    names = execute(path)
+    name = names.get("NAME", path.stem)
+    if not isinstance(name, str) or not name:
+        raise Refusal(f"NAME must be a string that is not empty, not {name!r}")
+    claims = read_claims(names.get("CLAIMS"))
+    return Module(
+        name=name,
+        description=(names.get("__doc__") or "").strip().partition("\n")[0],
+        max_threads=read_limit(names.get("MAX_THREADS"), "MAX_THREADS", 32),
+        claims=claims,
+        kernels=find_kernels(names, claims),
+        device_class=read_device_class(names.get("Device", HostDevice)),
+    )
