@@ -58,6 +58,8 @@ enum {
     TILE_ROWS = 256,
     /* How many rows ahead an unsorted row's sums are prefetched. */
     SUMS_PREFETCH_ROWS = 32,
+    /* The same within a tile, whose first rows go without. */
+    PICKED_PREFETCH_ROWS = 16,
     /* The private copies of an unsorted output take at most the input's size divided by this. */
     COPY_BUDGET_DIVISOR = 4,
 };

@@ -52,14 +52,15 @@ typedef struct {
     range owned;
 } scatter;
 
-/* Also prefetches the sums of a later row, whose id may be anything. */
-ALWAYS_INLINE void scatter_row(scatter task, int64_t row, int64_t later_row, int64_t width) {
+/* Also prefetches the sums of `later_row`, whose id may be anything, and values `bytes_ahead`. */
+ALWAYS_INLINE void scatter_row(scatter task, int64_t width, int64_t row, int64_t later_row,
+                               int64_t bytes_ahead) {
     const int64_t row_bytes = width * SEGSUM_VALUE_SIZE;
-    const int64_t later_offset = (int64_t)((uint64_t)task.ids[later_row] * (uint64_t)row_bytes);
-    for (int64_t byte = 0; byte < smaller(row_bytes, STREAM_PREFETCH_BYTES);
-         byte += CACHE_LINE_BYTES) {
-        prefetch((const char *)task.sums + byte, later_offset);
-        prefetch(task.values + row * width, PREFETCH_BYTES + byte);
+    const int64_t prefetched = smaller(row_bytes, STREAM_PREFETCH_BYTES);
+    const uint64_t later_offset = (uint64_t)task.ids[later_row] * (uint64_t)row_bytes;
+    for (int64_t byte = 0; byte < prefetched; byte += CACHE_LINE_BYTES) {
+        prefetch((const char *)task.sums + byte, (int64_t)later_offset);
+        prefetch(task.values + row * width, bytes_ahead + byte);
     }
     add_row(task.sums + task.ids[row] * width, task.values + row * width, width);
 }
@@ -84,7 +85,7 @@ static int64_t add_owned_scalars(scatter task, range rows) {
 ALWAYS_INLINE int64_t add_owned_rows(scatter task, range rows, int64_t width) {
     int64_t row = rows.begin;
     for (; row + SUMS_PREFETCH_ROWS < rows.end && contains(task.owned, task.ids[row]); row++)
-        scatter_row(task, row, row + SUMS_PREFETCH_ROWS, width);
+        scatter_row(task, width, row, row + SUMS_PREFETCH_ROWS, PREFETCH_BYTES);
     return row;
 }
 
@@ -111,13 +112,17 @@ static bool add_tile(scatter task, range rows) {
         count += contains(task.owned, task.ids[row]);
         highest = larger(highest, task.ids[row]);
     }
-    if (task.width == 1)
+    if (task.width == 1) {
         for (int64_t i = 0; i < count; i++)
             task.sums[task.ids[picked[i]]] += task.values[picked[i]];
-    else
-        for (int64_t i = 0; i < count; i++)
-            scatter_row(task, picked[i], picked[smaller(i + SUMS_PREFETCH_ROWS, count - 1)],
-                        task.width);
+    } else {
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t row = picked[i],
+                          later = picked[smaller(i + PICKED_PREFETCH_ROWS, count - 1)];
+            scatter_row(task, task.width, row, later,
+                        (later - row) * task.width * SEGSUM_VALUE_SIZE);
+        }
+    }
     return highest < task.segment_count;
 }
 
