@@ -24,5 +24,6 @@ target_link_options(opencl_modest PRIVATE -Wl,--wrap=clGetDeviceInfo)
 
 segsum_add_unit_test(test_opencl_device.c segsum_core)
 add_dependencies(test_opencl_device opencl opencl_misspelt opencl_modest)
-set_property(TEST test_opencl_device APPEND PROPERTY ENVIRONMENT
+segsum_add_command_test(test_opencl_commands.py)
+set_property(TEST test_opencl_device test_opencl_commands APPEND PROPERTY ENVIRONMENT
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
