@@ -104,7 +104,7 @@ static bool compare(gate_job *job, double deadline, char *message) {
 static bool could_have_failed(const gate_job *job, char *message) {
     const gate_results *results = &job->results;
     if (gate_results_verdict(results) == GATE_SKIPPED)
-        return FAIL(message, "nothing was compared: %s", results->rows[0].message);
+        return FAIL(message, "nothing was compared: every workload was skipped");
     size_t starved_count = 0, judged_count = 0;
     for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
         starved_count +=
