@@ -108,9 +108,14 @@ void gate_print_table(FILE *stream, const gate_results *results) {
     print_workload_headings(stream);
     fprintf(stream, "%-12s %6s %15s %5s %9s\n", "verdict", "ratio", "interval", "pairs",
             "baseline");
-    for (size_t i = 0; i < results->count; i++)
+    size_t skipped_count = 0;
+    for (size_t i = 0; i < results->count; i++) {
         print_row(stream, &results->rows[i]);
+        skipped_count += results->rows[i].decision.verdict == GATE_SKIPPED;
+    }
     fprintf(stream, "\n%s: ratios of %s time, candidate over baseline, against a margin of %g%%\n",
             gate_verdict_name(gate_results_verdict(results)), results->candidate->clock,
             results->margin);
+    if (skipped_count > 0)
+        fprintf(stream, "%zu of %zu workloads were skipped\n", skipped_count, results->count);
 }

@@ -139,6 +139,27 @@ void duel_verify_exactly(duel *match) {
     unload(match);
 }
 
+void duel_verify_candidate_alone(duel *match) {
+    implementation *impl = &match->sides[CANDIDATE];
+    if (impl->timeout_count >= MAX_TIMEOUTS)
+        return;
+    worker_reply reply = {0};
+    verdict outcome = workload_begin(&match->built, impl, &reply);
+    if (outcome == VERDICT_PASS)
+        outcome = implementation_time(impl, 1, false, false, &reply);
+    if (outcome == VERDICT_PASS)
+        outcome = workload_verify(&match->built, impl, &reply);
+    if (outcome == VERDICT_PASS)
+        outcome = workload_verify_exactly(&match->built, impl, &reply);
+    const bool declines =
+        reply.status == SEGSUM_UNSUPPORTED || reply.status == SEGSUM_OUT_OF_MEMORY;
+    if (verdict_is_failure(outcome) && !declines) {
+        free(match->row->message);
+        note(match, CANDIDATE, outcome, &reply);
+    }
+    unload(match);
+}
+
 void duel_put_away(duel *match) {
     workload_free(&match->built);
     for (int side = 0; side < SIDES; side++) {

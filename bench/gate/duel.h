@@ -29,6 +29,9 @@ void duel_time_pair(duel *match, random_stream *order);
 /* Overwrites the values. */
 void duel_verify_exactly(duel *match);
 
+/* For a row that the baseline has had skipped: makes it an error if the candidate goes wrong. */
+void duel_verify_candidate_alone(duel *match);
+
 /* Frees the tensors, and keeps the times. */
 void duel_put_away(duel *match);
 void duel_free(duel *match);

@@ -104,6 +104,8 @@ static bool run_stage(schedule *plan, int stage, char *message) {
         for (duel *match = first; match < end; match++) {
             if (is_open(match) && stage == 0 && match->log_ratios.count > 0)
                 duel_verify_exactly(match);
+            if (match->row->decision.verdict == GATE_SKIPPED && match->built.bytes > 0)
+                duel_verify_candidate_alone(match);
             if (is_open(match))
                 decide(plan, match);
             duel_put_away(match);

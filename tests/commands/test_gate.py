@@ -80,6 +80,17 @@ def test_a_workload_that_the_baseline_fails_is_skipped(gate):
     assert "the baseline failed" in result["skipped"][0]["message"]
 
 
+@pytest.mark.parametrize("mood", ["crashes", "wrong", "slightly-wrong"])
+def test_the_candidate_must_be_right_where_the_baseline_is_skipped(gate, mood):
+    result = gate("moody", status=1, MOOD=mood, STEADY_MOOD="declines")
+    assert verdicts(result) == {"dense/tall-axis1": "pass", "ragged/giant": "error"}
+
+
+def test_a_workload_that_both_decline_is_skipped(gate):
+    result = gate("moody", status=0, MOOD="declines", STEADY_MOOD="declines")
+    assert [row["case"] for row in result["skipped"]] == ["ragged/giant"]
+
+
 def test_claims_that_shrink_fail_and_claims_that_both_lack_do_not(gate, segsum, plugin):
     assert set(verdicts(gate("narrow", status=1)).values()) == {"error"}
     sides = ["--baseline", plugin("narrow"), "--candidate", plugin("narrow")]
