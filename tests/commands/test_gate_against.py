@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+AUTHOR = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
 PLUGIN = """
 #include <segsum/plugin.h>
 static double elapsed;
@@ -40,21 +41,21 @@ def repository(tmp_path):
     folder = tmp_path / "my kernels"
     (folder / "notes").mkdir(parents=True)
     (folder / "mine.c").write_text(PLUGIN.replace("COST", "0.001"))
-    author = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for command in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Start"]):
+    for command in (["init", "-q"], ["add", "."], [*AUTHOR, "commit", "-qm", "Start"]):
         subprocess.run(["git", *command], cwd=folder, check=True)
     return folder
 
 
 @pytest.fixture
 def gate_against(source, build, repository, tmp_path):
-    def run(ref, status, command=f"cc -shared -fPIC -I'{source}/include' mine.c -o mine.so"):
+    def run(ref, status, command=f"cc -shared -fPIC -I'{source}/include' mine.c -o mine.so", **env):
         (tmp_path / "scratch").mkdir(exist_ok=True)
         done = subprocess.run(
             [source / "scripts/gate-against", ref, "--build", command, "--plugin", "mine.so"]
             + ["--filter", "giant", "--sizes", "1K", "--json", "gate.json"],
             cwd=repository / "notes",
-            env={**os.environ, "SEGSUM": build / "bin/segsum", "TMPDIR": tmp_path / "scratch"},
+            env={**os.environ, "SEGSUM": build / "bin/segsum", "TMPDIR": tmp_path / "scratch"}
+            | env,
             capture_output=True,
             text=True,
             check=False,
@@ -80,3 +81,21 @@ def test_what_goes_wrong_is_named(gate_against):
     assert "nonesuch" in gate_against("nonesuch", 2).stderr
     assert "build failed" in gate_against("HEAD", 2, command="false").stderr
     assert "did not make mine.so" in gate_against("HEAD", 2, command="true").stderr
+
+
+def test_a_hooks_environment_leaves_the_repository_alone(gate_against, repository):
+    head = repository / ".git/HEAD"
+    before = head.read_text()
+    gate_against("HEAD", 0, GIT_DIR=repository / ".git", GIT_WORK_TREE=repository)
+    assert head.read_text() == before
+
+
+def test_a_failed_checkout_is_no_regression(gate_against, repository):
+    (repository / ".gitmodules").write_text('[submodule "gone"]\npath = gone\nurl = ./nowhere\n')
+    for command in (
+        ["update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},gone"],
+        ["add", ".gitmodules"],
+        [*AUTHOR, "commit", "-qm", "Add a submodule that cannot be fetched"],
+    ):
+        subprocess.run(["git", *command], cwd=repository, check=True)
+    assert "cannot check out HEAD" in gate_against("HEAD", 2).stderr
