@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/benchmark_flags.h"
+#include "cli/outputs.h"
 #include "cli/session.h"
 #include "harness/clock.h"
 #include "reports/list.h"
@@ -172,7 +173,7 @@ static exit_status run_job(bench_job *job, char *message) {
     const command_options *options = current->options;
     const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
     if (!benchmark_flags_parse(options->benchmark_flags, &job->flags, message) ||
-        !check_writable(options->json, message) || !check_writable(job->flags.out, message) ||
+        !outputs_are_sound_with(options, "--benchmark_out", job->flags.out, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
         !workloads_select(&current->files, &current->selection, sizes->items, sizes->count,
                           &job->workloads, message) ||

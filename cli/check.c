@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/outputs.h"
 #include "cli/session.h"
 #include "conformance/checker.h"
 #include "reports/whole_file.h"
@@ -12,15 +13,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool outputs_can_be_written(const command_options *options, char *message) {
-    const char *folder = options->save_failures;
+static bool make_failure_folder(const char *folder, char *message) {
     struct stat existing;
     if (folder && mkdir(folder, 0777) != 0 && errno != EEXIST)
         return FAIL(message, "%s: %s", folder, strerror(errno));
     if (folder &&
         (stat(folder, &existing) != 0 || !S_ISDIR(existing.st_mode) || access(folder, W_OK) != 0))
         return FAIL(message, "%s is not a folder that can be written to", folder);
-    return check_writable(options->json, message) && check_writable(options->junit, message);
+    return true;
 }
 
 static bool gather_cases(session *current, case_suite *suite, char *message) {
@@ -44,10 +44,12 @@ static bool gather_cases(session *current, case_suite *suite, char *message) {
     return true;
 }
 
+/* Cases that reach no kernel pass without any plugin, so they cannot vouch for the run. */
 static exit_status conclude(const session *current, const check_results *results, char *message) {
     const tally all = check_results_tally(results, NULL, NULL);
     if (all.failed)
         return STATUS_FAILED;
+    size_t offered_count = 0, passed_count = 0;
     for (size_t i = 0; i < current->impl_count; i++) {
         const implementation *impl = &current->impls[i];
         const tally own = check_results_tally(results, impl->record, NULL);
@@ -55,7 +57,11 @@ static exit_status conclude(const session *current, const check_results *results
             return BAD_INPUT(message, "%s ran no case: %s", impl->argument,
                              own.total ? "it claims none of those selected"
                                        : "none of those selected reaches a kernel");
+        offered_count += own.total;
+        passed_count += own.of[VERDICT_PASS];
     }
+    if (offered_count > 0 && passed_count == 0)
+        return BAD_INPUT(message, "nothing ran: every implementation was skipped");
     return all.of[VERDICT_PASS] ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
 }
 
@@ -88,8 +94,8 @@ exit_status command_check(const command_options *options, char *message) {
                          &results};
 
     exit_status status = STATUS_BAD_INPUT;
-    if (outputs_can_be_written(options, message) &&
-        session_start(&current, options->impls, message) &&
+    if (make_failure_folder(options->save_failures, message) &&
+        outputs_are_sound(options, message) && session_start(&current, options->impls, message) &&
         session_require_named(&current, message) && gather_cases(&current, &suite, message))
         status = check_all(&current, &run, message);
 

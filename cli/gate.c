@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "bench/gate/gate.h"
+#include "cli/outputs.h"
 #include "cli/session.h"
 #include "conformance/checker.h"
 #include "harness/clock.h"
@@ -32,7 +33,7 @@ static bool options_are_sound(const command_options *options, char *message) {
         return FAIL(message, "gate needs --baseline IMPL and --candidate IMPL");
     if (options->inconclusive && !policy_is(options, "pass") && !policy_is(options, "fail"))
         return FAIL(message, "--inconclusive '%s': expected pass or fail", options->inconclusive);
-    return check_writable(options->json, message) && check_writable(options->junit, message);
+    return outputs_are_sound(options, message);
 }
 
 static bool can_be_compared(const implementation *baseline, const implementation *candidate,

@@ -1,56 +1,21 @@
 #include "cli/commands.h"
 
+#include "cli/outputs.h"
 #include "core/names.h"
 #include "reports/summary/summary.h"
 #include "reports/text.h"
 #include "reports/whole_file.h"
-
-#include <libgen.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 typedef struct {
     const char *option, *path;
     file_writer *write;
 } output;
 
-/* The real path of its folder, and its name: for a file that does not exist yet. */
-static char *locate(const char *path) {
-    char *copy = must(strdup(path)), *folder = realpath(dirname(copy), NULL);
-    const char *slash = strrchr(path, '/');
-    char *located = format_text("%s/%s", folder ? folder : path, slash ? slash + 1 : path);
-    free(folder);
-    free(copy);
-    return located;
-}
-
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a, b;
-    if (stat(first, &a) == 0 && stat(second, &b) == 0)
-        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-    char *one = locate(first), *other = locate(second);
-    const bool same = same_text(one, other);
-    free(one);
-    free(other);
-    return same;
-}
-
-static bool check_output(const output *outputs, size_t at, text_list inputs, char *message) {
-    const char *option = outputs[at].option, *path = outputs[at].path;
-    if (!path)
-        return true;
-    /* In `segsum report --html *.json` the shell makes a result file the output. */
-    const char *suffix = strrchr(path, '.');
-    bool is_result = suffix && same_text(suffix, ".json");
-    for (size_t i = 0; i < inputs.count; i++)
-        is_result |= is_same_file(path, inputs.items[i]);
-    if (is_result)
-        return FAIL(message, "%s %s would overwrite a result file; name the file to write", option,
-                    path);
-    for (size_t i = 0; i < at; i++)
-        if (outputs[i].path && is_same_file(path, outputs[i].path))
-            return FAIL(message, "%s and %s both name %s", outputs[i].option, option, path);
-    return check_writable(path, message);
+/* In `segsum report --html *.json` the shell makes a result file the output. */
+static bool spares_results(const output *wanted, char *message) {
+    return !wanted->path || !ends_with(wanted->path, ".json") ||
+           FAIL(message, "%s %s would overwrite a result file; name the file to write",
+                wanted->option, wanted->path);
 }
 
 exit_status command_report(const command_options *options, char *message) {
@@ -68,7 +33,8 @@ exit_status command_report(const command_options *options, char *message) {
     summary made = {0};
     bool sound = true;
     for (size_t i = 0; sound && i < COUNT_OF(outputs); i++)
-        sound = check_output(outputs, i, options->operands, message);
+        sound = spares_results(&outputs[i], message);
+    sound = sound && outputs_are_sound(options, message);
     for (size_t i = 0; sound && i < options->operands.count; i++)
         sound = results_add_file(&results, options->operands.items[i], message);
     sound = sound && summary_make(&made, &results, options->baseline, message);

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/outputs.h"
 #include "cli/session.h"
 #include "core/names.h"
 #include "core/request.h"
@@ -11,10 +12,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool ends_with(const char *text, const char *suffix) {
-    return strlen(text) >= strlen(suffix) && strcmp(strchr(text, 0) - strlen(suffix), suffix) == 0;
-}
 
 static bool read_problem(const session *current, sum_problem *problem, char *message) {
     const command_options *options = current->options;
@@ -122,8 +119,7 @@ exit_status command_run(const command_options *options, char *message) {
     session_open(&current, options, FOR_CHECKING);
     sum_problem problem = {0};
     exit_status status = STATUS_BAD_INPUT;
-    if (check_writable(options->out, message) && check_writable(options->save_case, message) &&
-        read_problem(&current, &problem, message))
+    if (outputs_are_sound(options, message) && read_problem(&current, &problem, message))
         status = run_problem(&current, &problem, message);
     problem_free(&problem);
     session_close(&current);

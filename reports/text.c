@@ -16,6 +16,10 @@ char *format_text(const char *format, ...) {
     return must(length < 0 ? NULL : text);
 }
 
+bool ends_with(const char *text, const char *suffix) {
+    return strlen(text) >= strlen(suffix) && strcmp(strchr(text, 0) - strlen(suffix), suffix) == 0;
+}
+
 /* The bytes of a control character, or of U+FFFE or U+FFFF, which XML forbids; otherwise 0. */
 static size_t unprintable_bytes(const unsigned char *at) {
     if ((at[0] < ' ' && at[0] != '\n' && at[0] != '\t') || at[0] == 0x7F)

@@ -7,6 +7,8 @@
 /* As asprintf(); the caller frees it. */
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
 
+bool ends_with(const char *text, const char *suffix);
+
 /* A copy, which the caller frees, with '?' for whatever is not UTF-8 or could steer a terminal.
  * Newlines and tabs are kept. */
 char *printable_copy(const char *text);

@@ -59,6 +59,13 @@ def test_an_implementation_that_claims_nothing_selected_is_no_pass(segsum, plugi
     assert "ran no case" in done.stderr
 
 
+def test_cases_that_need_no_plugin_do_not_pass_a_run_in_which_none_opened(segsum, case_file):
+    refused = {**EMPTY_ROW, "name": "refused", "inputs": {"values": [1], "row_splits": []}}
+    refused["expect"] = {"error": "empty_input"}
+    done = segsum("check", "--cases", case_file(EMPTY_ROW, refused), "--device", 99, status=2)
+    assert "every implementation was skipped" in done.stderr
+
+
 def test_wrong_crashing_and_hanging_plugins_each_get_their_verdict(check, plugin, case_file):
     names = ["skips-empty-rows", "crashes", "hangs", "exits"]
     impls = [word for name in names for word in ("--impl", plugin(name))]

@@ -74,6 +74,29 @@ def test_bad_usage_names_its_cause(segsum, tmp_path, arguments, cause):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("check --cases mine/a.json --json mine/a.json", "would overwrite an input"),
+        ("check --cases mine --json mine/a.json", "would overwrite an input"),
+        ("check --impl mine/a.so --junit mine/a.so", "would overwrite an input"),
+        ("check --json out --junit ./out", "--json and --junit both name"),
+        ("bench --cases mine --benchmark_out=mine/a.json", "would overwrite an input"),
+        ("gate --baseline mine/a.so --candidate serial --json mine/a.so", "overwrite an input"),
+        ("run reduce_sum --values mine/a.json --out mine/a.json", "would overwrite an input"),
+        ("run reduce_sum --values mine/a.json --save-case mine/a.json", "overwrite an input"),
+        ("run reduce_sum --values mine/a.json --out b.json --save-case b.json", "both name"),
+    ],
+)
+def test_an_output_never_takes_the_place_of_another_file(segsum, tmp_path, arguments, cause):
+    files = [tmp_path / "mine/a.json", tmp_path / "mine/a.so"]
+    (tmp_path / "mine").mkdir()
+    for path in files:
+        path.write_text("[1, 2]")
+    assert cause in segsum(*arguments.split(), status=2).stderr
+    assert [path.read_text() for path in files] == ["[1, 2]"] * 2
+
+
 def test_list_shows_claims_and_why_one_is_unavailable(segsum, plugin, tmp_path):
     (tmp_path / "more").mkdir()
     for name in ("narrow", "moody"):

@@ -171,7 +171,7 @@ def test_a_bad_file_is_refused_and_nothing_is_written(segsum, tmp_path, content,
         (["a.json", "--html", "page", "--csv", "page"], "--html and --csv both name page"),
         (["a.json", "--html", "page", "--csv", "./page"], "--html and --csv both name ./page"),
         (["--html", "a.json", "b"], "--html a.json would overwrite a result file"),
-        (["b", "--csv", "./b"], "--csv ./b would overwrite a result file"),
+        (["b", "--csv", "./b"], "--csv ./b would overwrite an input"),
         (["a.json", "--html", "page", "--baseline", "other"], "choose from 'sample'"),
     ],
 )

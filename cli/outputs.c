@@ -1,0 +1,91 @@
+#include "cli/outputs.h"
+
+#include "core/names.h"
+#include "reports/text.h"
+#include "reports/whole_file.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The real path of its folder, and its name: for a file that does not exist yet. */
+static char *locate(const char *path) {
+    char *copy = must(strdup(path)), *folder = realpath(dirname(copy), NULL);
+    char *located = format_text("%s/%s", folder ? folder : path, last_name(path));
+    free(folder);
+    free(copy);
+    return located;
+}
+
+static bool is_same_file(const char *first, const char *second) {
+    struct stat a, b;
+    if (stat(first, &a) == 0 && stat(second, &b) == 0)
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    char *one = locate(first), *other = locate(second);
+    const bool same = strcmp(one, other) == 0;
+    free(one);
+    free(other);
+    return same;
+}
+
+static bool is_among(const char *path, text_list others) {
+    for (size_t i = 0; i < others.count; i++)
+        if (others.items[i] && is_same_file(path, others.items[i]))
+            return true;
+    return false;
+}
+
+static bool is_in_case_folder(const char *path, text_list cases) {
+    bool found = false;
+    for (size_t i = 0; i < cases.count && !found && ends_with(path, ".json"); i++) {
+        char *namesake = format_text("%s/%s", cases.items[i], last_name(path));
+        found = is_same_file(path, namesake);
+        free(namesake);
+    }
+    return found;
+}
+
+static bool is_input(const command_options *options, const char *path) {
+    const char *single[] = {options->values, options->row_splits, options->segment_ids,
+                            options->baseline, options->candidate};
+    struct stat existing;
+    return stat(path, &existing) == 0 &&
+           (is_among(path, (text_list){single, COUNT_OF(single)}) ||
+            is_among(path, options->operands) || is_among(path, options->impls) ||
+            is_among(path, options->cases) || is_in_case_folder(path, options->cases));
+}
+
+bool outputs_are_sound_with(const command_options *options, const char *option, const char *path,
+                            char *message) {
+    const struct output {
+        const char *option, *path;
+    } outputs[] = {
+        {"--json", options->json}, {"--junit", options->junit},
+        {"--out", options->out},   {"--save-case", options->save_case},
+        {"--html", options->html}, {"--markdown", options->markdown},
+        {"--csv", options->csv},   {option, path},
+    };
+    for (const struct output *next = outputs; next < outputs + COUNT_OF(outputs); next++) {
+        if (!next->path)
+            continue;
+        if (is_input(options, next->path))
+            return FAIL(message, "%s %s would overwrite an input", next->option, next->path);
+        for (const struct output *earlier = outputs; earlier < next; earlier++)
+            if (earlier->path && is_same_file(next->path, earlier->path))
+                return FAIL(message, "%s and %s both name %s", earlier->option, next->option,
+                            next->path);
+        if (!check_writable(next->path, message))
+            return false;
+    }
+    return true;
+}
+
+bool outputs_are_sound(const command_options *options, char *message) {
+    return outputs_are_sound_with(options, NULL, NULL, message);
+}

@@ -1,0 +1,14 @@
+/* The files that a command is asked to write. */
+#ifndef CLI_OUTPUTS_H
+#define CLI_OUTPUTS_H
+
+#include "cli/options.h"
+
+/* Before any work: each can be written, and is neither an input nor another output. */
+bool outputs_are_sound(const command_options *options, char *message);
+
+/* The same, with one more whose option the table of options does not hold. `path` may be NULL. */
+bool outputs_are_sound_with(const command_options *options, const char *option, const char *path,
+                            char *message);
+
+#endif
