@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 import xml.etree.ElementTree as ElementTree
 
 import pytest
@@ -126,3 +128,14 @@ def test_a_budget_too_short_to_fail_in_is_refused(gate):
     assert "--budget is too short" in gate(
         "moody", "--budget=1e-6", "--inconclusive=pass", status=2
     )
+
+
+def test_calibration_slows_only_what_the_gate_times(source, build, plugin, tmp_path):
+    (tmp_path / "scripts").mkdir()
+    script = shutil.copy(source / "scripts/calibrate-gate", tmp_path / "scripts")
+    (tmp_path / "build").symlink_to(build)
+    counts = ["--idle=0", "--busy=0", "--slowed=2", "--percents=15"]
+    table = subprocess.check_output(
+        [script, "--impl", plugin("steady"), *counts, "--filter=dense/all", "--sizes=1K"], text=True
+    )
+    assert "| one kernel 15% slower | 2 | 0 | 0 | 2 | 0 |" in table
