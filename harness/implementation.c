@@ -131,16 +131,29 @@ static worker_order opening_order(const worker_settings *settings) {
     return order;
 }
 
+/* The fault is in how segsum was set up or called, and not in the plugin. */
+static void explain_no_worker(const implementation *impl, char *message) {
+    const worker_settings *settings = impl->settings;
+    if (settings->wrap)
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "cannot run a worker under --wrap '%s'",
+                 settings->wrap);
+    else if (plugin_is_python(impl->path))
+        snprintf(message, SEGSUM_MESSAGE_SIZE,
+                 "cannot run %s; set SEGSUM_PYTHON to a Python 3 that has NumPy", python_program());
+    else
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "cannot run %s", settings->worker_program);
+    implementation_append_printed(impl, message);
+}
+
 static verdict open_in_worker(implementation *impl, worker_reply *reply) {
     *reply = (worker_reply){0};
     if (!spawn(impl, reply->message))
         return VERDICT_CRASH;
     const worker_order order = opening_order(impl->settings);
     const verdict answer = exchange(impl, &order, NULL, reply);
-    if (impl->worker.could_not_run && plugin_is_python(impl->path) && !impl->settings->wrap) {
+    if (impl->worker.could_not_run) {
         reply->status = SEGSUM_UNAVAILABLE;
-        snprintf(reply->message, sizeof reply->message,
-                 "cannot run %s; set SEGSUM_PYTHON to a Python 3 that has NumPy", python_program());
+        explain_no_worker(impl, reply->message);
         return VERDICT_SKIP;
     }
     if (answer != VERDICT_PASS)
@@ -183,6 +196,11 @@ verdict implementation_stop(implementation *impl, char *message) {
     const int status = process_end(&impl->worker, patience(impl));
     if (status == 0)
         return VERDICT_PASS;
+    if (impl->worker.had_to_be_killed) {
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "no exit within %g s while closing the plugin",
+                 patience(impl));
+        return VERDICT_TIMEOUT;
+    }
     describe_ending(status, "while closing the plugin", message);
     return VERDICT_CRASH;
 }

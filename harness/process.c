@@ -130,6 +130,7 @@ int process_end(child_process *child, double seconds) {
     collect_printed(child);
     close(child->output);
     child->pid = 0;
+    child->had_to_be_killed = !exited;
     child->could_not_run = WIFEXITED(status) && WEXITSTATUS(status) == COULD_NOT_RUN;
     return status;
 }

@@ -13,7 +13,8 @@ typedef struct {
     pid_t pid;
     int channel, output;
     bool is_paused;
-    bool could_not_run; /* once it has ended: there was no such program */
+    bool could_not_run;    /* once it has ended: there was no such program */
+    bool had_to_be_killed; /* by process_end() */
     size_t printed_bytes;
     char printed[PRINTED_TAIL_BYTES + 1]; /* the end of what it has printed */
 } child_process;

@@ -86,6 +86,15 @@ def test_failures_to_open_and_to_close(check, plugin, case_file):
     assert "opening" in rows[0]["message"].split("it printed")[1]
     rows = check(*arguments, status=1, env={"MOOD": "crashes-on-close"})
     assert statuses(rows) == ["pass", "pass", "crash"]
+    rows = check(*arguments, "--timeout", 1, status=1, env={"MOOD": "hangs-on-close"})
+    assert statuses(rows) == ["pass", "pass", "timeout"]
+
+
+def test_a_worker_that_cannot_be_run_is_not_the_plugins_fault(segsum):
+    done = segsum("check", "--impl", "serial", "--wrap", "./nonesuch", status=2)
+    assert "--wrap './nonesuch'" in done.stderr
+    done = segsum("check", "--impl", "serial", status=2, env={"SEGSUM_WORKER": "./nonesuch"})
+    assert "cannot run ./nonesuch" in done.stderr
 
 
 def test_an_unavailable_plugin_is_a_skip_unless_named(segsum, check, plugin, case_file, tmp_path):

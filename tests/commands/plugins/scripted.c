@@ -82,6 +82,8 @@ static void close_device(void *device) {
     (void)device;
     if (mood_is("crashes-on-close"))
         _exit(9);
+    if (mood_is("hangs-on-close"))
+        pause();
 }
 
 const segsum_plugin *segsum_get_plugin(void) {
