@@ -27,3 +27,8 @@ add_dependencies(test_opencl_device opencl opencl_misspelt opencl_modest)
 segsum_add_command_test(test_opencl_commands.py)
 set_property(TEST test_opencl_device test_opencl_commands APPEND PROPERTY ENVIRONMENT
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+
+# Oclgrind preloads its runtime, and a sanitizer insists on coming first.
+if(NOT SEGSUM_SANITIZE)
+  segsum_add_command_test(test_oclgrind.py)
+endif()
