@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum { WIDTH = 320, HEIGHT = 200, LEFT = 36, RIGHT = 316, TOP = 8, BOTTOM = 178, INSET = 14 };
-enum { MOST_RATE_LABELS = 8, SIZE_LABEL_WIDTH = 32 };
+enum { MOST_RATE_LABELS = 8, SIZE_LABEL_WIDTH = 29 };
 
 /* Paths from a point's centre. Their number shares no factor with that of the colours. */
 static const char *const markers[] = {"m-3.2 0a3.2 3.2 0 1 0 6.4 0a3.2 3.2 0 1 0-6.4 0",

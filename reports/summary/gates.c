@@ -33,7 +33,7 @@ static void add_gate_table(document *page, const result_group *gates, const subj
                            outcome worst, outcome best) {
     const ratio_scale scale = fit_ratios(gates, by);
     table *grid = document_add_table(page, "gate", 7, 2);
-    table_add_distinct(grid, (const char *[]){"Workload", "Verdict", "Time ratio", "", "Baseline",
+    table_add_distinct(grid, (const char *[]){"Workload", "Verdict", "Ratio", "", "Baseline",
                                               "Candidate", "Pairs"});
     grid->cells[3].figure = draw_ratio_axis(page->memory, scale);
     for (outcome verdict = worst; verdict >= best; verdict--)

@@ -158,12 +158,15 @@ static const char *list_sizes(document *page, const workload *load, const subjec
 
 /* An entry at a size that `*without`, which ran the workload, lacks. */
 static const entry *find_unshared_size(const workload *load, const subject **without) {
-    for (const entry *own = load->entries; own < load->entries + load->count; own++)
-        for (const entry *other = load->entries; other < load->entries + load->count; other++)
-            if (!workload_find(load, other->by, own->row->size)) {
-                *without = other->by;
+    const entry *end = load->entries + load->count;
+    for (const entry *other = load->entries; other < end; other++) {
+        if (other > load->entries && other->by == other[-1].by)
+            continue;
+        *without = other->by;
+        for (const entry *own = load->entries; own < end; own++)
+            if (!workload_find(load, *without, own->row->size))
                 return own;
-            }
+    }
     return NULL;
 }
 

@@ -50,6 +50,7 @@ static void add_standings(document *page, const summary *all) {
     table *grid = document_add_table(page, "standings", 6, 1);
     table_add_distinct(grid, (const char *[]){"Implementation", "GB/s", "", "Speed-up",
                                               "With transfers", "Shared workloads"});
+    grid->cells[2].figure = ""; /* so that it is hidden with the bars, on a phone */
     for (size_t i = 0; i < count; i++)
         add_standing(page, grid, all, &all->compared.standings[i], top_rate);
 }

@@ -110,7 +110,7 @@ def test_different_commits_and_sizes_are_pointed_out(report):
         bench_file(timed("a", 3), timed("a", 9, size=4096), machine="y", commit="222"),
     )
     assert made.notes[0].endswith("111 (1.json), 222 (2.json).")
-    assert "a was timed at 1K, 2K by mine on x, but at 1K, 4K by mine on y" in made.notes[1]
+    assert "a was timed at 1K, 4K by mine on y, but at 1K, 2K by mine on x" in made.notes[1]
     assert standings(made)[0][:3] == ["mine y", "3.00", "3.00×"]
 
 
