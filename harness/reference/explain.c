@@ -91,8 +91,11 @@ void explain_mismatch(const segsum_request *request, const segsum_tensor *output
     } before;
     memset(&before, poison, sizeof before);
     const segsum_tensor stale = {.data = &before, .dtype = output->dtype};
-    const bool untouched =
+    const bool is_poison =
         poison >= 0 && memcmp((char *)output->data + found->element * size, stale.data, size) == 0;
+    /* All ones is also -1, and a NaN that arithmetic hands on: so the kernel may have written it.
+     */
+    const bool untouched = is_poison && poison != UINT8_MAX;
 
     snprintf(message, SEGSUM_MESSAGE_SIZE, "output%s %s%s",
              format_coordinates(output, found->element).text,
@@ -100,7 +103,9 @@ void explain_mismatch(const segsum_request *request, const segsum_tensor *output
              untouched ? "" : format_element(output, found->element).text);
     append_segment(request, output, found, message);
     append_expected(output->dtype, found, message);
-    if (poison >= 0 && !untouched && was_added_to(&stale, output, found))
+    if (is_poison && !untouched)
+        message_append(message, "; that is the poison which output and workspace held");
+    if (poison >= 0 && !is_poison && was_added_to(&stale, output, found))
         message_append(message, "; the sum was added to what the output held before the call");
     if (found->count > 1)
         message_append(message, "; %" PRId64 " of %" PRId64 " elements are wrong", found->count,

@@ -7,6 +7,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const segsum_claim any_order = {0}, bounded = {.accuracy = SEGSUM_BOUNDED},
                           flushing = {.flags = SEGSUM_FLUSHES_SUBNORMALS};
@@ -84,6 +85,19 @@ TEST(exact_values_leave_no_slack_in_a_long_segment) {
     free(values);
 }
 
+TEST(a_nan_made_from_poison_is_not_called_unwritten) {
+    const segsum_request request = SUM(1, 2);
+    float answer;
+    memset(&answer, 0xFF, sizeof answer);
+    const segsum_tensor output = {&answer, SEGSUM_FLOAT32};
+    mismatch found;
+    char message[SEGSUM_MESSAGE_SIZE];
+    assert_false(judge_output(&request, &output, &bounded, &found));
+    explain_mismatch(&request, &output, &found, 0xFF, message);
+    assert_null(strstr(message, "never written"));
+    assert_non_null(strstr(message, "poison"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(terms_that_are_not_finite_decide),
@@ -92,6 +106,7 @@ int main(void) {
         cmocka_unit_test(only_a_bounded_claim_is_held_to_256_roundings),
         cmocka_unit_test(overflow_and_flushing_are_allowed_only_where_they_can_happen),
         cmocka_unit_test(exact_values_leave_no_slack_in_a_long_segment),
+        cmocka_unit_test(a_nan_made_from_poison_is_not_called_unwritten),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
