@@ -45,7 +45,10 @@ void refuse_value() {
 } // namespace
 
 const char *gbench_initialise(const char *const *flags, size_t flag_count) {
-    std::vector<char *> arguments = {const_cast<char *>("segsum")};
+    /* segsum lists and writes by itself, whatever the environment's BENCHMARK_ variables say. */
+    std::vector<char *> arguments;
+    for (const char *word : {"segsum", "--benchmark_list_tests=false", "--benchmark_out="})
+        arguments.push_back(const_cast<char *>(word));
     for (size_t i = 0; i < flag_count; i++)
         arguments.push_back(const_cast<char *>(flags[i]));
     int count = int(arguments.size());

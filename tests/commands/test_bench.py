@@ -94,6 +94,12 @@ def test_google_benchmarks_flags(segsum, plugin, tmp_path):
     assert (result["context"]["kind"], result["context"]["kind_"]) == ("bench", "mine")
 
 
+def test_the_librarys_variables_neither_list_nor_write(bench, plugin, tmp_path):
+    env = {"BENCHMARK_LIST_TESTS": "true", "BENCHMARK_OUT": "theirs.json"}
+    assert len(bench("--impl", plugin("steady"), *GIANT, "--sizes=1K", QUICK, env=env)) == 1
+    assert not (tmp_path / "theirs.json").exists()
+
+
 def test_dtypes_are_timed_on_request(bench):
     rows = bench("--impl=serial", *GIANT, "--sizes=1K", "--dtype=int64", "--dtype=float64", QUICK)
     assert [row["dtype"] for row in rows] == ["float64", "int64"]
