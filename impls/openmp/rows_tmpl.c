@@ -52,7 +52,7 @@ ALWAYS_INLINE void sum_narrow_rows(const tile *segments, int width, int rows_per
     }
 }
 
-/* Rows that hold enough work to hide a mispredicted exit. */
+/* Segments that hold enough work to hide a mispredicted exit. */
 ALWAYS_INLINE void sum_vector_rows(const tile *segments, int64_t width, int vector_count) {
     const int64_t room = segments->limit - segments->values - vector_count * LANES;
     segsum_value *output = segments->output, *output_end = output + segments->count * width;
@@ -90,8 +90,10 @@ void TIERED(sum_rows)(const tile *segments, int64_t width) {
         sum_narrow_rows(segments, 3, 2);
     else if (width == 4 && 2 * width <= LANES)
         sum_narrow_rows(segments, 4, 2);
-    else if (width <= LANES)
+    else if (width <= LANES && usual_length(segments) <= MASKED_VECTORS)
         sum_narrow_rows(segments, (int)width, 1);
+    else if (width <= LANES)
+        sum_vector_rows(segments, width, 1);
     else if (width <= 2 * LANES)
         sum_vector_rows(segments, width, 2);
     else if (width <= 4 * LANES)

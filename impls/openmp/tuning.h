@@ -43,7 +43,7 @@ enum {
     SHORT_RUN = 8,
     MEDIUM_RUN = 64,
     /* Loading more vectors of narrow rows in vain would cost more than a mispredicted branch. */
-    MASKED_VECTORS = 32,
+    MASKED_VECTORS = 16,
     /* An axis up to this long is summed without tiles. */
     SHORT_AXIS = 16,
 
