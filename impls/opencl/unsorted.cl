@@ -12,9 +12,15 @@ static global value *table_of(const task *t) {
 
 #ifndef GPU_SHAPE
 
-/* No core can guess which row of the table comes next, so it is told this many rows ahead. It
- * follows a long row by itself. */
-enum { ROWS_AHEAD = 16, PREFETCHED_ROW_BYTES = 512, LINE_BYTES = 64 };
+enum {
+    /* No core can guess which row of the table comes next, so it is told this many rows ahead. */
+    WIDE_ROWS_AHEAD = 16,
+    SINGLE_VALUES_AHEAD = 64,
+    /* It follows a long row by itself, and needs no telling for single values in a small table. */
+    PREFETCHED_ROW_BYTES = 512,
+    CACHED_TABLE_BYTES = 256 << 10,
+    LINE_BYTES = 64,
+};
 
 static void prefetch_row(global const value *row, long width) {
     const long bytes = min(width * VALUE_SIZE, (long)PREFETCHED_ROW_BYTES);
@@ -41,6 +47,8 @@ KERNEL void scatter(PARAMETERS) {
     for (ulong i = 0; i < count * width; i++)
         table[i] = 0;
 
+    const bool looks_ahead = width > 1 || count * VALUE_SIZE > CACHED_TABLE_BYTES;
+    const long ahead = width > 1 ? WIDE_ROWS_AHEAD : SINGLE_VALUES_AHEAD;
     bool valid = true;
     for (long row = t.part * t.job.part_size, end = part_end(&t); row < end; row++) {
         const ulong segment = t.indices[row] - first;
@@ -51,9 +59,14 @@ KERNEL void scatter(PARAMETERS) {
         } else {
             add_row(table + segment * width, t.values + row * width, width);
         }
-        if (width > 1 && row + ROWS_AHEAD < end && t.indices[row + ROWS_AHEAD] - first < count) {
-            prefetch_row(table + (t.indices[row + ROWS_AHEAD] - first) * width, width);
-            prefetch_row(t.values + (row + ROWS_AHEAD) * width, width);
+        if (!looks_ahead || row + ahead >= end || t.indices[row + ahead] - first >= count)
+            continue;
+        const long coming = t.indices[row + ahead] - first;
+        if (width == 1) {
+            prefetch_at(table + coming, 0);
+        } else {
+            prefetch_row(table + coming * width, width);
+            prefetch_row(t.values + (row + ahead) * width, width);
         }
     }
     report_validity(&t, valid);
