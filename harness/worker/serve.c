@@ -6,11 +6,15 @@
 #include "harness/worker/stopwatch.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 typedef struct {
     plugin_device device;
@@ -114,6 +118,23 @@ static segsum_status carry_out(worker_state *state, const worker_order *order,
     }
 }
 
+/* Workers that are given one lock file use their device one at a time. So several runs can share a
+ * GPU, each verifying on the CPU while another is timed. */
+static segsum_status carry_out_in_turn(worker_state *state, const worker_order *order,
+                                       const int *descriptors, worker_reply *reply) {
+    const char *path = getenv("SEGSUM_WORKER_LOCK");
+    if (!path)
+        return carry_out(state, order, descriptors, reply);
+    const int lock = open(path, O_RDONLY | O_CLOEXEC);
+    const segsum_status status =
+        lock >= 0 && flock(lock, LOCK_EX) == 0
+            ? carry_out(state, order, descriptors, reply)
+            : SEGSUM_FAIL(reply->message, SEGSUM_DEVICE_FAULT,
+                          "cannot lock SEGSUM_WORKER_LOCK (%s): %s", path, strerror(errno));
+    close(lock);
+    return status;
+}
+
 void segsum_worker_serve(const segsum_plugin *table, const char *failure) {
     worker_state state = {0};
     worker_order order;
@@ -131,7 +152,7 @@ void segsum_worker_serve(const segsum_plugin *table, const char *failure) {
     int descriptors[SHARED_TENSORS];
     while (channel_receive(WORKER_CHANNEL, &order, sizeof order, descriptors)) {
         reply = (worker_reply){0};
-        reply.status = carry_out(&state, &order, descriptors, &reply);
+        reply.status = carry_out_in_turn(&state, &order, descriptors, &reply);
         channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
     }
     stage_unload(&state.stage);

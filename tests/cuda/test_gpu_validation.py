@@ -1,6 +1,7 @@
-"""What scripts/gpu-validate decides without building: its refusals, and the speed targets."""
+"""The parts of scripts/gpu-validate that need no build: its refusals, lock and speed targets."""
 
 import csv
+import fcntl
 import json
 import subprocess
 
@@ -70,3 +71,16 @@ def test_a_folder_with_files_is_refused(source, tmp_path):
     assert done.returncode == 2
     assert "is not empty" in done.stderr
     assert (tmp_path / "summary.txt").read_text() == "earlier"
+
+
+def test_a_worker_waits_for_the_lock(check, tmp_path):
+    one_case = ["--impl", "serial", "--filter", "^subarrays-three-rows$", "--dtype", "int32"]
+    env = {"SEGSUM_WORKER_LOCK": str(tmp_path / "lock")}
+    (row,) = check(*one_case, env=env, status=1)
+    assert "cannot lock SEGSUM_WORKER_LOCK" in row["message"]
+
+    with (tmp_path / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        (row,) = check(*one_case, "--timeout", 1, env=env, status=1)
+        assert row["status"] == "timeout"
+    check(*one_case, env=env)
