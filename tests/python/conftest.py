@@ -26,7 +26,9 @@ def interpreter(monkeypatch, tmp_path):
     if runtime := os.environ.get("SEGSUM_SANITIZER_RUNTIME"):
         path = tmp_path / "sanitized-python"
         path.write_text(
-            f"#!/bin/sh\nexport LD_PRELOAD={shlex.quote(runtime)} ASAN_OPTIONS=detect_leaks=0\n"
+            f"#!/bin/sh\nexport LD_PRELOAD={shlex.quote(runtime)}\n"
+            # The interpreter leaks, and a report of a crash would push out the Python stack.
+            "export ASAN_OPTIONS=detect_leaks=0:handle_segv=0\n"
             f'exec {shlex.quote(sys.executable)} "$@"\n'
         )
         path.chmod(0o755)
