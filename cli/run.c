@@ -84,6 +84,12 @@ static bool save_case(const char *path, const sum_problem *problem, char *messag
     return saved;
 }
 
+static bool format_is_known(const char *path, char *message) {
+    return !path || !strchr(basename(path), '.') || ends_with(path, ".npy") ||
+           ends_with(path, ".json") ||
+           FAIL(message, "--out '%s': the output is written as .npy or .json", path);
+}
+
 static bool write_output(const char *path, const segsum_tensor *output, char *message) {
     if (path)
         return write_whole_file(
@@ -119,7 +125,8 @@ exit_status command_run(const command_options *options, char *message) {
     session_open(&current, options, FOR_CHECKING);
     sum_problem problem = {0};
     exit_status status = STATUS_BAD_INPUT;
-    if (outputs_are_sound(options, message) && read_problem(&current, &problem, message))
+    if (format_is_known(options->out, message) && outputs_are_sound(options, message) &&
+        read_problem(&current, &problem, message))
         status = run_problem(&current, &problem, message);
     problem_free(&problem);
     session_close(&current);

@@ -140,15 +140,16 @@ static void tell_namesakes_apart(session *current) {
 static implementation_record describe(const implementation *impl, const machine_record *machine) {
     static const char *const clocks[] = {"measured", "modelled", "none"};
     const plugin_facts *facts = &impl->facts;
-    const bool is_host = impl->opening == VERDICT_PASS && !facts->has_own_memory;
+    const bool is_open = impl->opening == VERDICT_PASS, is_host = is_open && !facts->has_own_memory;
     return (implementation_record){
         .name = impl->name,
         .device = !*facts->device && is_host ? machine->cpu : facts->device,
         .driver = facts->driver,
         .configuration = facts->configuration,
-        .clock = clocks[facts->clock < COUNT_OF(clocks) ? facts->clock : SEGSUM_CLOCK_NONE],
+        .clock =
+            clocks[is_open && facts->clock < COUNT_OF(clocks) ? facts->clock : SEGSUM_CLOCK_NONE],
         .binding = implementation_binding(impl),
-        .thread_count = facts->thread_count,
+        .thread_count = is_open ? facts->thread_count : 0,
         .options = impl->settings->options,
         .option_count = impl->settings->option_count,
     };

@@ -25,6 +25,14 @@ void gate_results_free(gate_results *results) {
     free(results->rows);
 }
 
+/* For the keys that every row has. */
+static void add_number_or_null(cJSON *object, const char *key, double number) {
+    if (isfinite(number))
+        json_add_number(object, key, number);
+    else
+        must(cJSON_AddNullToObject(object, key));
+}
+
 void gate_write_json(FILE *stream, const void *content) {
     const gate_results *results = content;
     cJSON *root = must(cJSON_CreateObject());
@@ -44,11 +52,12 @@ void gate_write_json(FILE *stream, const void *content) {
         if (is_skipped)
             continue;
         json_add_text(object, "verdict", gate_verdict_name(row->decision.verdict));
-        if (row->decision.verdict == GATE_ERROR)
+        const bool is_error = row->decision.verdict == GATE_ERROR;
+        add_number_or_null(object, "ratio", is_error ? NAN : row->decision.ratio);
+        add_number_or_null(object, "low", is_error ? NAN : row->decision.low);
+        add_number_or_null(object, "high", is_error ? NAN : row->decision.high);
+        if (is_error)
             continue;
-        json_add_number(object, "ratio", row->decision.ratio);
-        json_add_number(object, "low", row->decision.low);
-        json_add_number(object, "high", row->decision.high);
         json_add_number(object, "pairs", (double)row->pair_count);
         json_add_number(object, "baseline_seconds", row->baseline_seconds);
         json_add_number(object, "candidate_seconds", row->candidate_seconds);

@@ -56,7 +56,8 @@ static void add_implementation(cJSON *object, const implementation_record *recor
     json_add_text(object, "driver", record->driver);
     json_add_text(object, "configuration", record->configuration);
     json_add_text(object, "clock", record->clock);
-    json_add_number(object, "threads", record->thread_count);
+    if (record->thread_count > 0)
+        json_add_number(object, "threads", record->thread_count);
     json_add_text(object, "binding", record->binding);
     json_add_texts(object, "options", record->options, record->option_count);
 }

@@ -15,11 +15,11 @@ function(segsum_add_unit_test source)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-# segsum_add_command_test(FILE): a pytest file that runs the built program (see conftest.py).
+# segsum_add_command_test(FILE [pytest option...]): a pytest file that runs the built program (see conftest.py).
 function(segsum_add_command_test source)
   cmake_path(GET source STEM name)
   add_test(NAME ${name}
-    COMMAND ${SEGSUM_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    COMMAND ${SEGSUM_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${ARGN})
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     SEGSUM_BUILD=${PROJECT_BINARY_DIR} SEGSUM_SANITIZE=${SEGSUM_SANITIZE} PYTHONDONTWRITEBYTECODE=1)
 endfunction()

@@ -7,12 +7,17 @@ segsum_add_plugin(steady SOURCES plugins/scripted.c FOLDER ${SEGSUM_TEST_PLUGINS
 segsum_add_plugin(moody SOURCES plugins/scripted.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial} NAME="moody" MOOD_VARIABLE="MOOD")
 
-foreach(test usage run check bench gate)
+foreach(test usage run check bench)
   segsum_add_command_test(test_${test}.py)
 endforeach()
 
-# A sanitizer would answer some of these mistakes before the checker could.
-if(NOT SEGSUM_SANITIZE)
-  segsum_add_command_test(test_faulty_plugins.py)
+if(SEGSUM_SANITIZE)
+  # Sanitized workers are slow to start, so one gate stands for each way that a gate can end.
+  segsum_add_command_test(test_gate.py -k "one_slow or baseline_fails or must_conform or too_short")
+else()
+  segsum_add_command_test(test_gate.py)
   segsum_add_command_test(test_gate_against.py)
+  # A sanitizer would answer some of these mistakes before the checker could.
+  segsum_add_command_test(test_faulty_plugins.py)
+  set_tests_properties(test_faulty_plugins PROPERTIES COST 100) # the longest, so it starts first
 endif()

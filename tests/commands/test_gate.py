@@ -1,14 +1,11 @@
 """Times come from a plugin's made-up timer, so every verdict here is certain."""
 
 import json
-import os
 import shutil
 import subprocess
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-
-SANITIZED = bool(os.environ.get("SEGSUM_SANITIZE"))
 
 
 @pytest.fixture
@@ -57,7 +54,6 @@ def test_a_slowdown_within_the_margin_passes(gate):
     assert gate("slowed", "--margin", 20, status=0, slower=15)["verdict"] == "pass"
 
 
-@pytest.mark.skipif(SANITIZED, reason="a thousand sanitized workers take too long to start")
 @pytest.mark.parametrize(("policy", "status"), [([], 3), (["pass"], 0), (["fail"], 1)])
 def test_noise_is_inconclusive_after_every_stage(gate, policy, status):
     options = [f"--inconclusive={word}" for word in policy]
@@ -74,6 +70,7 @@ def test_a_workload_that_the_candidate_fails_is_an_error(gate, mood):
     result = gate("moody", status=1, MOOD=mood)
     assert result["verdict"] == "error"
     assert verdicts(result) == {"dense/tall-axis1": "pass", "ragged/giant": "error"}
+    assert [result["results"][1][key] for key in ("ratio", "low", "high")] == [None] * 3
 
 
 def test_a_workload_that_the_baseline_fails_is_skipped(gate):

@@ -71,5 +71,8 @@ class TestRun:
         assert "never written" in done.stderr
         assert not (tmp_path / "out.npy").exists()
 
+    def test_a_format_that_is_not_written_is_refused(self, segsum):
+        assert ".npy or .json" in segsum(*RAGGED, "--out", "sums.csv", status=2).stderr
+
     def test_an_unclaimed_call_is_refused(self, segsum, plugin):
         assert "ragged" in segsum(*RAGGED, "--impl", plugin("narrow"), status=2).stderr

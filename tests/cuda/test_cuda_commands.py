@@ -16,7 +16,10 @@ def test_the_emulated_kernels_pass_the_corpus(check):
     rows = kernel_rows(check("--impl", "cuda-emulated"))
     assert {row["dtype"] for row in rows} == {"int32", "int64", "float32", "float64"}
     not_passed = [(row["case"], row["message"]) for row in rows if row["status"] != "pass"]
-    assert not_passed == [("large-float32-count-past-2p24", "claims up to 1048576 elements only")]
+    assert not_passed == [
+        (name, "claims up to 1048576 elements only")
+        for name in ("large-ragged-million-rows", "large-float32-count-past-2p24")
+    ]
 
 
 @pytest.mark.parametrize("order", ["forward", "reverse"])
