@@ -1,5 +1,5 @@
-/* A whole plugin. Build:  cc -shared -fPIC -O2 $(pkg-config --cflags segsum) plugin.c -o mykernel.so
- *                 Check:  segsum check --impl ./mykernel.so */
+/* Build:  cc -shared -fPIC -O2 $(pkg-config --cflags segsum) plugin.c -o mykernel.so
+ * Check:  segsum check --impl ./mykernel.so */
 #include <segsum/plugin.h>
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
