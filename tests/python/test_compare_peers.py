@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -53,6 +54,34 @@ def test_the_table_holds_one_run_s_figures_and_names_the_missing(compare, tmp_pa
     assert table.endswith("Missing: jax (it did not load).\n")
     assert table == (tmp_path / "out/peers.md").read_text()
     assert "numpy" in (tmp_path / "out/peers.html").read_text()
+
+
+def test_several_runs_give_the_median_of_each_run_s_lead(compare, source, tmp_path):
+    compare("numpy", "--sizes", "32K", "--filter", "^sorted/w3$")
+    results = json.loads((tmp_path / "out/peers.json").read_text())
+
+    def save(name):
+        (tmp_path / name).write_text(json.dumps(results))
+        return tmp_path / name
+
+    def table(*paths):
+        command = [sys.executable, source / "bench/peers/table.py", *paths]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    runs = []
+    for speeds in (10, 2), (20, 10), (30, 5):
+        for row, speed in zip(results["benchmarks"], speeds, strict=True):
+            row["bytes_per_second"] = speed * 1e9
+        runs.append(save(f"{len(runs)}.json"))
+    assert "| 5.0 | 5.00× (2.00 to 6.00) |" in table(*runs).stdout
+
+    results["untimed"] = [{**results["benchmarks"].pop(), "status": "crash"}]
+    assert "| crash | – |" in table(*runs, save("crashed.json")).stdout
+
+    results["context"]["machine"]["cpus"] += 1
+    refused = table(*runs, save("elsewhere.json"))
+    assert refused.returncode == 2
+    assert "differ in 'machine'" in refused.stderr
 
 
 @pytest.mark.parametrize(
