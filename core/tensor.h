@@ -11,8 +11,7 @@ static inline bool dtype_is_float(segsum_dtype dtype) {
 /* False if the extents other than 0 multiply to 2^60 or more, where byte counts would overflow. */
 bool shape_fits(const int64_t *shape, int32_t rank);
 
-/* The rest need a rank and a shape that fit. A tensor without a dtype is absent, and has nothing.
- */
+/* The rest need a rank and a shape that fit. A tensor without a dtype is absent and empty. */
 int64_t shape_product(const int64_t *shape, int32_t rank);
 int64_t tensor_count(const segsum_tensor *tensor);
 size_t tensor_bytes(const segsum_tensor *tensor);

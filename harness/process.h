@@ -24,8 +24,7 @@ typedef struct {
 bool process_start(child_process *child, const char *const *arguments, const char *const *settings,
                    bool interactive, char *message);
 
-/* Waits until the channel can be read or is closed. False after `seconds`, which may be INFINITY.
- */
+/* Waits until the channel is readable or closed. False after `seconds`, which may be INFINITY. */
 bool process_await(child_process *child, double seconds);
 
 /* Stops all of its threads, so that none spins while another process is timed; and lets them go. */

@@ -1,6 +1,5 @@
 /* Seeded numbers from integer arithmetic alone, so that they are the same on every machine
- * (SplitMix64, by Steele, Lea and Flood). Case files depend on this sequence: it can never change.
- */
+ * (SplitMix64, by Steele, Lea and Flood). Case files depend on this sequence, so it is fixed. */
 #ifndef HARNESS_RANDOM_H
 #define HARNESS_RANDOM_H
 

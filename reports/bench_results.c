@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double highest_credible_fraction = 1.15, nanoseconds = 1e9;
+static const double nanoseconds = 1e9;
 
 void bench_results_free(bench_results *results) {
     for (size_t i = 0; i < results->count; i++) {
@@ -25,7 +25,7 @@ char *bench_run_name(const implementation_record *impl, const workload_record *w
 }
 
 const char *bench_warning(const bench_row *row) {
-    return row->fraction_of_limit > highest_credible_fraction
+    return row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION
                ? "above the limit: the probe is weak, or work was skipped"
                : NULL;
 }

@@ -5,6 +5,9 @@
 #include "reports/verdict.h"
 #include "reports/workload_record.h"
 
+/* Above this fraction of the limit, the probe is weak or work was skipped. */
+#define HIGHEST_CREDIBLE_FRACTION 1.15
+
 /* One repetition, or one statistic over all of them. */
 typedef struct {
     int64_t iterations, repetition_index, repetition_count;

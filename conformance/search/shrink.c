@@ -5,9 +5,9 @@
 
 #include "conformance/search/edits.h"
 #include "conformance/search/outline.h"
+#include "harness/clock.h"
 
 #include <sys/param.h>
-#include <time.h>
 
 /* After this many tests in a row that pass, a sweep only samples what is left: the failure probably
  * needs the size that it has. */
@@ -30,14 +30,8 @@ typedef struct {
 
 typedef enum { NOT_TESTED, PASSED, KEPT } attempt_result;
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static bool has_time(const shrinker *search) {
-    return seconds_now() < search->deadline;
+    return clock_seconds() < search->deadline;
 }
 
 static attempt_result attempt(shrinker *search, problem_edit *edit, edit_range range) {
@@ -126,7 +120,8 @@ static void simplify(shrinker *search) {
 }
 
 void shrink(sum_problem *problem, failure_test *still_fails, void *context, double seconds) {
-    shrinker search = {problem, outline_of(problem), still_fails, context, seconds_now() + seconds};
+    shrinker search = {problem, outline_of(problem), still_fails, context,
+                       clock_seconds() + seconds};
     if (search.outline.output_count == 0)
         return;
     do {

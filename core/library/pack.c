@@ -21,8 +21,7 @@ bool tensor_is_packed(const segsum_tensor *tensor) {
     return first_packed_axis(tensor) == 0;
 }
 
-/* The constant sizes become single moves, where a call of memcpy() would cost several times more.
- */
+/* The constant sizes become single moves, several times cheaper than a call of memcpy(). */
 static inline void copy_run(char *to, const char *from, size_t bytes) {
     if (bytes == 4)
         memcpy(to, from, 4);

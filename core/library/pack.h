@@ -10,8 +10,7 @@ bool tensor_is_packed(const segsum_tensor *tensor);
 /* Copies its elements, last axis fastest. */
 void tensor_pack(const segsum_tensor *tensor, void *to);
 
-/* Points a tensor that is not packed at a packed copy, which it also stores in *copy to be freed.
- */
+/* Points a tensor that is not packed at a packed copy, which the caller frees from *copy. */
 segsum_status tensor_ensure_packed(segsum_tensor *tensor, void **copy, segsum_error *error);
 
 typedef struct {

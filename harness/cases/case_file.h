@@ -29,8 +29,7 @@ void case_set_free(case_set *set);
 
 /* Builds the inputs; a workload's at `size` elements, which is at least its least size. Gives
  * SEGSUM_TOO_LARGE, before allocating, if their size overflows or passes `max_bytes`; and
- * SEGSUM_BAD_ARGUMENT for a fault of the file. Whatever the operator refuses is not such a fault.
- */
+ * SEGSUM_BAD_ARGUMENT for a fault of the file. What the operator refuses is no such fault. */
 segsum_status case_build(const case_entry *entry, int64_t size, size_t max_bytes,
                          sum_problem *built, char *message);
 

@@ -56,8 +56,7 @@ void tensor_write_json(FILE *stream, const void *tensor) {
     fputc('\n', stream);
 }
 
-/* Names come from paths and notes from plugins, so either may hold bytes that the reader refuses.
- */
+/* Names come from paths and notes from plugins, and may hold bytes that the reader refuses. */
 static void write_text(FILE *stream, const char *key, const char *text, bool is_name) {
     char *clean = must(strdup(text));
     const size_t length = strlen(clean);

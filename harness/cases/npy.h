@@ -13,8 +13,7 @@ typedef struct {
     bool is_swapped, is_fortran_order;
 } npy_header;
 
-/* With `widen`, integers of every type are read as int64. Leaves the stream at the first element.
- */
+/* With `widen`, every integer type is read as int64. Leaves the stream at the first element. */
 bool npy_read_header(FILE *stream, bool widen, npy_header *header, char *message);
 /* Into a tensor made after the header's view. */
 bool npy_read_elements(FILE *stream, const npy_header *header, const segsum_tensor *tensor,

@@ -93,8 +93,7 @@ void explain_mismatch(const segsum_request *request, const segsum_tensor *output
     const segsum_tensor stale = {.data = &before, .dtype = output->dtype};
     const bool is_poison =
         poison >= 0 && memcmp((char *)output->data + found->element * size, stale.data, size) == 0;
-    /* All ones is also -1, and a NaN that arithmetic hands on: so the kernel may have written it.
-     */
+    /* All ones is also -1, and a NaN that arithmetic hands on: the kernel may have written it. */
     const bool untouched = is_poison && poison != UINT8_MAX;
 
     snprintf(message, SEGSUM_MESSAGE_SIZE, "output%s %s%s",

@@ -1,8 +1,7 @@
 #ifndef HARNESS_WORKER_FLOAT_MODE_H
 #define HARNESS_WORKER_FLOAT_MODE_H
 
-/* Puts this thread's floating-point mode back to the default. Says how it differed, or gives NULL.
- */
+/* Resets this thread's floating-point mode to the default. Says how it differed, or gives NULL. */
 const char *restore_float_mode(void);
 
 #endif

@@ -5,8 +5,7 @@
 #include <segsum/plugin.h>
 #include <stdbool.h>
 
-/* One way to read. Which is fastest depends on the machine, and on the cache that the data is in.
- */
+/* One way to read. Which is fastest depends on the machine, and on which cache holds the data. */
 typedef struct {
     int thread_count;
     int stream_count; /* for each thread: 1 or 4 */

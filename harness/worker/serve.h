@@ -7,8 +7,7 @@
 /* Call first: ties the process's life to its parent's, and keeps what it prints from being lost. */
 SEGSUM_EXPORT void segsum_worker_begin(void);
 
-/* Answers orders until segsum hangs up. With a `failure`, says only that the plugin did not load.
- */
+/* Answers orders until segsum hangs up. With a `failure`, says only that loading failed. */
 SEGSUM_EXPORT void segsum_worker_serve(const segsum_plugin *table, const char *failure);
 
 #endif

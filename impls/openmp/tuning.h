@@ -1,5 +1,4 @@
-/* The constants that were chosen by measurement (on AMD Zen 3 and 5), or to keep the error bound.
- */
+/* Constants chosen by measurement (on AMD Zen 3 and 5), or to keep the error bound. */
 #ifndef OPENMP_TUNING_H
 #define OPENMP_TUNING_H
 

@@ -34,8 +34,7 @@ static inline int64_t share_start(int64_t total, int64_t count, int64_t index) {
     return total / count * index + smaller(total % count, index);
 }
 
-/* The whole vectors in `bytes`, but at least one: too small a memory then overflows, and says so.
- */
+/* The whole vectors in `bytes`, but at least one: too small a memory then faults. */
 static inline int64_t whole_vectors(int64_t bytes) {
     return larger(bytes / VECTOR_BYTES, 1) * VECTOR_BYTES;
 }

@@ -50,8 +50,7 @@ SEGSUM_EXPORT segsum_status segsum_ragged_clone(const segsum_ragged *ragged, seg
                                                 segsum_error *error);
 
 /* Copies one or more parts, of one dtype and one inner shape, into a new ragged tensor. Axis 0 puts
- * their rows one after another. Axis 1 joins row i of each, so they need the same number of rows.
- */
+ * their rows one after another. Axis 1 joins row i of each, so they need equally many rows. */
 SEGSUM_EXPORT segsum_status segsum_ragged_concat(const segsum_ragged *const *parts,
                                                  size_t part_count, int32_t axis,
                                                  segsum_ragged **joined, segsum_error *error);
@@ -62,8 +61,7 @@ SEGSUM_EXPORT void segsum_ragged_free(segsum_ragged *ragged);
 /* The number of rows. */
 SEGSUM_EXPORT int64_t segsum_ragged_length(const segsum_ragged *ragged);
 
-/* Packed views, valid until `ragged` is freed. Values may be written through them; splits may not.
- */
+/* Packed views, valid until `ragged` is freed. Only the values may be written through them. */
 SEGSUM_EXPORT segsum_tensor segsum_ragged_values(const segsum_ragged *ragged);
 SEGSUM_EXPORT segsum_tensor segsum_ragged_row_splits(const segsum_ragged *ragged);
 

@@ -4,8 +4,7 @@
  * No function prints, aborts or keeps global state. One that returns a status fills in `error`,
  * which may be NULL, when it fails. A call keeps no pointer that it is given, and never writes an
  * input. Any thread may call any function: calls on one context take turns, and different contexts
- * run side by side. Only closing or freeing a handle must wait until its other calls have returned.
- */
+ * run side by side. Only closing or freeing a handle must wait for its other calls to return. */
 #ifndef SEGSUM_SEGSUM_H
 #define SEGSUM_SEGSUM_H
 

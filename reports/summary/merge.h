@@ -16,8 +16,8 @@ typedef struct {
 
 typedef struct {
     const subject *by;
-    const result_row
-        *row; /* of repeats, the worst and then the newest; of repetitions, the median */
+    /* Of repeats, the worst and then the newest; of repetitions, the median. */
+    const result_row *row;
     const result_row *repeated; /* one that was set aside for it, or NULL */
     double rate_low, rate_high; /* the spread, which holds the rate */
 } entry;

@@ -1,5 +1,7 @@
 #include "reports/summary/sections.h"
 
+#include "reports/bench_results.h"
+
 /* GitHub takes 65,536 characters in a comment. */
 enum { BRIEF_FAILURES_EACH = 5, BRIEF_FAILURES = 25, BRIEF_MESSAGE_BYTES = 600 };
 
@@ -18,7 +20,7 @@ bool is_first_of_machine(const result_set *results, size_t position) {
 }
 
 bool is_suspect(const result_row *row) {
-    return *row->warning || row->fraction_of_limit > 1.15;
+    return *row->warning || row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION;
 }
 
 cell subject_cell(const subject *by) {

@@ -1,5 +1,4 @@
-/* Random calls of all six operators, with random strides, against sums made one element at a time.
- */
+/* Random calls of all six operators, with random strides, against sums made element by element. */
 #include "tests/library/support.h"
 
 #include <pthread.h>

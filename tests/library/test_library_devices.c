@@ -1,5 +1,4 @@
-/* The library's side of the plugin interface, seen from a plugin built against the first plugin.h.
- */
+/* The library's side of the plugin interface, seen from a plugin built on the first plugin.h. */
 #include "tests/library/support.h"
 
 #include <pthread.h>

@@ -1,6 +1,7 @@
 /* The parts of the plugin's contract that no case file reaches. */
 #include "core/device.h"
 #include "core/plugin_file.h"
+#include "harness/clock.h"
 #include "tests/unit.h"
 
 #include <string.h>
@@ -76,12 +77,6 @@ static void assert_output(float first, float second) {
     assert_true(sums[0] == first && sums[1] == second);
 }
 
-static double wall_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 TEST(an_invalid_index_is_deferred_and_reported_once) {
     open_with_buffers(OPENCL);
     succeeds(run_split_at(5));
@@ -97,7 +92,7 @@ TEST(the_timer_spans_the_first_to_the_last_command) {
     open_with_buffers(OPENCL);
     const struct timespec pause = {.tv_nsec = 20000000};
     double seconds = -1;
-    const double before = wall_seconds();
+    const double before = clock_seconds();
     succeeds(device.plugin.start_timer(device.handle, message));
     for (int i = 0; i < 3; i++) {
         succeeds(run_split_at(1));
@@ -105,7 +100,7 @@ TEST(the_timer_spans_the_first_to_the_last_command) {
         nanosleep(&pause, NULL);
     }
     succeeds(device.plugin.stop_timer(device.handle, &seconds, message));
-    assert_true(seconds > 0.039 && seconds < wall_seconds() - before);
+    assert_true(seconds > 0.039 && seconds < clock_seconds() - before);
 
     succeeds(device.plugin.start_timer(device.handle, message));
     succeeds(device.plugin.stop_timer(device.handle, &seconds, message));

@@ -263,8 +263,7 @@ TEST(shuffled_indices_are_invalid) {
     }
 }
 
-/* Parts long enough to be read as streams, and an output large enough to be written past the cache.
- */
+/* Parts long enough to be read as streams, and an output large enough to bypass the cache. */
 TEST(large_calls_equal_serial) {
     static const int64_t shapes[][3] = {
         {1, 1500007, 1}, {1, 500009, 3}, {2, 1301, 601}, {(4 << 20) + 3, 1, 1}};

@@ -97,8 +97,7 @@ bool wait_together(const Thread &a, const Thread &b) {
            (a.site.file == b.site.file || strcmp(a.site.file, b.site.file) == 0);
 }
 
-/* A thread that `thread` waits for in vain, if any. Lanes past the end of the block do not count.
- */
+/* A thread that `thread` waits for in vain, if any. Lanes past the block's end do not count. */
 const Thread *absentee(const Thread &thread) {
     const bool whole_block = thread.state == State::AT_BARRIER;
     const size_t first = whole_block ? 0 : thread.rank / warpSize * warpSize;

@@ -55,11 +55,9 @@ enum {
     SEGSUM_RAGGED = 1 << 0,
     /* The rows r with indices[r] == s. The ids lie in [0, segment_count) and never decrease. */
     SEGSUM_SORTED = 1 << 1,
-    /* As SEGSUM_SORTED, and no id exceeds the one before by more than 1. The first may be above 0.
-     */
+    /* As SEGSUM_SORTED, and ids rise in steps of at most 1. The first may be above 0. */
     SEGSUM_SORTED_NO_GAPS = 1 << 2,
-    /* The rows r with indices[r] == s. The ids lie below segment_count; negative ones are dropped.
-     */
+    /* The rows r with indices[r] == s. Ids lie below segment_count; negative ones are dropped. */
     SEGSUM_UNSORTED = 1 << 3,
     /* Rows s * segment_length up to (s + 1) * segment_length. There are no indices. */
     SEGSUM_AXIS = 1 << 4,
@@ -120,8 +118,8 @@ typedef struct segsum_call {
     const segsum_buffer *values;
     const segsum_buffer *indices;
     const segsum_buffer *output;
-    const segsum_buffer
-        *workspace; /* SEGSUM_WORKSPACE_ALIGNMENT-aligned; holds anything at first */
+    /* Aligned to SEGSUM_WORKSPACE_ALIGNMENT. It holds anything at first. */
+    const segsum_buffer *workspace;
 } segsum_call;
 
 typedef struct segsum_option {
