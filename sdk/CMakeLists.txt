@@ -6,10 +6,14 @@ target_include_directories(segsum_sdk INTERFACE
 
 add_subdirectory(xpu)
 
-# segsum_add_missing_plugin(NAME REASON): a built-in plugin that only says why it was not built.
+# segsum_add_missing_plugin(NAME REASON [FOLDER folder]): a plugin that only says why it was not built.
 function(segsum_add_missing_plugin name reason)
+  cmake_parse_arguments(arg "" FOLDER "" ${ARGN})
+  if(NOT arg_FOLDER)
+    set(arg_FOLDER ${SEGSUM_PLUGIN_FOLDER})
+  endif()
   segsum_add_plugin(${name} SOURCES ${PROJECT_SOURCE_DIR}/sdk/missing_plugin.c
-    DEFINITIONS MISSING_NAME="${name}" MISSING_REASON="${reason}" FOLDER ${SEGSUM_PLUGIN_FOLDER})
+    DEFINITIONS MISSING_NAME="${name}" MISSING_REASON="${reason}" FOLDER ${arg_FOLDER})
 endfunction()
 
 # A project that includes this one may well have targets of these names.

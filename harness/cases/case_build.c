@@ -110,7 +110,7 @@ static bool read_expectation(const case_entry *entry, expectation *expected, cha
     if (!error == !member(json, "output") || (position && !error))
         return FAIL(message,
                     "expect: give either \"output\", or \"error\" and perhaps \"position\"");
-    if (cJSON_IsString(error))
+    if (error && cJSON_IsString(error))
         expected->error = operator_error_named(error->valuestring);
     if (error && !expected->error) {
         char wanted[SEGSUM_MESSAGE_SIZE] = "one of";
@@ -134,7 +134,9 @@ bool case_check(case_entry *entry, char *message) {
 }
 
 static segsum_status open_input(tensor_source *source, size_t *used, char *message) {
-    const bool opened = !source->json || tensor_source_open(source, message);
+    if (!source->json)
+        return SEGSUM_OK;
+    const bool opened = tensor_source_open(source, message);
     if (opened && check_memory(&source->view, source->max_bytes, used, message))
         return SEGSUM_OK;
     fail_in_input(source, message);

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t FLUSH_CACHE_SIZES = 4;
 
 /* This file is linked into each plugin, so each has its own. */
-CudaKernels kernels;
+CudaKernels own_kernels;
 
 struct Session {
     Device device = {};
@@ -98,7 +98,7 @@ segsum_status take_options(const segsum_open_request &request, char *message) {
     if (request.option_count == 0)
         return SEGSUM_OK;
     return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION, "unknown option '%s': %s takes none",
-                       segsum_option_at(&request, 0)->key, kernels.name);
+                       segsum_option_at(&request, 0)->key, own_kernels.name);
 #endif
 }
 
@@ -128,13 +128,13 @@ segsum_status open(const segsum_open_request *request, void **device, segsum_dev
 
 segsum_status run(void *device, const segsum_call *call, char *message) {
     return on_device(device, "launch a kernel", message, [&](Session &session) {
-        SEGSUM_CUDA_TRY(kernels.enqueue(session.device, *call));
+        SEGSUM_CUDA_TRY(own_kernels.enqueue(session.device, *call));
         return cudaGetLastError(); /* where <<<>>> leaves its errors */
     });
 }
 
 size_t workspace_size(void * /*device*/, const segsum_call *call) {
-    return kernels.workspace_size ? kernels.workspace_size(*call) : 0;
+    return own_kernels.workspace_size ? own_kernels.workspace_size(*call) : 0;
 }
 
 segsum_status synchronise(void *device, char *message) {
@@ -212,11 +212,12 @@ segsum_status flush_cache(void *device, char *message) {
     });
 }
 
-segsum_plugin make_table(const CudaKernels &given, const segsum_claim *claims, size_t claim_count) {
-    kernels = given;
-    segsum_plugin table = {sizeof table, SEGSUM_PLUGIN_ABI, SEGSUM_CLOCK_MEASURED, given.name,
+segsum_plugin make_table(const CudaKernels &kernels, const segsum_claim *claims,
+                         size_t claim_count) {
+    own_kernels = kernels;
+    segsum_plugin table = {sizeof table, SEGSUM_PLUGIN_ABI, SEGSUM_CLOCK_MEASURED, kernels.name,
                            claims,       claim_count,       sizeof *claims,        run};
-    table.description = given.description;
+    table.description = kernels.description;
     table.workspace_size = workspace_size;
     table.count_devices = count_devices;
     table.open = open;
@@ -239,9 +240,9 @@ segsum_plugin make_table(const CudaKernels &given, const segsum_claim *claims, s
 
 } // namespace
 
-const segsum_plugin *cuda_plugin(const CudaKernels &given, const segsum_claim *claims,
+const segsum_plugin *cuda_plugin(const CudaKernels &kernels, const segsum_claim *claims,
                                  size_t claim_count) {
-    static const segsum_plugin table = make_table(given, claims, claim_count);
+    static const segsum_plugin table = make_table(kernels, claims, claim_count);
     return &table;
 }
 

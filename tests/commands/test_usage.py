@@ -108,6 +108,12 @@ def test_list_shows_claims_and_why_one_is_unavailable(segsum, plugin, tmp_path):
     assert "unavailable: no such hardware" in text
 
 
+@pytest.mark.parametrize("command", ["list", "check", "bench"])
+def test_a_plugin_that_was_not_built_says_why(segsum, plugin, command):
+    done = segsum(command, "--impl", plugin("unbuilt"), status=2)
+    assert "built without its toolkit" in done.stdout + done.stderr
+
+
 def test_a_file_that_is_no_plugin_is_refused(segsum, build, tmp_path):
     (tmp_path / "notes.so").write_text("not a shared object")
     assert "not a loadable plugin" in segsum("check", "--impl", "notes.so", status=2).stderr

@@ -27,8 +27,9 @@ private:
     void (*function_)();
     boost::context::stack_context stack_;
     boost::context::detail::fcontext_t other_side_;
-    const void *caller_stack_ = nullptr;
-    size_t caller_stack_size_ = 0;
+    /* For AddressSanitizer alone. */
+    [[maybe_unused]] const void *caller_stack_ = nullptr;
+    [[maybe_unused]] size_t caller_stack_size_ = 0;
 };
 
 } // namespace segsum::emulator
