@@ -55,6 +55,7 @@ ALWAYS_INLINE void sum_narrow_rows(const tile *segments, int width, int rows_per
 /* Segments that hold enough work to hide a mispredicted exit. */
 ALWAYS_INLINE void sum_vector_rows(const tile *segments, int64_t width, int vector_count) {
     const int64_t room = segments->limit - segments->values - vector_count * LANES;
+    const int64_t ahead = streaming_distance(PREFETCH_BYTES);
     segsum_value *output = segments->output, *output_end = output + segments->count * width;
 
     for (int i = 0; output < output_end; i++, output += width) {
@@ -66,7 +67,7 @@ ALWAYS_INLINE void sum_vector_rows(const tile *segments, int64_t width, int vect
         }
         vector sums[MAX_ROW_VECTORS] = {0};
         for (; row < end; row += width) {
-            prefetch_span(row, vector_count * VECTOR_BYTES, PREFETCH_BYTES);
+            prefetch_span(row, vector_count * VECTOR_BYTES, ahead);
             for (int v = 0; v < vector_count; v++)
                 sums[v] += load(row + v * LANES);
         }

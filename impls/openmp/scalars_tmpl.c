@@ -21,8 +21,8 @@ ALWAYS_INLINE vector sum_within(int reach, const segsum_value *values, int32_t c
 }
 
 ALWAYS_INLINE segsum_value sum_medium_run(const segsum_value *values, int32_t count,
-                                          const segsum_value *limit) {
-    prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+                                          const segsum_value *limit, int64_t bytes_ahead) {
+    prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, bytes_ahead);
     if (limit - values >= MEDIUM_RUN)
         return sum_lanes(sum_within(MEDIUM_RUN, values, count));
     segsum_value sum = 0;
@@ -33,13 +33,15 @@ ALWAYS_INLINE segsum_value sum_medium_run(const segsum_value *values, int32_t co
 
 /* STREAM_COUNT consecutive runs of `share` values each, a multiple of LINE_WIDTH. */
 static segsum_value sum_streams(const segsum_value *values, int64_t share) {
+    const int64_t ahead = streaming_distance(STREAM_PREFETCH_BYTES);
     segsum_total total = {0};
     for (int64_t at = 0; at < share;) {
         const int64_t block_end = smaller(share, at + BLOCK_ADDITIONS * LINE_WIDTH);
         vector sums[STREAM_COUNT] = {0};
         for (; at < block_end; at += LINE_WIDTH)
             for (int s = 0; s < STREAM_COUNT; s++) {
-                prefetch(values + s * share + at, STREAM_PREFETCH_BYTES);
+                if (ahead > 0)
+                    prefetch(values + s * share + at, ahead);
                 sums[s] += sum_whole(values + s * share + at, LINE_WIDTH);
             }
         for (int s = 1; s < STREAM_COUNT; s++)
@@ -63,12 +65,14 @@ static segsum_value sum_long_run(const segsum_value *values, int32_t count,
         const segsum_value first = sum_long_run(values, half, limit);
         return first + sum_long_run(values + half, count - half, limit);
     }
+    const int64_t ahead = streaming_distance(PREFETCH_BYTES);
     vector sum = {0};
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
-        prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+        if (ahead > 0)
+            prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, ahead);
         sum += sum_whole(values, MEDIUM_RUN);
     }
-    return sum_lanes(sum) + sum_medium_run(values, count, limit);
+    return sum_lanes(sum) + sum_medium_run(values, count, limit, ahead);
 }
 
 /* Bit i is set if i < count. */
@@ -106,8 +110,9 @@ static void sum_one_by_one(tile *segments, uint64_t chosen) {
         const int i = __builtin_ctzll(chosen);
         const segsum_value *run = segments->values + segments->starts[i];
         const int32_t count = segments->lengths[i];
-        segments->output[i] = count > MEDIUM_RUN ? sum_long_run(run, count, segments->limit)
-                                                 : sum_medium_run(run, count, segments->limit);
+        segments->output[i] = count > MEDIUM_RUN
+                                  ? sum_long_run(run, count, segments->limit)
+                                  : sum_medium_run(run, count, segments->limit, PREFETCH_BYTES);
         segments->lengths[i] = 0;
     }
 }

@@ -17,7 +17,7 @@ enum {
     /* Lets a tile count rows in 32 bits. */
     MAX_PART_STEPS = 1 << 30,
 
-    /* Mispredicted branches keep the processor from running ahead, so every loop prefetches. */
+    /* Mispredicted branches keep the processor from running ahead, so the loops prefetch. */
     PREFETCH_BYTES = 4 << 10,
     /* Some processors fetch only so far ahead along one stream of addresses: on Zen 3, one reads
      * at 70 to 85% of the rate of four. So a long segment is read as several. */

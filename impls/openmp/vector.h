@@ -102,4 +102,15 @@ ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_
         prefetch(from, bytes_ahead + byte);
 }
 
+/* How far to prefetch in a loop that does little but read in order. Zen 3 follows such a loop a
+ * tenth faster when no hint runs ahead of it. So there the distance points back, at lines that are
+ * in the cache: a large loop loses less to such a hint than to a branch around it. */
+static inline int64_t streaming_distance(int64_t bytes_ahead) {
+#ifdef TIER_AVX2
+    if (__builtin_cpu_is("znver3"))
+        return -bytes_ahead;
+#endif
+    return bytes_ahead;
+}
+
 #endif

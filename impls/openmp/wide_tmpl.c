@@ -53,10 +53,11 @@ static bool makes_streams(int64_t count, int64_t width) {
 void TIERED(sum_block)(segsum_value *sums, const segsum_value *values, int64_t count, int64_t width,
                        int64_t columns) {
     const int64_t share = makes_streams(count, width) ? count / STREAM_COUNT : 0;
+    const int64_t ahead = streaming_distance(STREAM_PREFETCH_BYTES);
     memset(sums, 0, (size_t)columns * sizeof *sums);
     for (int64_t row = 0; row < share; row++) {
         const row_group rows = {values + row * width, STREAM_COUNT, share * width};
-        add_rows(sums, rows, columns, STREAM_PREFETCH_BYTES);
+        add_rows(sums, rows, columns, ahead);
     }
     for (int64_t row = share * STREAM_COUNT; row < count; row++)
         add_rows(sums, (row_group){values + row * width, 1}, columns, PREFETCH_BYTES);
