@@ -21,14 +21,23 @@ void json_add_text(cJSON *object, const char *key, const char *text) {
         cJSON_AddItemToObject(object, key, create_text(text));
 }
 
-void json_add_number(cJSON *object, const char *key, double number) {
-    if (!isfinite(number))
-        return;
+static cJSON *create_number(double number) {
     char text[32];
     snprintf(text, sizeof text, "%.*g", DBL_DIG, number);
     if (strtod(text, NULL) != number)
         snprintf(text, sizeof text, "%.*g", DBL_DECIMAL_DIG, number);
-    must(cJSON_AddRawToObject(object, key, text));
+    return must(isfinite(number) ? cJSON_CreateRaw(text) : cJSON_CreateNull());
+}
+
+void json_add_number(cJSON *object, const char *key, double number) {
+    if (isfinite(number))
+        cJSON_AddItemToObject(object, key, create_number(number));
+}
+
+void json_add_numbers(cJSON *object, const char *key, const double *numbers, size_t count) {
+    cJSON *array = must(cJSON_AddArrayToObject(object, key));
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(array, create_number(numbers[i]));
 }
 
 void json_add_texts(cJSON *object, const char *key, const char *const *texts, size_t count) {

@@ -9,6 +9,7 @@
 /* Each leaves the key out if there is nothing to say: NULL, or a number that is not finite. */
 void json_add_text(cJSON *object, const char *key, const char *text);
 void json_add_number(cJSON *object, const char *key, double number);
+void json_add_numbers(cJSON *object, const char *key, const double *numbers, size_t count);
 void json_add_texts(cJSON *object, const char *key, const char *const *texts, size_t count);
 
 /* Appends an empty object, and returns it. */

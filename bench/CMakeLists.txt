@@ -1,8 +1,9 @@
-find_package(benchmark 1.7 REQUIRED)
+find_package(Threads REQUIRED)
 
 add_library(segsum_bench STATIC
-  google_benchmark.cc measure.c statistics.c workload.c gate/decision.c gate/duel.c gate/gate.c)
-target_link_libraries(segsum_bench PUBLIC segsum_cases segsum_results PRIVATE benchmark::benchmark)
+  contest.c entrant.c measure.c rounds.c slice.c workload.c limit/host_probe.c limit/stream.c
+  gate/decision.c gate/gate.c gate/lost_claims.c)
+target_link_libraries(segsum_bench PUBLIC segsum_cases segsum_results PRIVATE Threads::Threads)
 
 segsum_add_plugin(slowed SOURCES gate/slowed.c LIBRARIES segsum_core
   FOLDER ${PROJECT_BINARY_DIR}/tools)

@@ -1,134 +1,170 @@
 #include "bench/measure.h"
 
-#include "base/list.h"
-#include "bench/google_benchmark.h"
-#include "bench/statistics.h"
+#include "base/clock.h"
+#include "base/progress.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
+/* Enough for an interval that two stray rounds on either side do not move. */
+enum { LEAST_ROUNDS = 12 };
 /* A slice is long beside the waking of threads, and short beside the drift of a shared machine. */
-static const double slice_seconds = 0.004, default_min_seconds = 0.08;
-enum { LEAST_PAIRS = 15 };
+static const double slice_seconds = 0.003, default_round_seconds = 0.024;
+/* The calls are planned from the last round's times, and --benchmark_min_time is a least. */
+static const double headroom = 1.4;
+
+/* What is kept of an entrant's rounds, until it becomes a row. */
+typedef struct {
+    bool is_wanted;
+    bench_round *rounds;
+    size_t round_count;
+    sample fractions; /* of the limit, in each turn */
+    size_t doubt_counts[DOUBT_COUNT];
+} score;
 
 typedef struct {
-    implementation *impl;
-    bool cold;
-    int64_t slice_calls, probe_calls;
-    sample kernel_seconds, probe_seconds, fractions;
-    bench_row *row;
-    worker_reply reply;
-} timing;
+    round_schedule *schedule;
+    const measure_settings *settings;
+    score *scores; /* by contest, then by entrant */
+    int64_t repetition_count, rounds_each;
+    double start;
+} bench_plan;
 
-/* Each step returns whether the timing goes on. */
-static bool note(timing *t, verdict outcome) {
-    t->row->status = outcome;
-    return outcome == VERDICT_PASS;
+static score *scores_of(const bench_plan *plan, const contest *match) {
+    return &plan->scores[(size_t)(match - plan->schedule->contests) * match->entrant_count];
 }
 
-static bool time_span(timing *t, int64_t call_count, bool probe) {
-    return note(t, implementation_time(t->impl, call_count, probe, t->cold, &t->reply));
+static round_terms terms_of(const bench_plan *plan, int64_t round) {
+    const measure_settings *settings = plan->settings;
+    const double asked = headroom * settings->min_seconds / (double)plan->rounds_each;
+    return (round_terms){
+        .seconds = asked > 0 ? asked : default_round_seconds,
+        .slice_seconds = slice_seconds,
+        .exact_calls = (settings->iterations + round % plan->rounds_each) / plan->rounds_each,
+        .warm_up_seconds = settings->warm_up_seconds,
+        .cold = settings->cold,
+        .probes = true,
+    };
 }
 
-/* A whole slice of calls, after one of the probe. Leaves the calls' time in the reply. */
-static bool time_pair(timing *t) {
-    const bool has_probe = t->impl->facts.has_probe;
-    if (has_probe && !time_span(t, t->probe_calls, true))
-        return false;
-    const double probe = t->reply.seconds / (double)t->probe_calls;
-    if (!time_span(t, t->slice_calls, false))
-        return false;
-    const double kernel = t->reply.seconds / (double)t->slice_calls;
-    sample_add(&t->kernel_seconds, kernel);
-    if (has_probe) {
-        sample_add(&t->probe_seconds, probe);
-        sample_add(&t->fractions, probe / kernel);
+static void keep_round(score *kept, entrant *own) {
+    round_times *times = &own->latest;
+    for (size_t turn = 0; turn < times->probe_seconds.count; turn++)
+        sample_add(&kept->fractions, times->probe_seconds.items[turn] / times->seconds.items[turn]);
+    LIST_APPEND(kept->rounds, kept->round_count) =
+        (bench_round){times->total_seconds / (double)times->call_count,
+                      sample_median(&times->probe_seconds), times->call_count};
+    const timing_doubts doubts = entrant_clock_doubts(own);
+    for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        kept->doubt_counts[doubt] += doubts >> doubt & 1;
+}
+
+/* A model gives the same time in every round, so it takes one for each repetition. */
+static void choose_players(const bench_plan *plan, contest *match, int64_t round) {
+    for (size_t i = 0; i < match->entrant_count; i++) {
+        entrant *own = &match->entrants[i];
+        own->sits_out = !scores_of(plan, match)[i].is_wanted ||
+                        own->impl->timeout_count >= MAX_TIMEOUTS ||
+                        (entrant_is_modelled(own) && round % plan->rounds_each > 0);
     }
-    return true;
 }
 
-static bool time_calls(void *context, int64_t call_count, double *seconds) {
-    timing *t = context;
-    for (; call_count > 0; call_count -= t->slice_calls) {
-        if (!(call_count >= t->slice_calls ? time_pair(t) : time_span(t, call_count, false)))
+static bool play_round(const bench_plan *plan, int64_t round, char *message) {
+    round_schedule *schedule = plan->schedule;
+    const round_terms terms = terms_of(plan, round);
+    for (size_t at = 0; at < schedule->count; at++) {
+        contest *match = &schedule->contests[at];
+        choose_players(plan, match, round);
+        if (!contest_has_players(match))
+            continue;
+        const double rounds_done = (double)round + (double)at / (double)schedule->count;
+        progress_show(match->chosen->record.name,
+                      rounds_done / (double)(plan->repetition_count * plan->rounds_each),
+                      clock_seconds() - plan->start);
+        if (!rounds_visit(schedule, match, &terms, message))
             return false;
-        *seconds += t->reply.seconds;
+        for (size_t i = 0; i < match->entrant_count; i++)
+            if (entrant_plays(&match->entrants[i]))
+                keep_round(&scores_of(plan, match)[i], &match->entrants[i]);
     }
+    rounds_finish_round(schedule);
     return true;
 }
 
-static void keep_run(void *context, const gbench_run *run) {
-    bench_row *row = ((timing *)context)->row;
-    bench_run *kept = &LIST_APPEND(row->runs, row->run_count);
-    *kept = (bench_run){run->iterations, run->repetition_index, run->repetition_count,
-                        .is_ratio = run->is_ratio, .value = run->value};
-    snprintf(kept->aggregate, sizeof kept->aggregate, "%s", run->aggregate ? run->aggregate : "");
+/* Why an entrant that did not fail has no time after all. */
+static void withdraw_if_unsound(entrant *own, const score *kept, size_t round_count) {
+    const loaded_code *code = own->impl->code;
+    char message[MESSAGE_SIZE];
+    if (own->status != VERDICT_PASS)
+        return;
+    if (code->replaced && !FAIL(message, "%s was replaced on disk during the run", code->replaced))
+        entrant_stop(own, VERDICT_FAIL, message);
+    else if (kept->round_count < round_count &&
+             !FAIL(message, "given up after %d timeouts", MAX_TIMEOUTS))
+        entrant_stop(own, VERDICT_SKIP, message);
 }
 
-static bool size_slices(timing *t) {
-    return note(t,
-                workload_count_calls(t->impl, false, slice_seconds, &t->slice_calls, &t->reply)) &&
-           (!t->impl->facts.has_probe || note(t, workload_count_calls(t->impl, true, slice_seconds,
-                                                                      &t->probe_calls, &t->reply)));
-}
-
-static bool read_counters(timing *t) {
-    const plugin_facts *facts = &t->impl->facts;
-    if (facts->counter_count > 0 && t->slice_calls > 1 && !time_span(t, 1, false))
-        return false;
+/* Takes over the rounds. */
+static void add_figures(bench_row *row, const entrant *own, score *kept) {
+    const plugin_facts *facts = &own->impl->facts;
+    const bool transfers = facts->has_own_memory && facts->clock == SEGSUM_CLOCK_MEASURED;
+    row->rounds = kept->rounds;
+    row->round_count = kept->round_count;
+    kept->rounds = NULL;
+    row->fraction_of_limit = sample_median(&kept->fractions);
+    row->doubts = row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION ? DOUBT_ABOVE_LIMIT : 0;
+    for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        row->doubts |= (timing_doubts)(2 * kept->doubt_counts[doubt] > kept->round_count) << doubt;
+    row->upload_seconds = transfers ? own->upload_seconds : NAN;
+    row->download_seconds = transfers ? own->download_seconds : NAN;
     for (int i = 0; i < facts->counter_count; i++)
-        LIST_APPEND(t->row->counters, t->row->counter_count) =
-            (bench_counter){facts->counter_names[i], t->reply.counters[i]};
-    return true;
+        LIST_APPEND(row->counters, row->counter_count) =
+            (bench_counter){facts->counter_names[i], own->counters[i]};
 }
 
-static bool take_times(timing *t, const measure_settings *settings) {
-    const bool is_modelled = t->impl->facts.clock == SEGSUM_CLOCK_MODELLED;
-    gbench_task task = {settings->min_seconds > 0 ? settings->min_seconds : default_min_seconds,
-                        settings->iterations, time_calls, keep_run, t};
-    if (is_modelled)
-        task.iterations = 1;
-    else if (t->cold && !task.iterations)
-        task.iterations = LEAST_PAIRS; /* emptying the caches may take far longer than the call */
-    if (!is_modelled && !t->cold && !size_slices(t))
-        return false;
-
-    gbench_measure(&task);
-    while (t->row->status == VERDICT_PASS && !is_modelled && t->kernel_seconds.count < LEAST_PAIRS)
-        time_pair(t);
-    return t->row->status == VERDICT_PASS && read_counters(t);
-}
-
-static void summarise(timing *t, size_t bytes) {
-    bench_row *row = t->row;
-    const bool transfers =
-        t->impl->facts.has_own_memory && t->impl->facts.clock == SEGSUM_CLOCK_MEASURED;
-    row->bytes = bytes;
-    row->seconds_low = sample_quantile(&t->kernel_seconds, 0.25);
-    row->seconds_high = sample_quantile(&t->kernel_seconds, 0.75);
-    row->limit_bytes_per_second = (double)bytes / sample_median(&t->probe_seconds);
-    row->fraction_of_limit = sample_median(&t->fractions);
-    /* From the last call: the first also pays for pages that were never touched. */
-    row->upload_seconds = transfers ? t->reply.upload_seconds : NAN;
-    row->download_seconds = transfers ? t->reply.download_seconds : NAN;
-}
-
-void measure(built_workload *built, implementation *impl, const measure_settings *settings,
-             bench_row *row) {
-    timing t = {impl, settings->cold, .slice_calls = 1, .probe_calls = 1, .row = row};
-    if (note(&t, workload_begin(built, impl, &t.reply)) && take_times(&t, settings) &&
-        note(&t, workload_verify(built, impl, &t.reply)) &&
-        note(&t, workload_verify_exactly(built, impl, &t.reply))) {
-        summarise(&t, built->bytes);
-        note(&t, implementation_unload(impl, &t.reply));
-    } else {
-        implementation_unload(impl, &(worker_reply){0});
+static void add_rows(const bench_plan *plan, contest *match, bench_results *results) {
+    for (size_t i = 0; i < match->entrant_count; i++) {
+        entrant *own = &match->entrants[i];
+        score *kept = &scores_of(plan, match)[i];
+        if (!kept->is_wanted)
+            continue;
+        withdraw_if_unsound(
+            own, kept,
+            (size_t)(plan->repetition_count * (entrant_is_modelled(own) ? 1 : plan->rounds_each)));
+        bench_row *row = &LIST_APPEND(results->rows, results->count);
+        *row = (bench_row){own->impl->record, match->chosen->record, own->status,
+                           .message = must(strdup(own->message ? own->message : "")),
+                           .bytes = match->bytes};
+        if (own->status == VERDICT_PASS)
+            add_figures(row, own, kept);
     }
-    if (verdict_is_failure(row->status))
-        implementation_append_printed(impl, t.reply.message);
-    row->message = must(strdup(row->status == VERDICT_PASS ? "" : t.reply.message));
-    sample_free(&t.kernel_seconds);
-    sample_free(&t.probe_seconds);
-    sample_free(&t.fractions);
+}
+
+bool measure(round_schedule *schedule, const measure_settings *settings, bench_results *results,
+             char *message) {
+    const size_t score_count = schedule->count * schedule->impl_count;
+    bench_plan plan = {schedule, settings, must(calloc(score_count + 1, sizeof(score))),
+                       MAX(settings->repetitions, 1), .start = clock_seconds()};
+    plan.rounds_each = howmany(LEAST_ROUNDS, plan.repetition_count);
+    if (settings->iterations)
+        plan.rounds_each = MIN(plan.rounds_each, settings->iterations);
+    for (size_t i = 0; i < score_count; i++)
+        plan.scores[i].is_wanted = !schedule->contests[i / schedule->impl_count]
+                                        .entrants[i % schedule->impl_count]
+                                        .sits_out;
+
+    bool going = true;
+    for (int64_t round = 0; round < plan.repetition_count * plan.rounds_each && going; round++)
+        going = play_round(&plan, round, message);
+    progress_clear();
+    results->repetition_count = (size_t)plan.repetition_count;
+    for (size_t i = 0; i < schedule->count && going; i++)
+        add_rows(&plan, &schedule->contests[i], results);
+    for (size_t i = 0; i < score_count; i++) {
+        free(plan.scores[i].rounds);
+        sample_free(&plan.scores[i].fractions);
+    }
+    free(plan.scores);
+    return going;
 }

@@ -1,18 +1,23 @@
-/* Times one workload on one implementation, in turn with the limit probe (docs/timing.md). */
+/* Times every workload on every implementation, in rounds (docs/timing.md). */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
-#include "bench/workload.h"
+#include "bench/rounds.h"
 #include "reports/bench_results.h"
 
+/* Zero for each default. */
 typedef struct {
     bool cold;
-    double min_seconds; /* of timed calls; 0: the default */
-    int64_t iterations; /* 0: as many as fill min_seconds */
+    int32_t repetitions;
+    /* For each repetition: */
+    double min_seconds; /* of timed calls */
+    int64_t iterations; /* in its place */
+    double warm_up_seconds;
 } measure_settings;
 
-/* Fills in the row's verdict and figures. Overwrites the workload's values. */
-void measure(built_workload *built, implementation *impl, const measure_settings *settings,
-             bench_row *row);
+/* Adds a row for each entrant that does not sit out to begin with. Fails on a fault of a case file.
+ */
+bool measure(round_schedule *schedule, const measure_settings *settings, bench_results *results,
+             char *message);
 
 #endif

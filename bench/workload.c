@@ -2,13 +2,8 @@
 
 #include "base/list.h"
 #include "core/request.h"
-#include "harness/reference/exact_values.h"
-#include "harness/reference/judge.h"
 
 #include <linux/mempolicy.h>
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +18,10 @@ static bool is_default_dtype(const case_set *files, size_t index) {
         if (files->entries[i].dtype == SEGSUM_FLOAT32)
             return false;
     return true;
+}
+
+static segsum_dtype *dtypes_in_whole(workload_list *list, const case_entry *entry) {
+    return &list->in_whole[__builtin_ctz(operator_of(entry->op)->kernel)];
 }
 
 static void add_workload(workload_list *list, const case_entry *entry, int64_t size) {
@@ -41,35 +40,90 @@ static bool add_at_own_size(workload_list *list, const case_entry *entry, size_t
     return true;
 }
 
-bool workloads_select(const case_set *files, const case_selection *selection, const int64_t *sizes,
-                      size_t size_count, workload_list *chosen, char *message) {
+static bool fits_memory(const case_entry *entry, int64_t size, size_t max_bytes) {
+    return (size_t)size <= max_bytes / dtype_size(entry->dtype);
+}
+
+/* `position` is the case's among those that are selected. */
+static bool add_at_each_size(const workload_request *wanted, const case_entry *entry,
+                             size_t position, workload_list *chosen, char *message) {
+    const case_selection *selection = wanted->selection;
+    if (!entry->least_size) {
+        *dtypes_in_whole(chosen, entry) |= entry->dtype;
+        return !shard_has(selection->part, position) ||
+               add_at_own_size(chosen, entry, selection->max_bytes, message);
+    }
+    for (size_t s = 0; s < wanted->size_count; s++) {
+        const int64_t size = wanted->sizes[s];
+        if (!fits_memory(entry, size, selection->max_bytes))
+            return FAIL(
+                message,
+                "too_large: %s elements pass the memory limit of %zu bytes (see --max-memory)",
+                format_size(size).text, selection->max_bytes);
+        if (size < entry->least_size)
+            continue;
+        *dtypes_in_whole(chosen, entry) |= entry->dtype;
+        /* Along the diagonals, so that no shard gets all of the largest size. */
+        if (shard_has(selection->part, position + s))
+            add_workload(chosen, entry, size);
+    }
+    return true;
+}
+
+bool workloads_select(const workload_request *wanted, workload_list *chosen, char *message) {
     *chosen = (workload_list){0};
     size_t match_count = 0;
-    for (size_t i = 0; i < files->count; i++) {
-        const case_entry *entry = &files->entries[i];
-        if (!selection_matches(selection, entry->name, entry->dtype) ||
-            (!selection->dtypes && !is_default_dtype(files, i)))
-            continue;
-        const size_t position = match_count++;
-        if (!entry->least_size && shard_has(selection->part, position) &&
-            !add_at_own_size(chosen, entry, selection->max_bytes, message))
+    for (size_t i = 0; i < wanted->files->count; i++) {
+        const case_entry *entry = &wanted->files->entries[i];
+        if (selection_matches(wanted->selection, entry->name, entry->dtype) &&
+            (wanted->selection->dtypes || is_default_dtype(wanted->files, i)) &&
+            !add_at_each_size(wanted, entry, match_count++, chosen, message))
             return false;
-        for (size_t s = 0; s < size_count && entry->least_size; s++) {
-            if ((size_t)sizes[s] > selection->max_bytes / dtype_size(entry->dtype))
-                return FAIL(message,
-                            "too_large: %s elements pass the memory limit of %zu bytes "
-                            "(see --max-memory)",
-                            format_size(sizes[s]).text, selection->max_bytes);
-            /* Along the diagonals, so that no shard gets all of the largest size. */
-            if (sizes[s] >= entry->least_size && shard_has(selection->part, position + s))
-                add_workload(chosen, entry, sizes[s]);
-        }
     }
-    return chosen->count > 0 ||
-           FAIL(message, "nothing ran: %s",
-                match_count == 0            ? "no workload is selected"
-                : selection->part.count > 1 ? "the shard has no workload at these sizes"
-                                            : "the sizes are below each workload's least size");
+    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
+        if (chosen->in_whole[kernel])
+            return true;
+    return FAIL(message, "nothing ran: %s",
+                match_count == 0 ? "no workload is selected"
+                                 : "the sizes are below each workload's least size");
+}
+
+/* NULL if the sizes are all too small for it. A case of fixed size takes any. */
+static const int64_t *least_size_reached(const workload_request *wanted, const case_entry *entry) {
+    for (size_t s = 0; s < wanted->size_count; s++)
+        if (wanted->sizes[s] >= entry->least_size)
+            return &wanted->sizes[s];
+    return NULL;
+}
+
+bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list *first,
+                                const claim_list *second, workload_list *chosen, char *message) {
+    const size_t first_extra = chosen->count;
+    size_t position = 0;
+    for (size_t i = 0; i < wanted->files->count; i++) {
+        const case_entry *entry = &wanted->files->entries[i];
+        const segsum_kernel kernel = operator_of(entry->op)->kernel;
+        const int64_t *size = least_size_reached(wanted, entry);
+        if (!size || (*dtypes_in_whole(chosen, entry) & entry->dtype) ||
+            !selection_matches(wanted->selection, entry->name, entry->dtype) ||
+            !claims_name(first, kernel, entry->dtype) ||
+            !claims_name(second, kernel, entry->dtype) ||
+            (entry->least_size && !fits_memory(entry, *size, wanted->selection->max_bytes)))
+            continue;
+        const workload_request one_size = {wanted->files, wanted->selection, size, 1};
+        if (!add_at_each_size(&one_size, entry, position++, chosen, message))
+            return false;
+    }
+    for (size_t i = first_extra; i < chosen->count; i++)
+        chosen->items[i].is_extra = true;
+    return true;
+}
+
+bool workloads_are_elsewhere(const workload_list *chosen, shard part, const claim_list *claims) {
+    for (int kernel = 0; kernel < KERNEL_COUNT && part.count > 1; kernel++)
+        if (claims_name(claims, 1U << kernel, chosen->in_whole[kernel]))
+            return true;
+    return false;
 }
 
 const char *workloads_spread_memory(void) {
@@ -108,6 +162,7 @@ verdict workload_build(const workload *chosen, size_t max_bytes, built_workload 
 void workload_free(built_workload *built) {
     problem_free(&built->problem);
     shared_tensor_free(&built->output);
+    built->bytes = 0;
 }
 
 const char *reason_not_to_time(const implementation *impl) {
@@ -116,61 +171,4 @@ const char *reason_not_to_time(const implementation *impl) {
     if (impl->facts.clock == SEGSUM_CLOCK_MODELLED && !impl->named)
         return "its times are modelled: name it with --impl to have them";
     return NULL;
-}
-
-verdict workload_begin(const built_workload *built, implementation *impl, worker_reply *reply) {
-    const segsum_request request = problem_request(&built->problem);
-    segsum_claim terms;
-    if (impl->opening == VERDICT_PASS && claims_accept(&impl->facts.claims, &request, &built->plan,
-                                                       &terms, reply->message) != SEGSUM_OK)
-        return VERDICT_SKIP;
-    const verdict loading = implementation_load(
-        impl, &(load_request){&built->problem, &built->plan, &built->output, PLACE_SHARED}, reply);
-    return loading == VERDICT_PASS ? implementation_run(impl, poison_with(SECOND_POISON), reply)
-                                   : loading;
-}
-
-verdict workload_count_calls(implementation *impl, bool probe, double seconds, int64_t *call_count,
-                             worker_reply *reply) {
-    enum { MAX_CALLS = 1 << 24, GROWTH = 8 };
-    for (int64_t count = 1;; count *= GROWTH) {
-        const verdict timing = implementation_time(impl, count, probe, false, reply);
-        if (timing != VERDICT_PASS)
-            return timing;
-        if (reply->seconds * GROWTH >= seconds || count >= MAX_CALLS) {
-            *call_count =
-                llround(fmin(fmax((double)count * seconds / reply->seconds, 1), MAX_CALLS));
-            return VERDICT_PASS;
-        }
-    }
-}
-
-static verdict judge(const built_workload *built, const implementation *impl, uint8_t poison,
-                     const char *occasion, worker_reply *reply) {
-    const segsum_request request = problem_request(&built->problem);
-    segsum_claim terms = {0};
-    mismatch found;
-    claims_cover(&impl->facts.claims, &built->plan, &terms, reply->message);
-    if (judge_output(&request, &built->output.view, &terms, &found))
-        return VERDICT_PASS;
-    explain_mismatch(&request, &built->output.view, &found, poison, reply->message);
-    fail_in(reply->message, "%s", occasion);
-    return VERDICT_FAIL;
-}
-
-verdict workload_verify(const built_workload *built, implementation *impl, worker_reply *reply) {
-    const verdict fetching = implementation_fetch(impl, reply);
-    return fetching == VERDICT_PASS
-               ? judge(built, impl, FIRST_POISON, "after the timed calls", reply)
-               : fetching;
-}
-
-verdict workload_verify_exactly(built_workload *built, implementation *impl, worker_reply *reply) {
-    const segsum_request request = problem_request(&built->problem);
-    write_exact_values(&request, &built->output.view, 1);
-    const verdict running = implementation_run(impl, poison_with(SECOND_POISON), reply);
-    return running == VERDICT_PASS
-               ? judge(built, impl, SECOND_POISON,
-                       "with new values (small integers) in the same buffers", reply)
-               : running;
 }

@@ -10,17 +10,34 @@
 typedef struct {
     const case_entry *entry;
     workload_record record;
+    bool is_extra; /* in a dtype that nobody asked for */
 } workload;
 
 typedef struct {
     workload *items;
     size_t count;
+    /* The dtypes that each kernel is asked for, by its bit's place, in this shard or another. */
+    segsum_dtype in_whole[KERNEL_COUNT];
 } workload_list;
 
-/* Each selected case at each size that it reaches, or at its own. Fails if that leaves nothing, or
- * if a size cannot fit the memory limit. The caller frees the items, even then. */
-bool workloads_select(const case_set *files, const case_selection *selection, const int64_t *sizes,
-                      size_t size_count, workload_list *chosen, char *message);
+typedef struct {
+    const case_set *files;
+    const case_selection *selection;
+    const int64_t *sizes; /* ascending */
+    size_t size_count;
+} workload_request;
+
+/* Each selected case at each size that it reaches, or at its own. Fails if that leaves nothing in
+ * any shard, or if a size cannot fit the memory limit. The caller frees the items, even then. */
+bool workloads_select(const workload_request *wanted, workload_list *chosen, char *message);
+
+/* For each kernel and each dtype that both claim but no workload has: adds the first selected case
+ * that comes in that dtype, at its least size. */
+bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list *first,
+                                const claim_list *second, workload_list *chosen, char *message);
+
+/* Whether this is a shard, and the claims name a workload of the whole. */
+bool workloads_are_elsewhere(const workload_list *chosen, shard part, const claim_list *claims);
 
 /* Spreads the pages of all later workloads over the memory nodes, since one thread fills them and
  * all threads read them. Returns how they are placed, for the record. */
@@ -41,20 +58,5 @@ void workload_free(built_workload *built);
 
 /* Why this implementation cannot be timed on anything, or NULL. */
 const char *reason_not_to_time(const implementation *impl);
-
-/* The rest leave why in reply->message. */
-
-/* Loads the workload and makes the untimed first call. A skip if it is not claimed. */
-verdict workload_begin(const built_workload *built, implementation *impl, worker_reply *reply);
-
-/* How many calls, of the kernel or of the probe, take about `seconds`; at least one. */
-verdict workload_count_calls(implementation *impl, bool probe, double seconds, int64_t *call_count,
-                             worker_reply *reply);
-
-/* Judges what the last timed call wrote. */
-verdict workload_verify(const built_workload *built, implementation *impl, worker_reply *reply);
-
-/* Overwrites the values with ones that must sum exactly, and judges a call on those. */
-verdict workload_verify_exactly(built_workload *built, implementation *impl, worker_reply *reply);
 
 #endif

@@ -1,8 +1,6 @@
 #include "cli/commands.h"
 
-#include "base/clock.h"
 #include "base/list.h"
-#include "base/progress.h"
 #include "base/text.h"
 #include "base/whole_file.h"
 #include "cli/benchmark_flags.h"
@@ -30,6 +28,8 @@ static bool is_left_out(const implementation *impl, bool cold, char *reason) {
         return false;
     if (reason_not_to_time(impl))
         return !FAIL(reason, "%s", reason_not_to_time(impl));
+    if (!can_take_turns(impl, reason))
+        return true;
     return cold && !impl->facts.can_flush && !FAIL(reason, "it cannot empty its caches for --cold");
 }
 
@@ -44,53 +44,28 @@ static bool is_selected(const bench_job *job, const implementation *impl, const 
     return selected;
 }
 
-/* Returns false for a fault of the case file. */
-static bool time_one(bench_job *job, implementation *impl, const workload *chosen, char *message) {
-    bench_row *row = &LIST_APPEND(job->results.rows, job->results.count);
-    *row = (bench_row){impl->record, chosen->record, VERDICT_SKIP};
-    if (is_left_out(impl, job->results.cold, message) ||
-        (impl->timeout_count >= MAX_TIMEOUTS &&
-         !FAIL(message, "given up after %d timeouts", MAX_TIMEOUTS))) {
-        row->message = must(strdup(message));
-        return true;
-    }
-    built_workload built;
-    const verdict building =
-        workload_build(chosen, job->current.selection.max_bytes, &built, message);
-    if (building == VERDICT_PASS)
-        measure(&built, impl, &job->flags.timing, row);
-    else
-        row->message = must(strdup(message));
-    workload_free(&built);
-    progress_clear();
-    if (building != VERDICT_FAIL)
-        bench_print_row(job->console, row);
-    return building != VERDICT_FAIL;
+static void add_left_out_row(bench_job *job, const implementation *impl, const workload *chosen,
+                             const char *reason) {
+    LIST_APPEND(job->results.rows, job->results.count) =
+        (bench_row){impl->record, chosen->record, VERDICT_SKIP, .is_left_out = true,
+                    .message = must(strdup(reason))};
 }
 
-/* A workload's time goes into its slices, and into building and verifying its elements. */
-static double effort(const workload *chosen) {
-    enum { ELEMENTS_LIKE_THE_SLICES = 12 << 20 };
-    return (double)chosen->record.size + ELEMENTS_LIKE_THE_SLICES;
-}
-
+/* Fails on a fault of a case file. */
 static bool time_all(bench_job *job, char *message) {
-    const workload *first = job->workloads.items, *end = first + job->workloads.count;
-    const double start = clock_seconds();
-    double total = 0, done = 0;
-    for (const workload *chosen = first; chosen < end; chosen++)
-        total += effort(chosen);
-    for (const workload *chosen = first; chosen < end; done += effort(chosen++))
-        for (size_t i = 0; i < job->current.impl_count; i++) {
-            implementation *impl = &job->current.impls[i];
-            if (!is_selected(job, impl, chosen))
-                continue;
-            progress_show(chosen->record.name, done / total, clock_seconds() - start);
-            if (!time_one(job, impl, chosen, message))
-                return false;
+    session *current = &job->current;
+    round_schedule schedule = rounds_open(&job->workloads, current->impls, current->impl_count,
+                                          current->selection.max_bytes);
+    for (contest *match = schedule.contests; match < schedule.contests + schedule.count; match++)
+        for (entrant *own = match->entrants; own < match->entrants + match->entrant_count; own++) {
+            const bool selected = is_selected(job, own->impl, match->chosen);
+            own->sits_out = !selected || is_left_out(own->impl, job->results.cold, message);
+            if (selected && own->sits_out)
+                add_left_out_row(job, own->impl, match->chosen, message);
         }
-    progress_clear();
-    return true;
+    const bool measured = measure(&schedule, &job->flags.timing, &job->results, message);
+    rounds_close(&schedule);
+    return measured;
 }
 
 static exit_status list_names(const bench_job *job, char *message) {
@@ -112,14 +87,16 @@ static bool introduce(const bench_job *job, char *message) {
             fail_in(message, "%s is skipped", impl->name);
         else
             snprintf(message, SEGSUM_MESSAGE_SIZE, "%s: %s", impl->name, impl->record->device);
-        if (!left_out && !impl->facts.has_own_memory)
-            message_append(message, ", %d thread%s", impl->facts.thread_count,
-                           impl->facts.thread_count == 1 ? "" : "s");
+        char set_up[MESSAGE_SIZE];
+        describe_set_up(impl->facts.configuration,
+                        impl->facts.has_own_memory ? 0 : impl->facts.thread_count, set_up);
+        if (!left_out && *set_up)
+            message_append(message, ", %s", set_up);
         write_indented(job->console, message, 2);
         fputc('\n', job->console);
     }
     fputc('\n', job->console);
-    bench_print_headings(job->console);
+    fflush(job->console);
     return true;
 }
 
@@ -132,15 +109,15 @@ static size_t largest_timed(const bench_results *results, const implementation *
     return largest;
 }
 
-static void warn_of_cache(const bench_job *job, const implementation *impl, size_t largest) {
+static void warn_of_cache(bench_job *job, const implementation *impl) {
+    const size_t largest = largest_timed(&job->results, impl);
     const size_t cache = impl->facts.cache_bytes || impl->facts.has_own_memory
                              ? impl->facts.cache_bytes
                              : job->current.context.machine.cache_bytes;
-    if (largest == 0 || largest > cache || job->results.cold)
-        return;
-    fputs("warning: every size fits the cache of ", stderr);
-    write_padded(stderr, impl->name, 0);
-    fprintf(stderr, " (%.0f MiB), so none measures its memory\n", (double)cache / (1 << 20));
+    if (largest > 0 && largest <= cache && !job->results.cold)
+        context_warn(&job->current.context,
+                     "every size fits the cache of %s (%.0f MiB), so none measures its memory",
+                     impl->name, (double)cache / (1 << 20));
 }
 
 static exit_status conclude(const bench_job *job, char *message) {
@@ -151,12 +128,15 @@ static exit_status conclude(const bench_job *job, char *message) {
     bool any = false;
     for (size_t i = 0; i < job->current.impl_count; i++) {
         const implementation *impl = &job->current.impls[i];
-        const size_t largest = largest_timed(results, impl);
-        if (impl->named && largest == 0)
+        const bool has_work = largest_timed(results, impl) > 0 ||
+                              (!is_left_out(impl, results->cold, message) &&
+                               workloads_are_elsewhere(&job->workloads, job->current.selection.part,
+                                                       &impl->facts.claims));
+        if (impl->named && !has_work)
             return BAD_INPUT(message, "%s ran no workload", impl->argument);
-        warn_of_cache(job, impl, largest);
-        any |= largest > 0;
+        any |= has_work;
     }
+    *message = '\0';
     return any ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
 }
 
@@ -172,11 +152,12 @@ static exit_status run_job(bench_job *job, char *message) {
     session *current = &job->current;
     const command_options *options = current->options;
     const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
+    const workload_request wanted = {&current->files, &current->selection, sizes->items,
+                                     sizes->count};
     if (!benchmark_flags_parse(options->benchmark_flags, &job->flags, message) ||
         !outputs_are_sound_with(options, "--benchmark_out", job->flags.out, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
-        !workloads_select(&current->files, &current->selection, sizes->items, sizes->count,
-                          &job->workloads, message) ||
+        !workloads_select(&wanted, &job->workloads, message) ||
         !session_start(current, options->impls, message) ||
         !session_require_named(current, message))
         return STATUS_BAD_INPUT;
@@ -185,11 +166,15 @@ static exit_status run_job(bench_job *job, char *message) {
 
     job->results.notes = job->flags.notes.items;
     job->results.note_count = job->flags.notes.count;
+    job->results.writes_aggregates_only = job->flags.writes_aggregates_only;
     job->console = job->flags.prints_json ? stderr : stdout;
     if (!introduce(job, message) || !time_all(job, message))
         return STATUS_BAD_INPUT;
-    if (job->results.count == 0)
+    if (job->results.count == 0 && current->selection.part.count == 1)
         return BAD_INPUT(message, "nothing ran: --benchmark_filter matches no name");
+    bench_print_table(job->console, &job->results);
+    for (size_t i = 0; i < current->impl_count; i++)
+        warn_of_cache(job, &current->impls[i]);
     if (!write_results(job, message))
         return STATUS_BAD_INPUT;
     *message = '\0';
@@ -199,9 +184,11 @@ static exit_status run_job(bench_job *job, char *message) {
 exit_status command_bench(const command_options *options, char *message) {
     bench_job job = {
         .flags.timing.cold = options->cold,
-        .results = {&job.current.context, options->cold, workloads_spread_memory()},
+        .results = {&job.current.context, options->cold,
+                    .memory_placement = workloads_spread_memory()},
     };
     session_open(&job.current, options, FOR_TIMING);
+    job.current.tracks_code = true;
     const exit_status status = run_job(&job, message);
     bench_results_free(&job.results);
     free(job.workloads.items);

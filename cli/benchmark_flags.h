@@ -1,5 +1,4 @@
-/* The --benchmark_ flags. Those that choose, size or write the benchmarks are acted on here, since
- * Google Benchmark sees one benchmark at a time; the rest are passed on. */
+/* Google Benchmark's flags, which `bench` takes so that its tools can drive it (docs/timing.md). */
 #ifndef CLI_BENCHMARK_FLAGS_H
 #define CLI_BENCHMARK_FLAGS_H
 
@@ -9,12 +8,12 @@
 typedef struct {
     measure_settings timing;
     optional_pattern filter;
-    bool filter_excludes, lists_only, prints_json;
+    bool filter_excludes, lists_only, is_dry_run, prints_json, writes_aggregates_only;
     const char *out;
     text_list notes;
 } benchmark_flags;
 
-/* Takes zeroed flags, and initialises the library. Free them even if this fails. */
+/* Takes zeroed flags. Free them even if this fails. */
 bool benchmark_flags_parse(text_list words, benchmark_flags *flags, char *message);
 void benchmark_flags_free(benchmark_flags *flags);
 

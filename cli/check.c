@@ -32,9 +32,8 @@ static bool gather_cases(session *current, case_suite *suite, char *message) {
         !suite_add_files(suite, &current->files, message))
         return false;
 
-    suite->is_built_in = options->cases.count == 0;
-    if (suite->is_built_in && !options->no_sweeps)
-        suite_add_sweeps(suite, options->large, !options->threads, current->selection.max_bytes);
+    if (options->cases.count == 0)
+        session_add_sweeps(current, suite);
     current->policy.record.ran_every_case =
         suite->sweeps && !options->filter.given && !options->dtypes && options->part.count <= 1;
 
@@ -99,6 +98,7 @@ static exit_status check_all(session *current, const checker *run, char *message
 exit_status command_check(const command_options *options, char *message) {
     session current;
     session_open(&current, options, FOR_CHECKING);
+    current.tracks_code = options->json != NULL;
     case_suite suite = {&current.selection};
     check_results results = {&current.context};
     const checker run = session_checker(&current, &suite, &results);

@@ -1,10 +1,11 @@
 #include "cli/commands.h"
 
-#include "base/clock.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "base/whole_file.h"
+#include "bench/gate/decision.h"
 #include "bench/gate/gate.h"
+#include "bench/gate/lost_claims.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
 #include "conformance/checker.h"
@@ -24,15 +25,18 @@ typedef struct {
     gate_results results;
 } gate_job;
 
-static bool policy_is(const command_options *options, const char *policy) {
-    return options->inconclusive && strcmp(options->inconclusive, policy) == 0;
+static bool inconclusive_is(const command_options *options, const char *outcome) {
+    return options->inconclusive && strcmp(options->inconclusive, outcome) == 0;
 }
 
 static bool options_are_sound(const command_options *options, char *message) {
     if (!options->baseline || !options->candidate)
         return FAIL(message, "gate needs --baseline IMPL and --candidate IMPL");
-    if (options->inconclusive && !policy_is(options, "pass") && !policy_is(options, "fail"))
+    if (options->inconclusive && !inconclusive_is(options, "pass") &&
+        !inconclusive_is(options, "fail"))
         return FAIL(message, "--inconclusive '%s': expected pass or fail", options->inconclusive);
+    if (options->baseline_policy && !options->policy)
+        return FAIL(message, "--baseline-policy needs --policy FILE");
     return outputs_are_sound(options, message);
 }
 
@@ -45,6 +49,8 @@ static bool can_be_compared(const implementation *baseline, const implementation
     for (const implementation *side = baseline; side <= candidate; side++)
         if (reason_not_to_time(side))
             return FAIL(message, "%s: %s", side->argument, reason_not_to_time(side));
+    if (!can_take_turns(candidate, message))
+        return fail_in(message, "%s", candidate->argument);
     if (baseline->facts.clock != candidate->facts.clock)
         return FAIL(message, "a modelled time cannot be compared with a measured one");
     if (baseline->facts.clock == SEGSUM_CLOCK_MODELLED &&
@@ -61,14 +67,11 @@ static bool check_candidate(gate_job *job, char *message) {
     const case_selection everything = {.part = {1, 1},
                                        .max_bytes = current->context.machine.memory_bytes};
     job->suite.selection = &everything;
-    job->suite.is_built_in = true;
     const checker run = session_checker(current, &job->suite, &job->tests);
     bool checked = case_set_add(&job->corpus, current->corpus_folder, message) &&
                    suite_add_files(&job->suite, &job->corpus, message);
-    if (!current->options->no_sweeps)
-        suite_add_sweeps(&job->suite, false, !current->options->threads,
-                         current->selection.max_bytes);
-    checked = checked && check_implementation(&run, &current->impls[1], message);
+    session_add_sweeps(current, &job->suite);
+    checked = checked && check_implementation(&run, &current->impls[CANDIDATE], message);
     job->suite.selection = NULL;
     return checked;
 }
@@ -82,12 +85,10 @@ static const check_row *first_failure(const check_results *tests) {
 
 static void record_nonconformance(gate_job *job, const check_row *first) {
     const tally counts = check_results_tally(&job->tests, NULL, NULL);
-    LIST_APPEND(job->results.rows, job->results.count) =
-        (gate_row){{"conformance", ""},
-                   {GATE_ERROR},
-                   .message = format_text(
-                       "the candidate fails %zu of %zu cases, and was not timed. First, %s: %s",
-                       counts.failed, counts.total, first->case_name, first->message)};
+    gate_add_error(
+        &job->results, "conformance", "",
+        format_text("the candidate fails %zu of %zu cases, and was not timed. First, %s: %s",
+                    counts.failed, counts.total, first->case_name, first->message));
 }
 
 /* A workload that the candidate is known to get wrong is skipped. Slowness is no such failure. */
@@ -95,7 +96,7 @@ static void excuse_known_errors(gate_job *job) {
     session *current = &job->current;
     for (size_t i = 0; i < job->results.count; i++) {
         gate_row *row = &job->results.rows[i];
-        if (row->decision.verdict == GATE_SKIPPED || row->timed_out)
+        if (row->decision.verdict == GATE_SKIPPED || row->is_inexcusable)
             continue;
         char message[SEGSUM_MESSAGE_SIZE];
         snprintf(message, sizeof message, "%s", row->message ? row->message : "");
@@ -110,18 +111,59 @@ static void excuse_known_errors(gate_job *job) {
     }
 }
 
-static bool compare(gate_job *job, char *message) {
+/* What was timed would not be what was checked. */
+static void refuse_replaced_code(gate_job *job) {
+    const loaded_code *code = job->current.code;
+    const int side = code[CANDIDATE].replaced ? CANDIDATE : BASELINE;
+    if (code[side].replaced)
+        gate_add_error(&job->results, "code", "",
+                       format_text("%s, which the %s loads, was replaced on disk during the gate",
+                                   code[side].replaced,
+                                   side == CANDIDATE ? "candidate" : "baseline"));
+}
+
+/* Whether the baseline claims nothing in this shard, but something in another. */
+static bool is_idle_shard(const gate_job *job, size_t first_timed) {
+    for (size_t i = first_timed; i < job->results.count; i++)
+        if (!job->results.rows[i].is_unclaimed)
+            return false;
+    return workloads_are_elsewhere(&job->workloads, job->current.selection.part,
+                                   &job->current.impls[BASELINE].facts.claims);
+}
+
+static bool compare(gate_job *job, const workload_request *wanted, char *message) {
     session *current = &job->current;
-    const double budget = current->options->budget > 0 ? current->options->budget : default_budget;
-    implementation_stop(&current->impls[0], message);
-    current->workers.purpose = FOR_TAKING_TURNS;
-    const gate_settings settings = {current->impls, clock_seconds() + budget,
+    const command_options *options = current->options;
+    const plugin_facts *baseline = &current->impls[BASELINE].facts,
+                       *candidate = &current->impls[CANDIDATE].facts;
+    if (!options->dtypes &&
+        !workloads_add_other_dtypes(wanted, &baseline->claims, &candidate->claims, &job->workloads,
+                                    message))
+        return false;
+    /* Two different plugins need not claim the same. */
+    if (strcmp(baseline->name, candidate->name) == 0)
+        add_lost_claims(&baseline->claims, &candidate->claims, &job->results);
+    const size_t first_timed = job->results.count;
+    for (size_t i = 0; i < job->workloads.count; i++)
+        policy_allow(&current->policy, job->results.candidate->name,
+                     gate_open_row(&job->results, job->workloads.items[i].record));
+    current->policy.record.timed_every_workload = !options->filter.given && !options->dtypes &&
+                                                  !options->sizes.count && !options->cases.count &&
+                                                  options->part.count <= 1;
+
+    current->workers.purpose = FOR_TIMING;
+    const gate_settings settings = {current->impls,
+                                    options->budget > 0 ? options->budget : default_budget,
                                     current->selection.max_bytes};
-    const bool compared = gate_run(&settings, &job->workloads, &job->results, message);
-    for (size_t side = 0; side < current->impl_count; side++)
+    if (job->workloads.count > 0 &&
+        !gate_run(&settings, &job->workloads, job->results.rows + first_timed, message))
+        return false;
+    for (int side = 0; side < SIDES; side++)
         current->records[side].binding = implementation_binding(&current->impls[side]);
+    job->results.is_idle_shard = is_idle_shard(job, first_timed);
     excuse_known_errors(job);
-    return compared;
+    refuse_replaced_code(job);
+    return true;
 }
 
 /* A gate that could not have failed must not look like one that passed. */
@@ -131,12 +173,12 @@ static bool could_have_failed(const gate_job *job, char *message) {
         return FAIL(message, "nothing was compared: every workload was skipped");
     size_t starved_count = 0, judged_count = 0;
     for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
-        starved_count +=
-            row->decision.verdict == GATE_INCONCLUSIVE && !isfinite(row->decision.high);
+        starved_count += row->decision.verdict == GATE_INCONCLUSIVE &&
+                         !isfinite(row->decision.high) && !row->message;
         judged_count += row->decision.verdict != GATE_SKIPPED;
     }
     if (gate_results_verdict(results) == GATE_INCONCLUSIVE && starved_count > 0 &&
-        (starved_count == judged_count || policy_is(job->current.options, "pass")))
+        (starved_count == judged_count || inconclusive_is(job->current.options, "pass")))
         return FAIL(message,
                     "--budget is too short: %zu of %zu workloads got too few pairs ever to fail",
                     starved_count, judged_count);
@@ -148,9 +190,14 @@ static exit_status conclude(gate_job *job, char *message) {
     policy_print(stdout, &job->current.policy.record);
     putchar('\n');
     gate_print_table(stdout, &job->results);
-    gate_add_tests(&job->results, policy_is(options, "pass") ? VERDICT_SKIP : VERDICT_FAIL,
+    const loaded_code *code = job->current.code;
+    if (*code[CANDIDATE].hash && strcmp(code[BASELINE].hash, code[CANDIDATE].hash) == 0)
+        printf("note: both sides loaded the same code (hash %s)\n", code[CANDIDATE].hash);
+    gate_add_tests(&job->results, inconclusive_is(options, "pass") ? VERDICT_SKIP : VERDICT_FAIL,
                    &job->tests);
     if (!could_have_failed(job, message) ||
+        (options->shared_code &&
+         !write_whole_file(options->shared_code, loaded_code_write_shared, code, message)) ||
         (options->json &&
          !write_whole_file(options->json, gate_write_json, &job->results, message)) ||
         (options->junit &&
@@ -158,8 +205,8 @@ static exit_status conclude(gate_job *job, char *message) {
         return STATUS_BAD_INPUT;
     *message = '\0';
     const gate_verdict found = gate_results_verdict(&job->results);
-    if (found == GATE_INCONCLUSIVE && !policy_is(options, "fail"))
-        return policy_is(options, "pass") ? STATUS_PASSED : STATUS_INCONCLUSIVE;
+    if (found == GATE_INCONCLUSIVE && !inconclusive_is(options, "fail"))
+        return inconclusive_is(options, "pass") ? STATUS_PASSED : STATUS_INCONCLUSIVE;
     return found == GATE_PASS ? STATUS_PASSED : STATUS_FAILED;
 }
 
@@ -167,24 +214,28 @@ static exit_status run_job(gate_job *job, char *message) {
     session *current = &job->current;
     const command_options *options = current->options;
     const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
-    const text_list sides = {(const char *[]){options->baseline, options->candidate}, 2};
+    const text_list sides = {(const char *[]){options->baseline, options->candidate}, SIDES};
+    const workload_request wanted = {&current->files, &current->selection, sizes->items,
+                                     sizes->count};
     if (!options_are_sound(options, message) ||
         !policy_read(&current->policy, options->policy, message) ||
+        !policy_read_baseline(&current->policy, options->baseline_policy, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
-        !workloads_select(&current->files, &current->selection, sizes->items, sizes->count,
-                          &job->workloads, message) ||
+        !workloads_select(&wanted, &job->workloads, message) ||
         !session_start(current, sides, message) || !session_require_named(current, message) ||
-        !can_be_compared(&current->impls[0], &current->impls[1], message) ||
+        !can_be_compared(&current->impls[BASELINE], &current->impls[CANDIDATE], message) ||
         !check_candidate(job, message))
         return STATUS_BAD_INPUT;
 
+    const bool is_modelled = current->impls[BASELINE].facts.clock == SEGSUM_CLOCK_MODELLED;
     job->results =
-        (gate_results){&current->context, &current->records[0], &current->records[1],
-                       options->margin.given ? options->margin.percent : default_margin, NAN};
+        (gate_results){&current->context, &current->records[BASELINE], &current->records[CANDIDATE],
+                       options->margin.given ? options->margin.percent : default_margin,
+                       is_modelled ? 1 : gate_confidence};
     const check_row *failure = first_failure(&job->tests);
     if (failure)
         record_nonconformance(job, failure);
-    else if (!compare(job, message))
+    else if (!compare(job, &wanted, message))
         return STATUS_BAD_INPUT;
     return conclude(job, message);
 }
@@ -193,6 +244,7 @@ exit_status command_gate(const command_options *options, char *message) {
     gate_job job = {0};
     workloads_spread_memory();
     session_open(&job.current, options, FOR_CHECKING);
+    job.current.tracks_code = true;
     const exit_status status = run_job(&job, message);
     gate_results_free(&job.results);
     check_results_free(&job.tests);

@@ -5,13 +5,14 @@
 #include "conformance/suite.h"
 #include "core/names.h"
 #include "harness/worker/protocol.h"
+#include "reports/gate_results.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
-enum { MAX_THREADS = 4096, MAX_MARGIN = 1000 };
+enum { MAX_THREADS = 4096 };
 
 /* Moves *text past a decimal integer. */
 static bool take_integer(const char **text, int64_t *number) {

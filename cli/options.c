@@ -34,6 +34,12 @@ static const option table[] = {
     {GATE, "--margin", "PERCENT", parse_margin, AT(margin), "the slowdown that is let through (default 5)"},
     {GATE, "--budget", "SECONDS", parse_positive, AT(budget), "the most time to spend on timing (default 300)"},
     {GATE, "--inconclusive", "pass|fail", parse_text, AT(inconclusive), "exit 0 or 1, and not 3, if undecided"},
+    {GATE, "--baseline-env", "NAME=VALUE", parse_key_values, AT(side_environments[0]), "for the baseline's workers only; repeatable"},
+    {GATE, "--candidate-env", "NAME=VALUE", parse_key_values, AT(side_environments[1]), "for the candidate's workers only; repeatable"},
+    {GATE, "--baseline-revision", "TEXT", parse_text, AT(side_revisions[0]), "names the baseline's code in the results"},
+    {GATE, "--candidate-revision", "TEXT", parse_text, AT(side_revisions[1]), "names the candidate's code in the results"},
+    {GATE, "--baseline-policy", "FILE", parse_text, AT(baseline_policy), "the baseline's own copy of the policy file"},
+    {GATE, "--shared-code", "FILE", parse_text, AT(shared_code), "list the files of code that both sides loaded"},
 
     {RUN, "--values", "FILE", parse_text, AT(values), "a tensor, as .npy or JSON"},
     {RUN, "--row-splits", "FILE", parse_text, AT(row_splits), "for reduce_subarrays_sum and ragged_sum"},
@@ -55,7 +61,8 @@ static const option table[] = {
     {ON_CASES, "--cases", "FILE|DIR", parse_texts, AT(cases), "in place of the built-in set; repeatable"},
     {ON_CASES, "--filter", "REGEX", parse_pattern, AT(filter), "only cases whose name matches"},
     {CHECK, "--dtype", "T", parse_dtypes, AT(dtypes), "only this dtype; repeatable"},
-    {BENCH | GATE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32 where a case has it)"},
+    {BENCH, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32 where a case has it)"},
+    {GATE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32, and others once a kernel)"},
     {ON_CASES, "--shard", "K/N", parse_shard, AT(part), "only part K of N, counted from 1"},
 
     {CHECK, "--random", "N", parse_count, AT(random), "add N random cases"},
@@ -64,7 +71,8 @@ static const option table[] = {
     {CHECK | GATE, "--no-sweeps", NULL, parse_flag, AT(no_sweeps), "leave out the cases made by rule, for a quick look"},
     {CHECK, "--repeat", "N", parse_count, AT(repeat), "make each call N more times, for races and counters"},
     {CHECK, "--coverage", NULL, parse_flag, AT(coverage), "print what each implementation was tried on"},
-    {CHECK | GATE, "--policy", "FILE", parse_text, AT(policy), "let its known failures through"},
+    {CHECK, "--policy", "FILE", parse_text, AT(policy), "let its known failures through"},
+    {GATE, "--policy", "FILE", parse_text, AT(policy), "known failures, margins and accepted slowdowns"},
     {CHECK, "--strict", NULL, parse_flag, AT(strict), "count a skip as a failure"},
     {CHECK, "--save-failures", "DIR", parse_text, AT(save_failures), "shrink the first failures, and save them as cases"},
 
@@ -74,6 +82,7 @@ static const option table[] = {
 
     {ON_CASES, "--json", "FILE", parse_text, AT(json), "write the results, for `segsum report`"},
     {CHECK | GATE, "--junit", "FILE", parse_text, AT(junit), "write JUnit XML"},
+    {CHECK | BENCH, "--revision", "TEXT", parse_text, AT(revision), "names the code under test in the results"},
     {ON_CASES, "--label", "MACHINE", parse_text, AT(label), "this machine's name in reports (default: its CPU)"},
 
     {WITH_WORKERS, "--timeout", "SECONDS", parse_positive, AT(timeout), "for one call (default 30, more for large cases)"},
@@ -148,17 +157,19 @@ void options_free(command_options *options) {
     free(options->impls.items);
     free(options->impl_options.items);
     free(options->cases.items);
+    for (size_t side = 0; side < COUNT_OF(options->side_environments); side++)
+        free(options->side_environments[side].items);
     free(options->benchmark_flags.items);
     if (options->filter.given)
         regfree(&options->filter.compiled);
 }
 
 void options_print_help(command_id command) {
-    enum { WIDTH = 25 };
+    enum { WIDTH = 27 };
     for (const option *known = table; known < table + COUNT_OF(table); known++)
         if (known->commands & command)
             printf("  %s %-*s%s\n", known->name, WIDTH - (int)strlen(known->name),
                    known->placeholder ? known->placeholder : "", known->help);
     if (command == COMMAND_BENCH)
-        printf("  %-*s %s\n", WIDTH, "--benchmark_FLAG=VALUE", "passed on to Google Benchmark");
+        printf("  %-*s %s\n", WIDTH, "--benchmark_FLAG=VALUE", "as for Google Benchmark");
 }

@@ -59,9 +59,9 @@ typedef struct {
     shard part;
     int64_t max_memory;
 
-    const char *json, *junit, *label;
+    const char *json, *junit, *label, *revision;
 
-    const char *policy;
+    const char *policy, *baseline_policy;
 
     int32_t random, repeat;
     optional_seed seed;
@@ -75,7 +75,9 @@ typedef struct {
     bool cold;
     text_list benchmark_flags;
 
-    const char *baseline, *candidate, *inconclusive;
+    const char *baseline, *candidate, *inconclusive, *shared_code;
+    text_list side_environments[2]; /* the baseline's, then the candidate's */
+    const char *side_revisions[2];
     optional_margin margin;
     double budget;
 

@@ -52,8 +52,9 @@ static bool is_in_case_folder(const char *path, text_list cases) {
 }
 
 static bool is_input(const command_options *options, const char *path) {
-    const char *single[] = {options->values,   options->row_splits, options->segment_ids,
-                            options->baseline, options->candidate,  options->policy};
+    const char *single[] = {options->values,         options->row_splits, options->segment_ids,
+                            options->baseline,       options->candidate,  options->policy,
+                            options->baseline_policy};
     struct stat existing;
     return stat(path, &existing) == 0 &&
            (is_among(path, (text_list){single, COUNT_OF(single)}) ||
@@ -66,10 +67,15 @@ bool outputs_are_sound_with(const command_options *options, const char *option, 
     const struct output {
         const char *option, *path;
     } outputs[] = {
-        {"--json", options->json}, {"--junit", options->junit},
-        {"--out", options->out},   {"--save-case", options->save_case},
-        {"--html", options->html}, {"--markdown", options->markdown},
-        {"--csv", options->csv},   {option, path},
+        {"--json", options->json},
+        {"--junit", options->junit},
+        {"--out", options->out},
+        {"--save-case", options->save_case},
+        {"--html", options->html},
+        {"--markdown", options->markdown},
+        {"--csv", options->csv},
+        {"--shared-code", options->shared_code},
+        {option, path},
     };
     for (const struct output *next = outputs; next < outputs + COUNT_OF(outputs); next++) {
         if (!next->path)

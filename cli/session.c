@@ -65,6 +65,10 @@ void session_close(session *current) {
     char ignored[SEGSUM_MESSAGE_SIZE];
     for (size_t i = 0; i < current->impl_count; i++)
         implementation_stop(&current->impls[i], ignored);
+    for (size_t i = 0; current->code && i < current->impl_count; i++)
+        loaded_code_free(&current->code[i]);
+    free(current->code);
+    context_free(&current->context);
     free(current->impls);
     free(current->records);
     case_set_free(&current->files);
@@ -153,6 +157,7 @@ static implementation_record describe(const implementation *impl, const machine_
     const bool is_open = impl->opening == VERDICT_PASS, is_host = is_open && !facts->has_own_memory;
     implementation_record record = {
         .name = impl->name,
+        .code_hash = impl->code ? impl->code->hash : NULL,
         .device = !*facts->device && is_host ? machine->cpu : facts->device,
         .driver = facts->driver,
         .configuration = facts->configuration,
@@ -171,6 +176,49 @@ static implementation_record describe(const implementation *impl, const machine_
     return record;
 }
 
+/* A GPU in exclusive mode refuses a second context. Such a device opens once the other workers have
+ * gone, and is then left free for whoever is used first. */
+static void try_alone(session *current, implementation *refused) {
+    char ignored[SEGSUM_MESSAGE_SIZE];
+    bool was_held = false;
+    for (implementation *earlier = current->impls; earlier < refused; earlier++)
+        if (earlier->worker.pid && earlier->facts.has_own_memory) {
+            implementation_stop(earlier, ignored);
+            was_held = true;
+        }
+    refused->needs_device_alone = was_held && implementation_start(refused) == VERDICT_PASS;
+    implementation_stop(refused, ignored);
+}
+
+bool can_take_turns(const implementation *impl, char *message) {
+    return !impl->needs_device_alone ||
+           FAIL(message,
+                "its device opens for one process at a time, as a GPU in exclusive mode does, "
+                "but implementations are compared by taking turns on it. Let processes share it "
+                "(nvidia-smi --compute-mode=DEFAULT, or MPS), or bench each in a run of its own");
+}
+
+static void start_one(session *current, size_t position) {
+    const command_options *options = current->options;
+    implementation *impl = &current->impls[position];
+    const bool is_side = options->candidate != NULL;
+    impl->code = current->code ? &current->code[position] : NULL;
+    if (is_side) {
+        impl->environment = options->side_environments[position].items;
+        impl->environment_count = options->side_environments[position].count;
+    }
+    if (implementation_start(impl) != VERDICT_PASS && impl->facts.has_own_memory)
+        try_alone(current, impl);
+    if (!impl->named && strcmp(impl->name, impl->facts.name) == 0)
+        impl->argument = impl->facts.name;
+    if (*impl->facts.name)
+        memcpy(impl->name, impl->facts.name, sizeof impl->name);
+    current->records[position] = describe(impl, &current->context.machine);
+    current->records[position].revision =
+        is_side ? options->side_revisions[position] : options->revision;
+    impl->record = &current->records[position];
+}
+
 bool session_start(session *current, text_list names, char *message) {
     for (size_t i = 0; i < names.count; i++)
         if (!add_named_plugin(current, names.items[i], message))
@@ -181,16 +229,10 @@ bool session_start(session *current, text_list names, char *message) {
         return FAIL(message, "there is no plugin in %s", current->plugin_folder);
 
     current->records = must(calloc(current->impl_count, sizeof *current->records));
-    for (size_t i = 0; i < current->impl_count; i++) {
-        implementation *impl = &current->impls[i];
-        implementation_start(impl);
-        if (!impl->named && strcmp(impl->name, impl->facts.name) == 0)
-            impl->argument = impl->facts.name;
-        if (*impl->facts.name)
-            memcpy(impl->name, impl->facts.name, sizeof impl->name);
-        current->records[i] = describe(impl, &current->context.machine);
-        impl->record = &current->records[i];
-    }
+    current->code =
+        current->tracks_code ? must(calloc(current->impl_count, sizeof *current->code)) : NULL;
+    for (size_t i = 0; i < current->impl_count; i++)
+        start_one(current, i);
     tell_namesakes_apart(current);
     current->context.implementations = current->records;
     current->context.implementation_count = current->impl_count;
@@ -213,6 +255,11 @@ static char *begin_rerun_command(const command_options *options) {
     char *command = NULL;
     size_t length;
     FILE *stream = must(open_memstream(&command, &length));
+    const text_list *environment = &options->side_environments[1];
+    for (size_t i = 0; i < environment->count; i++) {
+        fputs(i ? "" : " env", stream);
+        write_shell_word(stream, environment->items[i]);
+    }
     write_shell_word(stream, options->program);
     fputs(" check", stream);
     for (size_t i = 0; i < options->impl_options.count; i++) {
@@ -237,6 +284,13 @@ static char *begin_rerun_command(const command_options *options) {
     char *line = must(strdup((char *)must(command) + 1)); /* without the first space */
     free(command);
     return line;
+}
+
+void session_add_sweeps(const session *current, case_suite *suite) {
+    const command_options *options = current->options;
+    suite->is_built_in = true;
+    if (!options->no_sweeps)
+        suite_add_sweeps(suite, options->large, !options->threads, current->selection.max_bytes);
 }
 
 checker session_checker(session *current, const case_suite *suite, check_results *results) {

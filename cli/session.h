@@ -13,10 +13,12 @@ typedef struct {
     worker_settings workers;
     case_selection selection;
     case_set files;
-    failure_policy policy;
+    team_policy policy;
     run_context context;
     implementation *impls;
     implementation_record *records;
+    loaded_code *code; /* of each, if it is tracked */
+    bool tracks_code;  /* set before session_start(), by a command that writes results */
     size_t impl_count;
 } session;
 
@@ -32,6 +34,11 @@ bool session_start(session *current, text_list names, char *message);
 /* Fails if an implementation that the user named has refused to open. */
 bool session_require_named(const session *current, char *message);
 
+/* Fails if it cannot be open while the other workers are, as taking turns needs. */
+bool can_take_turns(const implementation *impl, char *message);
+
+/* For a suite of the built-in cases: adds the sweeps, unless they are turned off. */
+void session_add_sweeps(const session *current, case_suite *suite);
 /* For one check on these settings. */
 checker session_checker(session *current, const case_suite *suite, check_results *results);
 

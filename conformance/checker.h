@@ -12,7 +12,7 @@ typedef struct {
     const char *failure_folder; /* NULL: failures are not shrunk and saved */
     int32_t repeat_count;       /* 0: as each case has it */
     bool shows_coverage;
-    failure_policy *policy;
+    team_policy *policy;
     rerun_settings rerun;
     check_results *results;
 } checker;

@@ -66,7 +66,7 @@ char *rerun_command(const rerun_settings *settings, const implementation *impl,
     fputs(settings->command, stream);
     /* Another machine would give an OpenMP plugin another number. */
     if (settings->threads_are_chosen || failed->team ||
-        (impl->facts.uses_openmp && impl->facts.max_threads != 1))
+        (*impl->facts.openmp_runtime && impl->facts.max_threads != 1))
         fprintf(stream, " --threads %d", impl->settings->thread_count);
     fputs(" --impl", stream);
     write_shell_word(stream, impl->argument);

@@ -12,10 +12,23 @@ static bool read_words(const cJSON *item, const char **text, char *message) {
            refuse_item(item, "a string that is not empty", message);
 }
 
-static bool add_known_failure(failure_policy *policy, const cJSON *json, char *message) {
-    known_failure entry = {0};
+static bool read_amount(const cJSON *json, policy_rule *entry, char *message) {
+    enum { MAX_RATIO = 1000 };
+    const bool is_margin = entry->kind == RULE_MARGIN;
+    return entry->kind == RULE_KNOWN_FAILURE ||
+           read_real(member(json, words_of_rule[entry->kind].amount), is_margin ? 0 : 1,
+                     is_margin ? MAX_MARGIN : MAX_RATIO, &entry->amount, message);
+}
+
+static bool add_rule(team_policy *policy, rule_kind kind, const cJSON *json, char *message) {
+    policy_rule entry = {kind};
     segsum_dtype dtype = 0;
-    if (!check_object(json, "case, dtype, reason", "case, reason", message) ||
+    const char *amount = words_of_rule[kind].amount;
+    char required[64], known[sizeof required + 16];
+    snprintf(required, sizeof required, "case, %s%sreason", amount ? amount : "",
+             amount ? ", " : "");
+    snprintf(known, sizeof known, "%s, dtype", required);
+    if (!check_object(json, known, required, message) || !read_amount(json, &entry, message) ||
         !read_words(member(json, "case"), &entry.pattern, message) ||
         !read_words(member(json, "reason"), &entry.reason, message) ||
         (member(json, "dtype") && !read_dtype(member(json, "dtype"), &dtype, message)))
@@ -27,52 +40,67 @@ static bool add_known_failure(failure_policy *policy, const cJSON *json, char *m
         regerror(code, pattern, message, MESSAGE_SIZE);
         return fail_in(message, "case: \"%.200s\" is no regular expression", entry.pattern);
     }
-    LIST_APPEND(policy->record.known_failures, policy->record.count) = entry;
+    LIST_APPEND(policy->record.rules, policy->record.count) = entry;
     return true;
 }
 
-static bool read_entries(failure_policy *policy, char *message) {
-    const cJSON *list = member(policy->json, "known_failures"), *item;
+static bool read_entries(team_policy *policy, char *message) {
     if (!check_format(policy->json, POLICY_FORMAT, message) ||
-        !check_object(policy->json, "format, note, known_failures", "format", message) ||
-        !check_kind(member(policy->json, "note"), JSON_TEXT, message) ||
-        !check_kind(list, JSON_ARRAY, message))
+        !check_object(policy->json, "format, note, known_failures, margins, accepted", "format",
+                      message) ||
+        !check_kind(member(policy->json, "note"), JSON_TEXT, message))
         return false;
-    policy->patterns = must(calloc((size_t)cJSON_GetArraySize(list) + 1, sizeof(regex_t)));
-    cJSON_ArrayForEach(item, list) {
-        if (!add_known_failure(policy, item, message))
-            return fail_in(message, "known_failures[%zu]", policy->record.count);
+    size_t count = 0;
+    for (rule_kind kind = 0; kind < RULE_KIND_COUNT; kind++)
+        count += (size_t)cJSON_GetArraySize(member(policy->json, words_of_rule[kind].list));
+    policy->patterns = must(calloc(count + 1, sizeof(regex_t)));
+    for (rule_kind kind = 0; kind < RULE_KIND_COUNT; kind++) {
+        const cJSON *list = member(policy->json, words_of_rule[kind].list), *item;
+        const size_t first = policy->record.count;
+        if (!check_kind(list, JSON_ARRAY, message))
+            return false;
+        cJSON_ArrayForEach(item, list) {
+            if (!add_rule(policy, kind, item, message))
+                return fail_in(message, "%s[%zu]", words_of_rule[kind].list,
+                               policy->record.count - first);
+        }
     }
     return true;
 }
 
-bool policy_read(failure_policy *policy, const char *path, char *message) {
-    *policy = (failure_policy){.record.path = path};
+bool policy_read(team_policy *policy, const char *path, char *message) {
+    *policy = (team_policy){.record.path = path};
     if (!path)
         return true;
     policy->json = json_read_file(path, message);
     return policy->json && (read_entries(policy, message) || fail_in(message, "%s", path));
 }
 
-void policy_free(failure_policy *policy) {
+void policy_free(team_policy *policy) {
     for (size_t i = 0; i < policy->record.count; i++) {
-        known_failure *entry = &policy->record.known_failures[i];
+        policy_rule *entry = &policy->record.rules[i];
         for (size_t use = 0; use < entry->use_count; use++)
             free(entry->uses[use].case_name);
         free(entry->uses);
         regfree(&policy->patterns[i]);
     }
-    free(policy->record.known_failures);
+    free(policy->record.rules);
     free(policy->patterns);
     cJSON_Delete(policy->json);
 }
 
-const char *policy_excuse(failure_policy *policy, const char *impl, const char *case_name,
+static bool names(const team_policy *policy, size_t rule, const char *case_name,
+                  const char *dtype) {
+    const char *only_dtype = policy->record.rules[rule].dtype;
+    return (!only_dtype || strcmp(only_dtype, dtype) == 0) &&
+           regexec(&policy->patterns[rule], case_name, 0, NULL, 0) == 0;
+}
+
+const char *policy_excuse(team_policy *policy, const char *impl, const char *case_name,
                           const char *dtype, verdict outcome, char *message) {
     for (size_t i = 0; i < policy->record.count && outcome != VERDICT_SKIP; i++) {
-        known_failure *entry = &policy->record.known_failures[i];
-        if ((entry->dtype && strcmp(entry->dtype, dtype) != 0) ||
-            regexec(&policy->patterns[i], case_name, 0, NULL, 0) != 0)
+        policy_rule *entry = &policy->record.rules[i];
+        if (entry->kind != RULE_KNOWN_FAILURE || !names(policy, i, case_name, dtype))
             continue;
         if (outcome == VERDICT_PASS) {
             entry->pass_count++;
@@ -84,4 +112,53 @@ const char *policy_excuse(failure_policy *policy, const char *impl, const char *
         return entry->reason;
     }
     return NULL;
+}
+
+/* Rewording its reason does not make an entry new. */
+static bool accept_the_same(const policy_rule *first, const policy_rule *second) {
+    return first->kind == RULE_ACCEPTED && second->kind == RULE_ACCEPTED &&
+           first->amount == second->amount && first->dtype == second->dtype &&
+           strcmp(first->pattern, second->pattern) == 0;
+}
+
+/* Each of the baseline's entries spends one, so that the same slowdown can be accepted twice. */
+static void spend(policy_record *own, const policy_rule *theirs) {
+    for (policy_rule *entry = own->rules; entry < own->rules + own->count; entry++)
+        if (!entry->baseline_has_it && accept_the_same(entry, theirs)) {
+            entry->baseline_has_it = true;
+            return;
+        }
+}
+
+bool policy_read_baseline(team_policy *policy, const char *path, char *message) {
+    team_policy baseline;
+    const bool read = policy_read(&baseline, path, message);
+    for (size_t i = 0; read && i < baseline.record.count; i++)
+        spend(&policy->record, &baseline.record.rules[i]);
+    policy_free(&baseline);
+    return read;
+}
+
+/* The first margin that names the row replaces the gate's. Each accepted slowdown comes on top. */
+void policy_allow(team_policy *policy, const char *impl, gate_row *row) {
+    const workload_record *load = &row->workload;
+    char allowance[MESSAGE_SIZE] = "";
+    bool has_margin = false;
+    for (size_t i = 0; i < policy->record.count; i++) {
+        policy_rule *entry = &policy->record.rules[i];
+        if (entry->kind == RULE_KNOWN_FAILURE || entry->baseline_has_it ||
+            (entry->kind == RULE_MARGIN && has_margin) ||
+            !names(policy, i, load->name, load->dtype))
+            continue;
+        has_margin |= entry->kind == RULE_MARGIN;
+        row->margin =
+            entry->kind == RULE_MARGIN ? entry->amount : (100 + row->margin) * entry->amount - 100;
+        message_append(allowance,
+                       entry->kind == RULE_MARGIN ? "%sa margin of %g%%: %s"
+                                                  : "%san accepted slowdown of %g times: %s",
+                       *allowance ? "\n" : "", entry->amount, entry->reason);
+        LIST_APPEND(entry->uses, entry->use_count) =
+            (policy_use){impl, load->dtype, must(strdup(load->name)), .size = load->size};
+    }
+    row->allowance = *allowance ? must(strdup(allowance)) : NULL;
 }

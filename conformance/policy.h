@@ -1,25 +1,32 @@
-/* The policy file: failures that a team knows of, and lets through (docs/policy.md). */
+/* The policy file: failures and slowdowns that a team knows of, and lets through (docs/policy.md).
+ */
 #ifndef CONFORMANCE_POLICY_H
 #define CONFORMANCE_POLICY_H
 
-#include "reports/policy_record.h"
+#include "reports/gate_results.h"
 
 #include <regex.h>
 
 /* All zero, it lets nothing through. */
 typedef struct {
     policy_record record;
-    regex_t *patterns; /* one for each known failure */
+    regex_t *patterns; /* one for each rule */
     cJSON *json;
-} failure_policy;
+} team_policy;
 
 /* A NULL path is no policy. Free the policy even if this fails. */
-bool policy_read(failure_policy *policy, const char *path, char *message);
-void policy_free(failure_policy *policy);
+bool policy_read(team_policy *policy, const char *path, char *message);
+void policy_free(team_policy *policy);
 
 /* Notes how a case ended. For a known failure, puts the reason before the case's message, and
  * returns that reason; otherwise NULL. `impl` and `dtype` must outlive the policy's use. */
-const char *policy_excuse(failure_policy *policy, const char *impl, const char *case_name,
+const char *policy_excuse(team_policy *policy, const char *impl, const char *case_name,
                           const char *dtype, verdict outcome, char *message);
+
+/* Marks as spent each accepted slowdown that the baseline's own copy of the file has too. */
+bool policy_read_baseline(team_policy *policy, const char *path, char *message);
+
+/* Gives a row that is yet to be timed the margin that the policy allows it. */
+void policy_allow(team_policy *policy, const char *impl, gate_row *row);
 
 #endif

@@ -1,8 +1,12 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
 add_library(segsum_harness STATIC
-  implementation.c process.c shared_tensor.c worker/channel.c
+  implementation.c loaded_code.c process.c shared_tensor.c worker/cache_flush.c worker/channel.c
   reference/exact_values.c reference/explain.c reference/judge.c reference/segments.c
   reference/sums.c)
-target_link_libraries(segsum_harness PUBLIC segsum_base segsum_core)
+target_link_libraries(segsum_harness PUBLIC segsum_base segsum_core ${XXHASH_LIBRARY})
+target_include_directories(segsum_harness SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
 # The reference's compensated sums rely on every rounding that they spell out.
 target_compile_options(segsum_harness PRIVATE -ffp-contract=off)
 # Packed into one vector, a sum and its correction would wait for each other.

@@ -1,5 +1,6 @@
 #include "harness/implementation.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "core/plugin_file.h"
 
@@ -36,6 +37,7 @@ static const char *const occasions[] = {
     [ORDER_TIME] = "during the timed calls",
     [ORDER_FETCH] = "while downloading the output",
     [ORDER_UNLOAD] = "while releasing the buffers",
+    [ORDER_LIST_CODE] = "between calls",
 };
 
 /* Passes if the worker answers at all, and lives. */
@@ -65,49 +67,52 @@ static verdict exchange(implementation *impl, const worker_order *order, const i
     return VERDICT_CRASH;
 }
 
-static bool user_binds_threads(void) {
-    return getenv("OMP_PROC_BIND") || getenv("OMP_PLACES");
-}
-
 const char *implementation_binding(const implementation *impl) {
-    const bool is_python = plugin_is_python(impl->path);
-    if ((impl->facts.uses_openmp || is_python) && user_binds_threads())
-        return "as OMP_PROC_BIND and OMP_PLACES say";
-    if (!impl->threads_are_bound)
+    if (!impl->facts.binds_openmp)
         return "none";
-    return is_python ? "OpenMP's spread over cores, others none" : "spread over cores";
+    if (getenv("OMP_PROC_BIND") || getenv("OMP_PLACES"))
+        return "as OMP_PROC_BIND and OMP_PLACES say";
+    return "OpenMP's spread over cores, others none";
 }
 
-static const char *python_program(void) {
+static const char *python_program(const implementation *impl) {
+    static const char name[] = "SEGSUM_PYTHON=";
     const char *chosen = getenv("SEGSUM_PYTHON");
+    for (size_t i = 0; i < impl->environment_count; i++)
+        if (strncmp(impl->environment[i], name, strlen(name)) == 0)
+            chosen = impl->environment[i] + strlen(name);
     return chosen && *chosen ? chosen : "python3";
 }
 
-static void add_thread_settings(const implementation *impl, const char **next) {
-    const bool is_python = plugin_is_python(impl->path);
-    if (!impl->threads_are_bound)
-        *next++ = "OMP_WAIT_POLICY=passive";
-    else if (is_python) /* awake between calls, yet soon out of the way of a library's own pool */
-        *next++ = "GOMP_SPINCOUNT=10000";
-    if (impl->threads_are_bound && !user_binds_threads()) {
-        *next++ = "OMP_PROC_BIND=spread";
-        *next++ = "OMP_PLACES=cores";
-        *next = is_python ? "SEGSUM_SET_BINDING=1" : NULL;
-    }
+/* The runtime whose threads the next worker is to bind, or "". A C plugin's is known once a worker
+ * has loaded it. Python's libraries mostly share the one that GCC brings. */
+static const char *runtime_to_bind(const implementation *impl) {
+    if (impl->settings->purpose != FOR_TIMING || impl->settings->wrap)
+        return "";
+    return plugin_is_python(impl->path) ? "libgomp.so.1" : impl->facts.openmp_runtime;
 }
 
 static bool spawn(implementation *impl, char *message) {
     const worker_settings *settings = impl->settings;
-    char threads[32], limit[32];
+    char threads[32], limit[32], runtime[sizeof OPENMP_RUNTIME_VARIABLE + PATH_MAX];
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
     snprintf(limit, sizeof limit, "OMP_THREAD_LIMIT=%d", settings->thread_limit);
-    const char *environment[7] = {threads, settings->thread_limit ? limit : NULL};
-    add_thread_settings(impl, environment + count_texts(environment));
+    snprintf(runtime, sizeof runtime, OPENMP_RUNTIME_VARIABLE "=%s", runtime_to_bind(impl));
+    const char *environment[5 + MAX_OPTIONS] = {
+        threads, *runtime_to_bind(impl) ? runtime : "OMP_WAIT_POLICY=passive"};
+    size_t count = count_texts(environment);
+    if (settings->thread_limit)
+        environment[count++] = limit;
+    /* Awake between calls, yet soon out of the way of a library's own pool. */
+    if (*runtime_to_bind(impl) && plugin_is_python(impl->path))
+        environment[count++] = "GOMP_SPINCOUNT=10000";
+    for (size_t i = 0; i < impl->environment_count; i++)
+        environment[count++] = impl->environment[i];
 
     char *script = settings->wrap ? format_text("exec env %s \"$@\"", settings->wrap) : NULL;
     const char *wrapped[9] = {"sh", "-c", script, "sh"}, **worker = wrapped + 4, **next = worker;
     if (plugin_is_python(impl->path)) {
-        *next++ = python_program();
+        *next++ = python_program(impl);
         *next++ = "-u";
         *next++ = settings->python_worker;
     } else {
@@ -141,10 +146,22 @@ static void explain_no_worker(const implementation *impl, char *message) {
                  settings->wrap);
     else if (plugin_is_python(impl->path))
         snprintf(message, SEGSUM_MESSAGE_SIZE,
-                 "cannot run %s; set SEGSUM_PYTHON to a Python 3 that has NumPy", python_program());
+                 "cannot run %s; set SEGSUM_PYTHON to a Python 3 that has NumPy",
+                 python_program(impl));
     else
         snprintf(message, SEGSUM_MESSAGE_SIZE, "cannot run %s", settings->worker_program);
     implementation_append_printed(impl, message);
+}
+
+static verdict note_code(implementation *impl, worker_reply *reply) {
+    if (!impl->code)
+        return VERDICT_PASS;
+    const verdict answer = exchange(impl, &(worker_order){ORDER_LIST_CODE}, NULL, reply);
+    char path[PATH_MAX];
+    while (answer == VERDICT_PASS && process_await(&impl->worker, patience(impl)) &&
+           channel_receive(impl->worker.channel, path, sizeof path, NULL) && *path)
+        loaded_code_note(impl->code, path);
+    return answer;
 }
 
 static verdict open_in_worker(implementation *impl, worker_reply *reply) {
@@ -162,7 +179,7 @@ static verdict open_in_worker(implementation *impl, worker_reply *reply) {
         return answer;
     channel_receive(impl->worker.channel, &impl->facts, sizeof impl->facts, NULL);
     if (reply->status == SEGSUM_OK)
-        return VERDICT_PASS;
+        return note_code(impl, reply);
     process_end(&impl->worker, patience(impl));
     if (!*reply->message)
         snprintf(reply->message, sizeof reply->message, "%s", segsum_status_name(reply->status));
@@ -174,16 +191,15 @@ verdict implementation_start(implementation *impl) {
         return VERDICT_PASS;
     worker_reply reply;
     impl->loaded_bytes = 0;
-    const bool may_bind = impl->settings->purpose != FOR_CHECKING && !impl->settings->wrap;
-    /* A Python worker keeps the binding away from threads that are not OpenMP's. */
-    impl->threads_are_bound |= may_bind && plugin_is_python(impl->path);
+    const bool knew_runtime = *runtime_to_bind(impl);
+    /* It may be the very file that no longer loads. */
+    if (impl->code && impl->code->count > 0)
+        loaded_code_note(impl->code, impl->path);
     impl->opening = open_in_worker(impl, &reply);
-    /* Binding is read as a process starts, and would crowd any other kind of thread onto one core:
-     * so only a plugin that turns out to use OpenMP is started again with it. */
-    if (impl->opening == VERDICT_PASS && may_bind && impl->facts.uses_openmp &&
-        !impl->threads_are_bound) {
+    /* Threads are bound before the plugin is loaded, so one that turns out to use OpenMP starts
+     * again. */
+    if (impl->opening == VERDICT_PASS && !knew_runtime && *runtime_to_bind(impl)) {
         process_end(&impl->worker, patience(impl));
-        impl->threads_are_bound = true;
         impl->opening = open_in_worker(impl, &reply);
     }
     impl->refusal = reply.status;
@@ -195,6 +211,12 @@ verdict implementation_stop(implementation *impl, char *message) {
     if (!impl->worker.pid)
         return VERDICT_PASS;
     process_forget_printed(&impl->worker);
+    worker_reply reply;
+    const verdict listing = note_code(impl, &reply); /* calls may have loaded more */
+    if (listing != VERDICT_PASS) {
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "%s", reply.message);
+        return listing;
+    }
     const int status = process_end(&impl->worker, patience(impl));
     if (status == 0)
         return VERDICT_PASS;
@@ -219,17 +241,11 @@ static void explain_status(worker_reply *reply) {
                 reply->status);
 }
 
-/* Whether another worker may be timed next. A debugger would take the pause for its own. */
-static bool gives_way_after(const implementation *impl, const worker_order *order) {
-    const worker_purpose purpose = impl->settings->purpose;
-    return !impl->settings->wrap &&
-           (purpose == FOR_TAKING_TURNS || (purpose == FOR_TIMING && order->kind == ORDER_UNLOAD));
-}
-
 static verdict command(implementation *impl, const worker_order *order, const int *descriptors,
                        worker_reply *reply) {
     const verdict answer = exchange(impl, order, descriptors, reply);
-    if (answer == VERDICT_PASS && gives_way_after(impl, order))
+    /* Another worker may be timed next. A debugger would take the pause for its own. */
+    if (answer == VERDICT_PASS && impl->settings->purpose == FOR_TIMING && !impl->settings->wrap)
         process_pause(&impl->worker);
     if (answer != VERDICT_PASS || (reply->status == SEGSUM_OK && !reply->traps))
         return answer;
@@ -268,10 +284,8 @@ verdict implementation_run(implementation *impl, call_filling filling, worker_re
     return command(impl, &(worker_order){ORDER_RUN, .run = filling}, NULL, reply);
 }
 
-verdict implementation_time(implementation *impl, int64_t call_count, bool probe, bool cold,
-                            worker_reply *reply) {
-    const verdict answer =
-        command(impl, &(worker_order){ORDER_TIME, .time = {call_count, probe, cold}}, NULL, reply);
+verdict implementation_time(implementation *impl, const timed_calls *calls, worker_reply *reply) {
+    const verdict answer = command(impl, &(worker_order){ORDER_TIME, .time = *calls}, NULL, reply);
     if (answer != VERDICT_PASS || (reply->seconds > 0 && isfinite(reply->seconds)))
         return answer;
     snprintf(reply->message, sizeof reply->message, "its timer gave %g seconds", reply->seconds);

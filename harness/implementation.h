@@ -3,6 +3,7 @@
 #ifndef HARNESS_IMPLEMENTATION_H
 #define HARNESS_IMPLEMENTATION_H
 
+#include "harness/loaded_code.h"
 #include "harness/problem.h"
 #include "harness/process.h"
 #include "harness/worker/protocol.h"
@@ -12,9 +13,8 @@
 #include <limits.h>
 
 typedef enum {
-    FOR_CHECKING,     /* threads float, and sleep when idle */
-    FOR_TIMING,       /* OpenMP threads are bound to cores */
-    FOR_TAKING_TURNS, /* bound, and paused between orders, while another worker is timed */
+    FOR_CHECKING, /* threads float, and sleep when idle */
+    FOR_TIMING,   /* OpenMP threads are bound to cores, and all are paused between orders */
 } worker_purpose;
 
 typedef struct {
@@ -31,8 +31,12 @@ typedef struct {
 
 typedef struct {
     const worker_settings *settings;
-    const char *argument; /* what --impl takes to mean it */
-    bool named;           /* by the user, who then expects it to run */
+    const char *argument;           /* what --impl takes to mean it */
+    bool named;                     /* by the user, who then expects it to run */
+    bool needs_device_alone;        /* it opens only while no other worker has the device */
+    const char *const *environment; /* NAME=VALUE, for its workers only */
+    size_t environment_count;
+    loaded_code *code; /* where to note what its workers load, or NULL */
     char path[PATH_MAX];
     char name[SEGSUM_NAME_SIZE];
 
@@ -44,7 +48,6 @@ typedef struct {
     const implementation_record *record; /* how results describe it; its owner's to set */
 
     child_process worker;
-    bool threads_are_bound;
     size_t loaded_bytes;
     int timeout_count;
 } implementation;
@@ -69,8 +72,7 @@ typedef struct {
 /* Starts a worker if need be. The worker sees later changes to the tensors' elements. */
 verdict implementation_load(implementation *impl, const load_request *wanted, worker_reply *reply);
 verdict implementation_run(implementation *impl, call_filling filling, worker_reply *reply);
-verdict implementation_time(implementation *impl, int64_t call_count, bool probe, bool cold,
-                            worker_reply *reply);
+verdict implementation_time(implementation *impl, const timed_calls *calls, worker_reply *reply);
 verdict implementation_fetch(implementation *impl, worker_reply *reply);
 /* Does nothing if the worker is gone. */
 verdict implementation_unload(implementation *impl, worker_reply *reply);

@@ -79,11 +79,20 @@ bool shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model, char 
     return true;
 }
 
-void shared_tensor_free(shared_tensor *tensor) {
-    const shared_tensor unwanted = keep_spare(*tensor);
-    if (unwanted.view.data) {
-        munmap(unwanted.view.data, mapped_length(unwanted.bytes));
-        close(unwanted.descriptor);
+static void unmap(shared_tensor *tensor) {
+    if (tensor->view.data) {
+        munmap(tensor->view.data, mapped_length(tensor->bytes));
+        close(tensor->descriptor);
     }
     *tensor = (shared_tensor){0};
+}
+
+void shared_tensor_free(shared_tensor *tensor) {
+    *tensor = keep_spare(*tensor);
+    unmap(tensor);
+}
+
+void shared_tensor_forget_spares(void) {
+    for (int i = 0; i < SPARE_COUNT; i++)
+        unmap(&spares[i]);
 }

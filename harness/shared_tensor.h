@@ -20,4 +20,7 @@ bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t ran
 bool shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model, char *message);
 void shared_tensor_free(shared_tensor *tensor);
 
+/* Freed tensors' pages are used again. After this, the next tensors get new ones. */
+void shared_tensor_forget_spares(void);
+
 #endif

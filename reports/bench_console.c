@@ -7,31 +7,31 @@
 
 enum { IMPL_WIDTH = 12, DETAIL_INDENT = 6 };
 
-void bench_print_headings(FILE *stream) {
-    print_workload_headings(stream);
-    fprintf(stream, "%-*s %9s %6s %8s %8s\n", IMPL_WIDTH, "impl", "time", "spread", "GB/s",
-            "of limit");
+static void print_ratio(FILE *stream, const bench_row *row, const bench_row *baseline) {
+    static const char *const words[RANK_COUNT] = {"slower", "tie", "faster", ""};
+    if (row == baseline) {
+        fputs("  baseline", stream);
+        return;
+    }
+    const estimate ratio = bench_ratio(row, baseline);
+    fprintf(stream, "  %#.3g", ratio.middle);
+    if (rank_of(ratio) != NO_VERDICT)
+        fprintf(stream, " (%#.3g to %#.3g) %s", ratio.low, ratio.high, words[rank_of(ratio)]);
 }
 
-/* The median over the repetitions, if there are several. */
-static double typical_seconds(const bench_row *row) {
-    for (size_t i = 0; i < row->run_count; i++)
-        if (strcmp(row->runs[i].aggregate, "median") == 0)
-            return row->runs[i].value;
-    return row->runs[0].value;
-}
-
-static void print_figures(FILE *stream, const bench_row *row) {
-    const double seconds = typical_seconds(row);
+static void print_figures(FILE *stream, const bench_row *row, const bench_row *baseline) {
+    const estimate time = bench_seconds(row);
+    const double seconds = time.middle;
     const bool is_modelled = strcmp(row->impl->clock, "modelled") == 0;
     char spread[16] = "-", fraction[16] = "-";
-    if (!is_modelled)
-        snprintf(spread, sizeof spread, "%.0f%%",
-                 100 * (row->seconds_high - row->seconds_low) / seconds);
+    if (!is_modelled && !isnan(time.low))
+        snprintf(spread, sizeof spread, "%.0f%%", 100 * (time.high - time.low) / seconds);
     if (!isnan(row->fraction_of_limit))
         snprintf(fraction, sizeof fraction, "%.2f", row->fraction_of_limit);
     fprintf(stream, " %9s %6s %8.2f %8s", format_seconds(seconds).text, spread,
             (double)row->bytes / seconds * 1e-9, fraction);
+    if (baseline)
+        print_ratio(stream, row, baseline);
     if (is_modelled)
         fputs("  modelled", stream);
     else if (!isnan(row->upload_seconds))
@@ -42,15 +42,17 @@ static void print_figures(FILE *stream, const bench_row *row) {
         write_padded(stream, row->counters[i].name, 0);
         fprintf(stream, " %.4g", row->counters[i].value);
     }
-    if (bench_warning(row))
-        fprintf(stream, "\n%*s%s", DETAIL_INDENT, "", bench_warning(row));
+    if (row->doubts) {
+        fprintf(stream, "\n%*s", DETAIL_INDENT, "");
+        write_indented(stream, describe_doubts(row->doubts).text, DETAIL_INDENT);
+    }
 }
 
-void bench_print_row(FILE *stream, const bench_row *row) {
+static void print_row(FILE *stream, const bench_row *row, const bench_row *baseline) {
     print_workload(stream, &row->workload);
     write_padded(stream, row->impl->name, IMPL_WIDTH);
     if (row->status == VERDICT_PASS) {
-        print_figures(stream, row);
+        print_figures(stream, row, baseline);
     } else {
         set_colour(stream, row->status == VERDICT_SKIP ? COLOUR_YELLOW : COLOUR_RED);
         fprintf(stream, " %9s", verdict_label(row->status));
@@ -59,4 +61,17 @@ void bench_print_row(FILE *stream, const bench_row *row) {
         write_indented(stream, row->message, DETAIL_INDENT);
     }
     fputc('\n', stream);
+}
+
+void bench_print_table(FILE *stream, const bench_results *results) {
+    const bench_row *first = results->rows, *end = first + results->count;
+    bool compares = false;
+    for (const bench_row *row = first; row < end; row++)
+        compares |= bench_baseline(results, row) && bench_baseline(results, row) != row;
+    print_workload_headings(stream);
+    fprintf(stream, "%-*s %9s %6s %8s %8s%s\n", IMPL_WIDTH, "impl", "time", "spread", "GB/s",
+            "of limit", compares ? "  time over the baseline's" : "");
+    for (const bench_row *row = first; row < end; row++)
+        if (!row->is_left_out)
+            print_row(stream, row, compares ? bench_baseline(results, row) : NULL);
 }

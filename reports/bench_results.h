@@ -2,19 +2,18 @@
 #ifndef REPORTS_BENCH_RESULTS_H
 #define REPORTS_BENCH_RESULTS_H
 
+#include "reports/time_ratio.h"
 #include "reports/verdict.h"
 #include "reports/workload_record.h"
 
 /* Above this fraction of the limit, the probe is weak or work was skipped. */
 #define HIGHEST_CREDIBLE_FRACTION 1.15
 
-/* One repetition, or one statistic over all of them. */
 typedef struct {
-    int64_t iterations, repetition_index, repetition_count;
-    char aggregate[16]; /* empty for a repetition */
-    bool is_ratio;      /* and not a time */
-    double value;       /* seconds a call */
-} bench_run;
+    double seconds,
+        probe_seconds; /* of one call: the mean of the kernel's, the median of the probe's */
+    int64_t call_count;
+} bench_round;
 
 typedef struct {
     const char *name;
@@ -26,14 +25,15 @@ typedef struct {
     const implementation_record *impl;
     workload_record workload;
     verdict status; /* only a pass has figures */
+    timing_doubts doubts;
+    bool is_left_out; /* its implementation is, for a reason that has been given once */
     char *message;
 
     size_t bytes;
-    double seconds_low, seconds_high;
-    double limit_bytes_per_second, fraction_of_limit;
+    bench_round *rounds; /* each repetition has an equal run of them */
+    size_t round_count;
+    double fraction_of_limit;
     double upload_seconds, download_seconds;
-    bench_run *runs;
-    size_t run_count;
     bench_counter *counters;
     size_t counter_count;
 } bench_row;
@@ -41,6 +41,8 @@ typedef struct {
 typedef struct {
     const run_context *context;
     bool cold;
+    bool writes_aggregates_only; /* of repetitions */
+    size_t repetition_count;
     const char *memory_placement;
     const char *const *notes; /* KEY=VALUE, for the context */
     size_t note_count;
@@ -53,13 +55,18 @@ void bench_results_free(bench_results *results);
 /* IMPL/WORKLOAD/DTYPE/ELEMENTS/manual_time. The caller frees it. */
 char *bench_run_name(const implementation_record *impl, const workload_record *workload);
 
-/* Why the row's figures should be doubted, or NULL. */
-const char *bench_warning(const bench_row *row);
+/* Of one call, over the row's rounds. */
+estimate bench_seconds(const bench_row *row);
+
+/* The row that it is compared with: that of the run's first implementation with a measured time, on
+ * the same workload. NULL if there is none, or if the row has no measured time. */
+const bench_row *bench_baseline(const bench_results *results, const bench_row *row);
+/* The row's time over its baseline's. */
+estimate bench_ratio(const bench_row *row, const bench_row *baseline);
 
 /* A file_writer, of a bench_results. */
 void bench_write_json(FILE *stream, const void *content);
 
-void bench_print_headings(FILE *stream);
-void bench_print_row(FILE *stream, const bench_row *row);
+void bench_print_table(FILE *stream, const bench_results *results);
 
 #endif

@@ -20,6 +20,7 @@ typedef struct {
     const char *const *tags; /* ends in NULL */
     int64_t size;            /* of the values, in elements */
     bool is_sized;           /* one of several sizes, which its name must tell apart */
+    bool has_remarks;        /* its message is worth reading though it passed */
     verdict status;
     skip_cost cost;
     const char *known_reason; /* of a failure that a policy has made a skip */

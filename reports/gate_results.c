@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "reports/time_ratio.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,16 +13,39 @@ const char *gate_verdict_name(gate_verdict value) {
     return names[value];
 }
 
+gate_row *gate_open_row(gate_results *results, workload_record workload) {
+    gate_row *row = &LIST_APPEND(results->rows, results->count);
+    *row = (gate_row){workload,       {GATE_INCONCLUSIVE, false, NAN, NAN, NAN, NAN}, 0, NAN, NAN,
+                      results->margin};
+    return row;
+}
+
+gate_row *gate_add_error(gate_results *results, const char *name, const char *dtype,
+                         char *message) {
+    gate_row *row = gate_open_row(results, (workload_record){name, dtype});
+    row->decision.verdict = GATE_ERROR;
+    row->message = message;
+    return row;
+}
+
+static bool is_improved(const gate_row *row) {
+    const gate_decision *found = &row->decision;
+    return found->verdict == GATE_PASS &&
+           rank_of((estimate){found->ratio, found->low, found->high}) == FASTER;
+}
+
 gate_verdict gate_results_verdict(const gate_results *results) {
-    gate_verdict worst = GATE_SKIPPED;
+    gate_verdict worst = results->is_idle_shard ? GATE_PASS : GATE_SKIPPED;
     for (size_t i = 0; i < results->count; i++)
         worst = MAX(worst, results->rows[i].decision.verdict);
     return worst;
 }
 
 void gate_results_free(gate_results *results) {
-    for (size_t i = 0; i < results->count; i++)
+    for (size_t i = 0; i < results->count; i++) {
         free(results->rows[i].message);
+        free(results->rows[i].allowance);
+    }
     free(results->rows);
 }
 
@@ -31,6 +55,32 @@ static void add_number_or_null(cJSON *object, const char *key, double number) {
         json_add_number(object, key, number);
     else
         must(cJSON_AddNullToObject(object, key));
+}
+
+static void add_details(cJSON *object, const gate_row *row) {
+    json_add_number(object, "total_ratio", row->decision.total_ratio);
+    if (row->decision.stalls)
+        must(cJSON_AddTrueToObject(object, "stalls"));
+    if (is_improved(row))
+        must(cJSON_AddTrueToObject(object, "improved"));
+    if (row->allowance)
+        json_add_number(object, "margin", row->margin);
+    json_add_text(object, "allowance", row->allowance);
+    json_add_text(object, "warning", row->doubts ? describe_doubts(row->doubts).text : NULL);
+}
+
+/* All but its verdict and its figures, with a newline before each line. */
+static void describe_remarks(const gate_row *row, char *text) {
+    if (row->message)
+        message_append(text, "\n%s", row->message);
+    else if (row->decision.stalls)
+        message_append(
+            text, "\nsome calls stall: all of them together take %.2f times the baseline's time",
+            row->decision.total_ratio);
+    if (row->allowance)
+        message_append(text, "\n%s", row->allowance);
+    if (row->doubts)
+        message_append(text, "\n%s", describe_doubts(row->doubts).text);
 }
 
 void gate_write_json(FILE *stream, const void *content) {
@@ -61,20 +111,24 @@ void gate_write_json(FILE *stream, const void *content) {
         json_add_number(object, "pairs", (double)row->pair_count);
         json_add_number(object, "baseline_seconds", row->baseline_seconds);
         json_add_number(object, "candidate_seconds", row->candidate_seconds);
+        add_details(object, row);
     }
     json_write_and_delete(stream, root);
 }
 
 static char *describe_row(const gate_results *results, const gate_row *row) {
     const gate_decision *found = &row->decision;
+    char remarks[MESSAGE_SIZE] = "";
+    describe_remarks(row, remarks);
     if (row->message)
-        return must(strdup(row->message));
+        return must(strdup(remarks + 1));
     if (!isfinite(found->high))
-        return format_text("inconclusive: %zu pairs are too few for an interval", row->pair_count);
+        return format_text("inconclusive: %zu pairs are too few for an interval%s", row->pair_count,
+                           remarks);
     return format_text(
-        "%s: %.3f times the baseline's %s time (%.3f to %.3f), with a margin of %g%%",
+        "%s: %.3f times the baseline's %s time (%.3f to %.3f), with a margin of %g%%%s",
         gate_verdict_name(found->verdict), found->ratio, results->candidate->clock, found->low,
-        found->high, results->margin);
+        found->high, row->margin, remarks);
 }
 
 void gate_add_tests(const gate_results *results, verdict inconclusive, check_results *tests) {
@@ -87,7 +141,8 @@ void gate_add_tests(const gate_results *results, verdict inconclusive, check_res
             .case_name = must(strdup(row->workload.name)),
             .dtype = row->workload.dtype,
             .size = row->workload.size,
-            .is_sized = true,
+            .is_sized = row->workload.tags != NULL,
+            .has_remarks = row->allowance || row->doubts || is_improved(row),
             .status = statuses[row->decision.verdict],
             .message = describe_row(results, row),
         };
@@ -99,17 +154,17 @@ static void print_row(FILE *stream, const gate_row *row) {
     const gate_decision *found = &row->decision;
     print_workload(stream, &row->workload);
     set_colour(stream, colours[found->verdict]);
-    fprintf(stream, "%-*s", row->message ? 0 : 12, gate_verdict_name(found->verdict));
+    fprintf(stream, "%-*s", row->message ? 0 : 12,
+            is_improved(row) ? "pass, faster" : gate_verdict_name(found->verdict));
     set_colour(stream, COLOUR_OFF);
-    if (row->message) {
-        fputs("\n      ", stream);
-        write_indented(stream, row->message, 6);
-    } else if (isfinite(found->high)) {
+    if (!row->message && isfinite(found->high))
         fprintf(stream, " %6.3f %6.3f to %5.3f %5zu %9s", found->ratio, found->low, found->high,
                 row->pair_count, format_seconds(row->baseline_seconds).text);
-    } else {
+    else if (!row->message)
         fprintf(stream, " %-21s %5zu", "too few pairs", row->pair_count);
-    }
+    char remarks[MESSAGE_SIZE] = "";
+    describe_remarks(row, remarks);
+    write_indented(stream, remarks, 6);
     fputc('\n', stream);
 }
 
@@ -117,14 +172,19 @@ void gate_print_table(FILE *stream, const gate_results *results) {
     print_workload_headings(stream);
     fprintf(stream, "%-12s %6s %15s %5s %9s\n", "verdict", "ratio", "interval", "pairs",
             "baseline");
-    size_t skipped_count = 0;
+    size_t skipped_count = 0, improved_count = 0;
     for (size_t i = 0; i < results->count; i++) {
         print_row(stream, &results->rows[i]);
         skipped_count += results->rows[i].decision.verdict == GATE_SKIPPED;
+        improved_count += is_improved(&results->rows[i]);
     }
     fprintf(stream, "\n%s: ratios of %s time, candidate over baseline, against a margin of %g%%\n",
             gate_verdict_name(gate_results_verdict(results)), results->candidate->clock,
             results->margin);
+    if (results->is_idle_shard)
+        fputs("this shard has nothing to time; other shards do\n", stream);
+    if (improved_count > 0)
+        fprintf(stream, "%zu of %zu workloads are faster\n", improved_count, results->count);
     if (skipped_count > 0)
         fprintf(stream, "%zu of %zu workloads were skipped\n", skipped_count, results->count);
 }

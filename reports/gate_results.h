@@ -5,6 +5,9 @@
 #include "reports/check_results.h"
 #include "reports/workload_record.h"
 
+/* In percent. Above it a gate would never fail. */
+enum { MAX_MARGIN = 1000 };
+
 /* From best to worst. */
 typedef enum {
     GATE_SKIPPED,
@@ -17,7 +20,11 @@ typedef enum {
 /* Ratios are the candidate's time over the baseline's; NaN or infinite where not known. */
 typedef struct {
     gate_verdict verdict;
+    /* The total time says more than the typical call does. In a regression, the ratio and its
+     * interval are then of total times. */
+    bool stalls;
     double ratio, low, high;
+    double total_ratio; /* of all the calls that were timed */
 } gate_decision;
 
 typedef struct {
@@ -25,8 +32,13 @@ typedef struct {
     gate_decision decision;
     size_t pair_count;
     double baseline_seconds, candidate_seconds;
-    char *message; /* its own; NULL unless it is skipped or an error */
-    bool timed_out;
+    double margin; /* in percent, with whatever the policy file allows */
+    /* Each is its own, or NULL. */
+    char *message;   /* why it has no ratio, or no verdict */
+    char *allowance; /* what the policy file allows it, and why */
+    timing_doubts doubts;
+    bool is_unclaimed;   /* skipped, though nothing went wrong */
+    bool is_inexcusable; /* an error that is no known failure, whatever the policy says */
 } gate_row;
 
 typedef struct {
@@ -36,9 +48,13 @@ typedef struct {
     double confidence;
     gate_row *rows;
     size_t count;
+    bool is_idle_shard; /* what there is to compare lies in other shards */
 } gate_results;
 
 const char *gate_verdict_name(gate_verdict value);
+/* Each appends a row: one that is yet to be decided, or an error, which takes over the message. */
+gate_row *gate_open_row(gate_results *results, workload_record workload);
+gate_row *gate_add_error(gate_results *results, const char *name, const char *dtype, char *message);
 /* The worst of the rows'. */
 gate_verdict gate_results_verdict(const gate_results *results);
 void gate_results_free(gate_results *results);

@@ -19,8 +19,14 @@ static void write_case(FILE *stream, const check_row *row) {
         fprintf(stream, " [%s%s%s]", row->dtype, row->is_sized ? ", " : "",
                 row->is_sized ? format_size(row->size).text : "");
     fprintf(stream, "\" time=\"%.6f\"", row->seconds);
-    if (row->status == VERDICT_PASS) {
+    if (row->status == VERDICT_PASS && !row->has_remarks) {
         fputs("/>\n", stream);
+        return;
+    }
+    if (row->status == VERDICT_PASS) {
+        fputs(">\n      <system-out>", stream);
+        write_xml(stream, row->message);
+        fputs("</system-out>\n    </testcase>\n", stream);
         return;
     }
     const char *element = row->status == VERDICT_SKIP   ? "skipped"

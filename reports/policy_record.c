@@ -1,18 +1,30 @@
 #include "reports/policy_record.h"
 
 #include "base/text.h"
+#include "reports/workload_record.h"
 
 enum { INDENT = 6 };
 
-static bool no_longer_applies(const policy_record *policy, const known_failure *entry) {
-    return entry->use_count == 0 && (entry->pass_count > 0 || policy->ran_every_case);
+const rule_words words_of_rule[RULE_KIND_COUNT] = {
+    {"known_failures", NULL, "known"},
+    {"margins", "percent", "wider"},
+    {"accepted", "ratio", "allow"},
+};
+
+static bool no_longer_applies(const policy_record *policy, const policy_rule *entry) {
+    if (entry->kind == RULE_KNOWN_FAILURE)
+        return entry->use_count == 0 && (entry->pass_count > 0 || policy->ran_every_case);
+    return entry->use_count == 0 && (entry->baseline_has_it || policy->timed_every_workload);
 }
 
-static void add_entry(cJSON *object, const policy_record *policy, const known_failure *entry) {
+static void add_entry(cJSON *object, const policy_record *policy, const policy_rule *entry) {
     json_add_text(object, "case", entry->pattern);
     json_add_text(object, "dtype", entry->dtype);
     json_add_text(object, "reason", entry->reason);
-    json_add_number(object, "passes", (double)entry->pass_count);
+    if (entry->kind == RULE_KNOWN_FAILURE)
+        json_add_number(object, "passes", (double)entry->pass_count);
+    else
+        json_add_number(object, words_of_rule[entry->kind].amount, entry->amount);
     must(cJSON_AddBoolToObject(object, "stale", no_longer_applies(policy, entry)));
     cJSON *uses = must(cJSON_AddArrayToObject(object, "uses"));
     for (size_t i = 0; i < entry->use_count; i++) {
@@ -20,7 +32,10 @@ static void add_entry(cJSON *object, const policy_record *policy, const known_fa
         json_add_text(use, "impl", entry->uses[i].impl);
         json_add_text(use, "case", entry->uses[i].case_name);
         json_add_text(use, "dtype", entry->uses[i].dtype);
-        json_add_text(use, "status", verdict_name(entry->uses[i].status));
+        if (entry->kind == RULE_KNOWN_FAILURE)
+            json_add_text(use, "status", verdict_name(entry->uses[i].status));
+        else
+            json_add_number(use, "size", (double)entry->uses[i].size);
     }
 }
 
@@ -29,9 +44,11 @@ void json_add_policy(cJSON *object, const policy_record *policy) {
         return;
     cJSON *written = must(cJSON_AddObjectToObject(object, "policy"));
     json_add_text(written, "file", policy->path);
-    cJSON *entries = must(cJSON_AddArrayToObject(written, "known_failures"));
+    cJSON *lists[RULE_KIND_COUNT];
+    for (rule_kind kind = 0; kind < RULE_KIND_COUNT; kind++)
+        lists[kind] = must(cJSON_AddArrayToObject(written, words_of_rule[kind].list));
     for (size_t i = 0; i < policy->count; i++)
-        add_entry(json_append_object(entries), policy, &policy->known_failures[i]);
+        add_entry(json_append_object(lists[policy->rules[i].kind]), policy, &policy->rules[i]);
 }
 
 static void print_line(FILE *stream, const char *label, const char *text) {
@@ -42,12 +59,16 @@ static void print_line(FILE *stream, const char *label, const char *text) {
     fputc('\n', stream);
 }
 
-static void print_entry(FILE *stream, const policy_record *policy, const known_failure *entry) {
+static void print_entry(FILE *stream, const policy_record *policy, const policy_rule *entry) {
     char line[MESSAGE_SIZE] = "";
     message_append(line, "%s%s%s: %s", entry->pattern, entry->dtype ? " in " : "",
                    entry->dtype ? entry->dtype : "", entry->reason);
     if (no_longer_applies(policy, entry)) {
-        if (entry->pass_count > 0)
+        if (entry->baseline_has_it)
+            message_append(line,
+                           "\nthis entry of %s no longer applies here: the baseline has it too",
+                           policy->path);
+        else if (entry->pass_count > 0)
             message_append(line, "\nthis entry of %s no longer applies here: its %zu case%s passed",
                            policy->path, entry->pass_count, entry->pass_count == 1 ? "" : "s");
         else
@@ -55,17 +76,21 @@ static void print_entry(FILE *stream, const policy_record *policy, const known_f
                            policy->path);
         print_line(stream, "stale", line);
     } else if (entry->use_count > 0) {
-        print_line(stream, "known", line);
+        print_line(stream, words_of_rule[entry->kind].label, line);
     }
     for (size_t i = 0; i < entry->use_count; i++) {
         const policy_use *use = &entry->uses[i];
-        snprintf(line, sizeof line, "%s  %s  %s  %s", verdict_name(use->status), use->impl,
-                 use->case_name, use->dtype);
+        if (entry->kind == RULE_KNOWN_FAILURE)
+            snprintf(line, sizeof line, "%s  %s  %s  %s", verdict_name(use->status), use->impl,
+                     use->case_name, use->dtype);
+        else
+            snprintf(line, sizeof line, "%s  %s  %s", use->case_name, use->dtype,
+                     format_size(use->size).text);
         print_line(stream, "", line);
     }
 }
 
 void policy_print(FILE *stream, const policy_record *policy) {
     for (size_t i = 0; i < policy->count; i++)
-        print_entry(stream, policy, &policy->known_failures[i]);
+        print_entry(stream, policy, &policy->rules[i]);
 }

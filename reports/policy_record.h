@@ -5,25 +5,40 @@
 #include "base/json_write.h"
 #include "reports/verdict.h"
 
-/* A failure that was let through. Owns its case's name. */
+/* In the order of the file's lists. */
+typedef enum { RULE_KNOWN_FAILURE, RULE_MARGIN, RULE_ACCEPTED, RULE_KIND_COUNT } rule_kind;
+
+typedef struct {
+    const char *list, *amount; /* its keys in the file; a known failure has no amount */
+    const char *label;         /* on the console */
+} rule_words;
+extern const rule_words words_of_rule[RULE_KIND_COUNT];
+
+/* A failure that was let through, or a workload that was allowed more time. Owns its case's name.
+ */
 typedef struct {
     const char *impl, *dtype;
     char *case_name;
-    verdict status;
+    verdict status; /* of a failure */
+    int64_t size;   /* of a workload */
 } policy_use;
 
 typedef struct {
+    rule_kind kind;
+    bool baseline_has_it;                 /* so it is spent, if it is an accepted slowdown */
     const char *pattern, *dtype, *reason; /* no dtype: any */
+    double amount;
     policy_use *uses;
     size_t use_count;
-    size_t pass_count; /* of the cases that it names */
-} known_failure;
+    size_t pass_count; /* of the cases that a known failure names */
+} policy_rule;
 
 typedef struct {
     const char *path; /* NULL: the run has no policy */
-    known_failure *known_failures;
+    policy_rule *rules;
     size_t count;
-    bool ran_every_case; /* so an entry that names none is of no use in any run */
+    /* So an entry that names none is of no use in any run. */
+    bool ran_every_case, timed_every_workload;
 } policy_record;
 
 /* Each does nothing for a run without a policy. */

@@ -1,7 +1,12 @@
 #include "reports/run_context.h"
 
+#include "base/list.h"
+#include "base/text.h"
+
 #include <glob.h>
+#include <libgen.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -33,25 +38,86 @@ static size_t largest_cache_bytes(void) {
     return largest;
 }
 
+/* The least limit of the control group at `path` under `root`, and of those above it. */
+static size_t group_memory_limit(const char *root, char *path, const char *file_name) {
+    size_t least = SIZE_MAX;
+    for (bool is_top = false; !is_top; path = dirname(path)) {
+        char *file = format_text("%s%s/%s", root, path, file_name);
+        size_t limit = SIZE_MAX;
+        scan_file(file, "%zu", &limit);
+        least = MIN(least, limit);
+        is_top = strlen(path) <= 1;
+        free(file);
+    }
+    return least;
+}
+
+/* A container or a batch job may be allowed far less than the machine has. */
+static size_t usable_memory_bytes(void) {
+    char group[1024] = "/", first_version_group[1024] = "/";
+    scan_file("/proc/self/cgroup", "0::%1023[^\n]", group);
+    scan_file("/proc/self/cgroup", "%*d:memory:%1023[^\n]", first_version_group);
+    const size_t limit = group_memory_limit("/sys/fs/cgroup", group, "memory.max");
+    const size_t first_version_limit =
+        group_memory_limit("/sys/fs/cgroup/memory", first_version_group, "memory.limit_in_bytes");
+    const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return MIN(installed, MIN(limit, first_version_limit));
+}
+
 machine_record describe_machine(void) {
     struct utsname system;
     uname(&system);
     cpu_set_t allowed[16] = {0};
     sched_getaffinity(0, sizeof allowed, allowed);
     machine_record machine = {
+        .cpu_family = -1,
+        .cpu_model = -1,
         .cpu_count = MAX(1, CPU_COUNT_S(sizeof allowed, allowed)),
-        .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
+        .memory_bytes = usable_memory_bytes(),
         .cache_bytes = largest_cache_bytes(),
     };
     snprintf(machine.os, sizeof machine.os, "%s %s %s", system.sysname, system.release,
              system.machine);
     snprintf(machine.cpu, sizeof machine.cpu, "%s", system.machine); /* Arm gives no model name */
     scan_file("/proc/cpuinfo", "model name : %255[^\n]", machine.cpu);
+    scan_file("/proc/cpuinfo", "cpu family : %d", &machine.cpu_family);
+    scan_file("/proc/cpuinfo", "model : %d", &machine.cpu_model);
+    scan_file("/proc/cpuinfo", "CPU implementer : %i", &machine.cpu_family);
+    scan_file("/proc/cpuinfo", "CPU part : %i", &machine.cpu_model);
     return machine;
+}
+
+void context_warn(run_context *context, const char *format, ...) {
+    char text[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    LIST_APPEND(context->warnings, context->warning_count) = must(strdup(text));
+    fflush(stdout);
+    fputs("warning: ", stderr);
+    write_padded(stderr, text, 0);
+    fputc('\n', stderr);
+}
+
+void context_free(run_context *context) {
+    for (size_t i = 0; i < context->warning_count; i++)
+        free(context->warnings[i]);
+    free(context->warnings);
+}
+
+void describe_set_up(const char *configuration, int thread_count, char *text) {
+    snprintf(text, MESSAGE_SIZE, "%s", configuration);
+    if (thread_count > 0 && !strstr(configuration, "threads="))
+        message_append(text, "%s%d thread%s", *text ? ", " : "", thread_count,
+                       thread_count == 1 ? "" : "s");
 }
 
 static void add_implementation(cJSON *object, const implementation_record *record) {
     json_add_text(object, "impl", record->name);
+    json_add_text(object, "revision", record->revision);
+    json_add_text(object, "code_hash",
+                  record->code_hash && *record->code_hash ? record->code_hash : NULL);
     json_add_text(object, "device", record->device);
     json_add_text(object, "driver", record->driver);
     json_add_text(object, "configuration", record->configuration);
@@ -77,6 +143,10 @@ void json_add_context(cJSON *object, const char *kind, const run_context *contex
     cJSON *machine = must(cJSON_AddObjectToObject(object, "machine"));
     json_add_text(machine, "label", context->label ? context->label : context->machine.cpu);
     json_add_text(machine, "cpu", context->machine.cpu);
+    if (context->machine.cpu_family >= 0 && context->machine.cpu_model >= 0) {
+        json_add_number(machine, "cpu_family", context->machine.cpu_family);
+        json_add_number(machine, "cpu_model", context->machine.cpu_model);
+    }
     json_add_number(machine, "cpus", context->machine.cpu_count);
     json_add_number(machine, "memory_bytes", (double)context->machine.memory_bytes);
     json_add_number(machine, "cache_bytes", (double)context->machine.cache_bytes);
@@ -96,4 +166,7 @@ void json_add_context(cJSON *object, const char *kind, const run_context *contex
     for (size_t i = 0; i < context->implementation_count; i++)
         add_implementation(json_append_object(implementations), &context->implementations[i]);
     json_add_policy(object, context->policy);
+    if (context->warning_count > 0)
+        json_add_texts(object, "warnings", (const char *const *)context->warnings,
+                       context->warning_count);
 }

@@ -15,16 +15,19 @@ extern const build_record this_build;
 
 typedef struct {
     char cpu[SEGSUM_NAME_SIZE], os[SEGSUM_NAME_SIZE];
-    int cpu_count; /* that this process may use */
-    size_t memory_bytes, cache_bytes;
+    int cpu_family, cpu_model; /* on Arm, its implementer and its part; -1 if not known */
+    int cpu_count;             /* that this process may use */
+    size_t memory_bytes;       /* likewise */
+    size_t cache_bytes;
 } machine_record;
 machine_record describe_machine(void);
 
 /* An implementation on its device. */
 typedef struct {
     const char *name, *device, *driver, *configuration;
-    const char *clock;   /* "measured", "modelled" or "none" */
-    const char *binding; /* of threads to cores */
+    const char *revision, *code_hash; /* whose code it is; NULL or empty if not known */
+    const char *clock;                /* "measured", "modelled" or "none" */
+    const char *binding;              /* of threads to cores */
     int thread_count;
     const char *const *options;
     size_t option_count;
@@ -49,7 +52,18 @@ typedef struct {
     const implementation_record *implementations;
     size_t implementation_count;
     const policy_record *policy; /* may be NULL */
+    char **warnings;             /* about the run as a whole */
+    size_t warning_count;
 } run_context;
+
+/* Prints a warning, and keeps it for the result file. */
+__attribute__((format(printf, 2, 3))) void context_warn(run_context *context, const char *format,
+                                                        ...);
+void context_free(run_context *context);
+
+/* Such as "tier=avx2 threads=2": what tells two runs on one device apart. `thread_count` is 0 for a
+ * device other than the host. */
+void describe_set_up(const char *configuration, int thread_count, char *text);
 
 /* `kind` is "check", "bench" or "gate". */
 void json_add_context(cJSON *object, const char *kind, const run_context *context);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { NAME_WIDTH = 19 };
 
@@ -15,6 +16,20 @@ void json_add_workload(cJSON *row, const workload_record *workload,
     json_add_texts(row, "tags", workload->tags, count_texts(workload->tags));
     json_add_text(row, "device", impl->device);
     json_add_text(row, "clock", impl->clock);
+}
+
+doubt_text describe_doubts(timing_doubts doubts) {
+    static const char *const warnings[DOUBT_COUNT] = {
+        "above the limit: the probe is weak, or work was skipped",
+        "launch-bound: this is how fast the host starts calls, not how fast the device is",
+        "low timer: the plugin's timer reads less than 0.6 of the host's clock",
+    };
+    doubt_text result = {""};
+    char *end = result.text;
+    for (int i = 0; i < DOUBT_COUNT; i++)
+        if (doubts >> i & 1)
+            end = stpcpy(stpcpy(end, end > result.text ? "\n" : ""), warnings[i]);
+    return result;
 }
 
 quantity_text format_size(int64_t size) {

@@ -13,6 +13,21 @@ typedef struct {
 void json_add_workload(cJSON *row, const workload_record *workload,
                        const implementation_record *impl);
 
+/* Reasons to doubt a time that is reported all the same. */
+typedef unsigned timing_doubts;
+enum {
+    DOUBT_ABOVE_LIMIT = 1 << 0,
+    DOUBT_LAUNCH_BOUND = 1 << 1,
+    DOUBT_LOW_TIMER = 1 << 2,
+    DOUBT_COUNT = 3
+};
+
+/* A line for each, as a row's "warning". */
+typedef struct {
+    char text[512];
+} doubt_text;
+doubt_text describe_doubts(timing_doubts doubts);
+
 /* For people: 64M, 1000; 12.3 ms. */
 typedef struct {
     char text[24];

@@ -19,6 +19,12 @@ def build(source):
 
 
 @pytest.fixture
+def made_up_clock(build, monkeypatch):
+    """Lets a plugin move the host's clock, by adding to the double `segsum_made_up_seconds`."""
+    monkeypatch.setenv("SEGSUM_WORKER", str(build / "tests/made-up-clock-worker"))
+
+
+@pytest.fixture
 def segsum(build, tmp_path):
     """Runs the program in the test's own folder and asserts its exit status."""
 

@@ -1,22 +1,86 @@
 #include "bench/gate/decision.h"
 
 #include <math.h>
+#include <stdlib.h>
+
+/* One pair in this many, at either extreme, is put down to the machine and not to the kernels. */
+enum { PAIRS_PER_OUTLIER = 16 };
+static const double deviations_of_a_stall = 3;
 
 static gate_decision hold_against_margin(double ratio, double low, double high, double margin) {
     const double limit = 1 + margin / 100;
     const gate_verdict found = low > limit     ? GATE_REGRESSION
                                : high <= limit ? GATE_PASS
                                                : GATE_INCONCLUSIVE;
-    return (gate_decision){found, ratio, low, high};
+    return (gate_decision){
+        .verdict = found, .ratio = ratio, .low = low, .high = high, .total_ratio = ratio};
 }
 
-gate_decision gate_decide(sample *log_ratios, size_t workload_count, double margin) {
-    /* The risk is shared equally among both ends of every interval that may be looked at, which is
-     * sound however the workloads and the stages depend on each other (Bonferroni). */
-    const double risk = (1 - gate_confidence) / (2.0 * (double)workload_count * GATE_STAGES);
+/* Frees the sample. */
+static gate_decision decide_by_median(sample *log_ratios, size_t workload_count, double margin) {
+    /* The risk is shared equally among all that may be looked at: both ends of the typical ratio's
+     * interval and the low end of the total's, for every workload and stage. That is sound however
+     * they depend on each other (Bonferroni). */
+    const double risk = (1 - gate_confidence) / (3.0 * (double)workload_count * GATE_STAGES);
     const interval bounds = sample_median_interval(log_ratios, risk);
-    return hold_against_margin(exp(sample_median(log_ratios)), exp(bounds.low), exp(bounds.high),
-                               margin);
+    const double median = sample_median(log_ratios);
+    sample_free(log_ratios);
+    return hold_against_margin(exp(median), exp(bounds.low), exp(bounds.high), margin);
+}
+
+/* The time that the candidate took beyond what a typical ratio explains, and the baseline's. */
+typedef struct {
+    double excess, baseline;
+} pair_cost;
+
+static int compare_excesses(const void *first, const void *second) {
+    const double a = ((const pair_cost *)first)->excess, b = ((const pair_cost *)second)->excess;
+    return (a > b) - (a < b);
+}
+
+/* The ratio of all the time taken, and how far noise alone would move it. The noise is read from
+ * the pairs that went the candidate's way, since its own stalls cannot add to those. */
+static double pool_totals(const pair_result *pairs, size_t count, double typical,
+                          double *deviation) {
+    pair_cost *costs = must(calloc(count + 1, sizeof *costs));
+    for (size_t i = 0; i < count; i++)
+        costs[i] = (pair_cost){(pairs[i].total_ratio - typical) * pairs[i].baseline_seconds,
+                               pairs[i].baseline_seconds};
+    qsort(costs, count, sizeof *costs, compare_excesses);
+    double excess = 0, baseline = 0, variance = 0;
+    for (size_t i = count / PAIRS_PER_OUTLIER; i < count - count / PAIRS_PER_OUTLIER; i++) {
+        excess += costs[i].excess;
+        baseline += costs[i].baseline;
+        variance += 2 * pow(fmin(costs[i].excess, 0), 2);
+    }
+    free(costs);
+    *deviation = sqrt(variance) / baseline;
+    return typical + excess / baseline;
+}
+
+gate_decision gate_decide(const pair_result *pairs, size_t pair_count, size_t workload_count,
+                          double margin) {
+    sample typicals = {0}, totals = {0};
+    for (size_t i = 0; i < pair_count; i++) {
+        sample_add(&typicals, log(pairs[i].typical_ratio));
+        if (pairs[i].call_count >= LONG_PAIR_CALLS)
+            sample_add(&totals, log(pairs[i].total_ratio));
+    }
+    gate_decision found = decide_by_median(&typicals, workload_count, margin);
+    gate_decision by_total = decide_by_median(&totals, workload_count, margin);
+    double deviation;
+    found.total_ratio = by_total.total_ratio =
+        pool_totals(pairs, pair_count, found.ratio, &deviation);
+    if (found.verdict == GATE_REGRESSION)
+        return found;
+    by_total.stalls = true;
+    if (by_total.verdict == GATE_REGRESSION)
+        return by_total;
+    /* A short pair seldom meets a rare stall, so only their sum shows that long ones are needed. */
+    found.stalls = found.total_ratio > 1 + margin / 100 &&
+                   found.total_ratio > found.ratio + deviations_of_a_stall * deviation;
+    found.verdict = found.stalls ? GATE_INCONCLUSIVE : found.verdict;
+    return found;
 }
 
 gate_decision gate_decide_exactly(double ratio, double margin) {

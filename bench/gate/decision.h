@@ -2,11 +2,14 @@
 #ifndef BENCH_GATE_DECISION_H
 #define BENCH_GATE_DECISION_H
 
-#include "bench/statistics.h"
+#include "base/statistics.h"
 #include "reports/gate_results.h"
 
 /* A workload is decided on once a stage, and at no other time. */
 enum { GATE_STAGES = 6 };
+
+/* A pair is long if each side makes this many calls: enough to meet a stall on one call in 32. */
+enum { LONG_PAIR_CALLS = 40 };
 
 /* That every interval of a gate, at every stage, holds its true ratio. */
 static const double gate_confidence = 0.95;
@@ -16,8 +19,17 @@ static inline size_t gate_stage_pairs(int stage) {
     return (size_t)16 << stage;
 }
 
-/* From one log ratio a pair. `margin` is in percent. */
-gate_decision gate_decide(sample *log_ratios, size_t workload_count, double margin);
+/* What one pair of fresh processes found. Ratios are the candidate's time over the baseline's. */
+typedef struct {
+    double typical_ratio;    /* the median of its turns' */
+    double total_ratio;      /* of the mean times of all its calls */
+    double baseline_seconds; /* that all those calls took */
+    int64_t call_count;      /* of the side that made fewer */
+} pair_result;
+
+/* `margin` is in percent. */
+gate_decision gate_decide(const pair_result *pairs, size_t pair_count, size_t workload_count,
+                          double margin);
 
 /* From times that have no noise. */
 gate_decision gate_decide_exactly(double ratio, double margin);

@@ -6,14 +6,17 @@
 #include "bench/workload.h"
 #include "reports/gate_results.h"
 
+enum { BASELINE, CANDIDATE, SIDES };
+
 typedef struct {
-    implementation *sides; /* the baseline, then the candidate; both with one kind of clock */
-    double deadline;       /* by clock_seconds() */
+    implementation *sides; /* both with one kind of clock */
+    double budget;         /* in seconds */
     size_t max_bytes;
 } gate_settings;
 
-/* Adds a row for each workload to results that have a margin. Fails on a fault of a case file. */
-bool gate_run(const gate_settings *settings, const workload_list *workloads, gate_results *results,
+/* Takes a row from gate_open_row() for each workload, with its margin. Stops early if a side's code
+ * is replaced. Fails on a fault of a case file. */
+bool gate_run(const gate_settings *settings, const workload_list *workloads, gate_row *rows,
               char *message);
 
 #endif

@@ -5,7 +5,8 @@
  *   SEGSUM_SLOWED_KERNEL    optional: only calls of this kernel (ragged, sorted, unsorted, axis)
  *   SEGSUM_SLOWED_ELEMENTS  optional: only calls on this many values
  *
- * A call on the host really takes longer. A device with a timer of its own only reports so. */
+ * A call on the host really takes longer. A device with a timer of its own only reports so, and is
+ * found out above 25%. */
 #include "base/clock.h"
 #include "core/names.h"
 #include "core/plugin_file.h"

@@ -1,5 +1,6 @@
 #include "harness/reference/segments.h"
 
+#include "core/operators.h"
 #include "core/request.h"
 
 #include <sys/param.h>
@@ -105,4 +106,24 @@ void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor 
     default:
         visit_ids(map, first, end, visit, context);
     }
+}
+
+int64_t segment_of_row(const segment_map *map, int64_t row) {
+    const segsum_request *request = map->request;
+    const int64_t *indices = request->indices.data;
+    if (takes_splits(request->op))
+        return first_at_least(indices, map->segment_count, row + 1) - 1;
+    if (!takes_axes(request->op))
+        return MAX(indices[row], -1);
+    const uint32_t reduced = request_reduced_axes(request);
+    int64_t segment = 0, stride = 1;
+    for (int32_t axis = first_row_axis(request) - 1; axis >= 0; axis--) {
+        const int64_t length = request->values.shape[axis];
+        if (!(reduced >> axis & 1)) {
+            segment += row % length * stride;
+            stride *= length;
+        }
+        row /= length;
+    }
+    return segment;
 }

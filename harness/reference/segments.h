@@ -25,4 +25,7 @@ typedef void run_visitor(void *context, int64_t segment, int64_t first_row, int6
 void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
                 void *context);
 
+/* The segment that a row of the values goes into, or -1 if it is dropped. */
+int64_t segment_of_row(const segment_map *map, int64_t row);
+
 #endif

@@ -1,11 +1,10 @@
-find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
-add_library(segsum_worker_loop OBJECT
-  channel.c float_mode.c guard_pages.c host_memory.c jostle.c serve.c stage.c stopwatch.c)
-target_link_libraries(segsum_worker_loop PUBLIC segsum_core OpenMP::OpenMP_C Threads::Threads m)
+add_library(segsum_worker_loop OBJECT binding.c cache_flush.c channel.c code_list.c float_mode.c
+  guard_pages.c jostle.c serve.c stage.c stopwatch.c)
+target_link_libraries(segsum_worker_loop PUBLIC segsum_core Threads::Threads m)
 
-add_executable(segsum-worker main.c)
+add_executable(segsum-worker main.c host_clock.c)
 target_link_libraries(segsum-worker PRIVATE segsum_worker_loop)
 set_target_properties(segsum-worker PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/segsum)

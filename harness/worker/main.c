@@ -13,6 +13,6 @@ int main(int argc, char **argv) {
     const segsum_plugin *table = NULL;
     char message[SEGSUM_MESSAGE_SIZE];
     const bool loaded = plugin_load(argv[1], &table, message) == SEGSUM_OK;
-    segsum_worker_serve(table, loaded ? NULL : message);
+    segsum_worker_serve(table, loaded ? NULL : message, NULL);
     return 0;
 }

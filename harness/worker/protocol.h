@@ -7,13 +7,19 @@
 #include "core/claims.h"
 #include "core/operators.h"
 
+#include <limits.h>
+#include <sched.h>
+
 static_assert(MESSAGE_SIZE == SEGSUM_MESSAGE_SIZE, "one buffer takes messages of both");
 
 /* Above the descriptors that shells and debuggers use for their own ends. */
 enum { WORKER_CHANNEL = 47 };
 
+/* In a worker's environment: the OpenMP runtime whose threads it is to bind. */
+#define OPENMP_RUNTIME_VARIABLE "SEGSUM_BOUND_OPENMP"
+
 enum { SHARED_TENSORS = INPUT_COUNT + 1 }; /* and the output */
-enum { MAX_OPTIONS = 32, MAX_COUNTERS = 16 };
+enum { MAX_OPTIONS = 32, MAX_COUNTERS = 16, MAX_WITNESSES = 16 };
 
 /* The first is small and finite, so that a sum added to it shows; the second is NaN, or -1. */
 enum { FIRST_POISON = 0x3B, SECOND_POISON = 0xFF };
@@ -36,6 +42,16 @@ typedef enum {
 } placement;
 
 typedef struct {
+    int64_t count;
+    bool probe; /* time the device's probe in place of the kernel */
+    bool cold;  /* empty the caches before each call */
+    int witness_count;
+    /* Elements of the output that are poisoned before the calls, and read the moment they end. */
+    int64_t witnesses[MAX_WITNESSES];
+    int64_t changed_value; /* the one that is new since the last calls, or -1 */
+} timed_calls;
+
+typedef struct {
     enum {
         ORDER_OPEN,
         ORDER_LOAD,   /* set up a plan on the tensors whose descriptors come with the order */
@@ -43,6 +59,8 @@ typedef struct {
         ORDER_TIME,   /* make calls on what the last ORDER_RUN copied in */
         ORDER_FETCH,  /* copy out what the timed calls wrote */
         ORDER_UNLOAD, /* give the memory back */
+        ORDER_LIST_CODE, /* follow the reply with the path of each file of code, then an empty one
+                          */
     } kind;
     union {
         struct {
@@ -58,18 +76,18 @@ typedef struct {
             size_t bytes[SHARED_TENSORS];
         } load;
         call_filling run;
-        struct {
-            int64_t call_count;
-            bool probe; /* time the read probe in place of the kernel */
-            bool cold;  /* empty the caches before each call */
-        } time;
+        timed_calls time;
     };
 } worker_order;
 
 typedef struct {
     segsum_status status;
     enum { TRAPS_INTACT, TRAP_SPRUNG, TRAP_FATAL } traps; /* fatal: the worker is dying */
-    double seconds, upload_seconds, download_seconds;
+    double seconds;         /* of all the timed calls, by the plugin's timer if it has one */
+    double host_seconds;    /* the same by the host's clock */
+    double enqueue_seconds; /* the part of that until the last run() returned */
+    double upload_seconds, download_seconds;
+    uint64_t witnessed[MAX_WITNESSES]; /* each holds an element in its first bytes */
     double counters[MAX_COUNTERS];
     char message[SEGSUM_MESSAGE_SIZE];
 } worker_reply;
@@ -78,10 +96,13 @@ typedef struct {
 typedef struct {
     char name[SEGSUM_NAME_SIZE], description[SEGSUM_NAME_SIZE];
     char device[SEGSUM_NAME_SIZE], driver[SEGSUM_NAME_SIZE], configuration[SEGSUM_NAME_SIZE];
+    char openmp_runtime[PATH_MAX]; /* that the plugin is linked with, if any */
+    cpu_set_t cpus;                /* that the worker was given */
     int32_t device_count, thread_count, max_threads;
     uint32_t clock;
+    segsum_device_kind kind;
     size_t cache_bytes;
-    bool has_own_memory, has_probe, can_flush, uses_openmp;
+    bool has_own_memory, has_probe, has_timer, can_flush, binds_openmp;
     int counter_count;
     char counter_names[MAX_COUNTERS][64];
     claim_list claims;

@@ -1,11 +1,12 @@
 #include "harness/worker/serve.h"
 
 #include "core/error.h"
+#include "harness/worker/binding.h"
+#include "harness/worker/code_list.h"
 #include "harness/worker/guard_pages.h"
 #include "harness/worker/stage.h"
 #include "harness/worker/stopwatch.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,22 +21,21 @@ typedef struct {
     plugin_device device;
     plugin_facts facts;
     worker_stage stage;
-    stopwatch watch;
     bool output_is_untimed;
 } worker_state;
+
+/* From before the plugin was loaded. */
+static cpu_set_t given_cpus;
+static bool binds_openmp;
 
 void segsum_worker_begin(void) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     fcntl(WORKER_CHANNEL, F_SETFD, FD_CLOEXEC);
     setvbuf(stdout, NULL, _IONBF, 0);
-}
-
-/* Asks the library that `function` is in. */
-static bool links_openmp(void *function) {
-    Dl_info found;
-    void *library =
-        dladdr(function, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    return library && dlsym(library, "GOMP_parallel");
+    sched_getaffinity(0, sizeof given_cpus, &given_cpus);
+    const char *runtime = getenv(OPENMP_RUNTIME_VARIABLE);
+    binds_openmp = runtime && bind_openmp(runtime);
+    code_list_begin();
 }
 
 #define COPY_TEXT(to, from) snprintf(to, sizeof(to), "%.*s", (int)sizeof(to) - 1, from)
@@ -50,13 +50,19 @@ static void gather_facts(const plugin_device *device, int32_t thread_count, plug
         .clock = plugin->clock,
         .cache_bytes = device->info.cache_bytes,
         .has_own_memory = own_memory,
-        .has_probe = own_memory ? !!plugin->read_probe : plugin->clock == SEGSUM_CLOCK_MEASURED,
+        .has_probe = plugin->read_probe,
+        .has_timer = plugin->start_timer,
         .can_flush = !own_memory || plugin->flush_cache,
-        /* A wrapper has a run() of its own, but hands on the open() of what it wraps. */
-        .uses_openmp = links_openmp((void *)plugin->run) || links_openmp((void *)plugin->open),
+        .kind = device->info.kind,
+        .cpus = given_cpus,
+        .binds_openmp = binds_openmp,
         .max_threads = plugin->max_threads,
         .claims = device->claims,
     };
+    /* A wrapper has a run() of its own, but hands on the open() of what it wraps. */
+    const char *runtime = find_openmp_runtime((void *)plugin->run);
+    runtime = runtime ? runtime : find_openmp_runtime((void *)plugin->open);
+    COPY_TEXT(facts->openmp_runtime, runtime ? runtime : "");
     COPY_TEXT(facts->name, plugin->name ? plugin->name : "");
     COPY_TEXT(facts->description, plugin->description ? plugin->description : "");
     COPY_TEXT(facts->device, device->info.name);
@@ -93,7 +99,7 @@ static segsum_status time_calls(worker_state *state, const worker_order *order,
     if (state->output_is_untimed)
         TRY(stage_poison(&state->stage, poison_with(FIRST_POISON), reply->message));
     state->output_is_untimed = false;
-    TRY(stopwatch_time(&state->watch, order, &reply->seconds, reply->message));
+    TRY(stopwatch_time(&state->stage, &order->time, reply));
     for (int i = 0; i < state->facts.counter_count; i++)
         reply->counters[i] = state->device.plugin.read_counter(state->device.handle, (size_t)i);
     return SEGSUM_OK;
@@ -104,7 +110,6 @@ static segsum_status carry_out(worker_state *state, const worker_order *order,
     worker_stage *stage = &state->stage;
     switch (order->kind) {
     case ORDER_LOAD:
-        state->watch = (stopwatch){&stage->executor, state->facts.thread_count};
         return stage_load(stage, &state->device, order, descriptors, reply->message);
     case ORDER_RUN:
         state->output_is_untimed = true;
@@ -113,8 +118,10 @@ static segsum_status carry_out(worker_state *state, const worker_order *order,
         return time_calls(state, order, reply);
     case ORDER_FETCH:
         return executor_download(&stage->executor, stage->shared[BUFFER_OUTPUT], reply->message);
-    default:
+    case ORDER_UNLOAD:
         stage_unload(stage);
+        return SEGSUM_OK;
+    default:
         return SEGSUM_OK;
     }
 }
@@ -124,7 +131,7 @@ static segsum_status carry_out(worker_state *state, const worker_order *order,
 static segsum_status carry_out_in_turn(worker_state *state, const worker_order *order,
                                        const int *descriptors, worker_reply *reply) {
     const char *path = getenv("SEGSUM_WORKER_LOCK");
-    if (!path)
+    if (!path || order->kind == ORDER_LIST_CODE)
         return carry_out(state, order, descriptors, reply);
     const int lock = open(path, O_RDONLY | O_CLOEXEC);
     const segsum_status status =
@@ -136,7 +143,8 @@ static segsum_status carry_out_in_turn(worker_state *state, const worker_order *
     return status;
 }
 
-void segsum_worker_serve(const segsum_plugin *table, const char *failure) {
+void segsum_worker_serve(const segsum_plugin *table, const char *failure,
+                         module_lister *list_modules) {
     worker_state state = {0};
     worker_order order;
     worker_reply reply = {0};
@@ -155,6 +163,8 @@ void segsum_worker_serve(const segsum_plugin *table, const char *failure) {
         reply = (worker_reply){0};
         reply.status = carry_out_in_turn(&state, &order, descriptors, &reply);
         channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
+        if (order.kind == ORDER_LIST_CODE)
+            code_list_send(WORKER_CHANNEL, list_modules);
     }
     stage_unload(&state.stage);
     device_close(&state.device);

@@ -1,97 +1,90 @@
 #include "harness/worker/stopwatch.h"
 
-#include "base/clock.h"
 #include "core/error.h"
+#include "core/tensor.h"
+#include "harness/worker/binding.h"
+#include "harness/worker/cache_flush.h"
+#include "harness/worker/host_clock.h"
 
-#include <math.h>
-#include <sys/param.h>
-
-/* Each style of reading is tried this often, on at least this many bytes. */
-enum { STYLE_TRIALS = 3, TRIAL_BYTES = 4 << 20 };
+#include <string.h>
 
 static segsum_status flush_caches(const plan_executor *executor, char *message) {
     plugin_device *device = executor->device;
     if (device_has_own_memory(device))
         return device->plugin.flush_cache(device->handle, message);
     for (int role = 0; role < executor->buffer_count; role++)
-        host_flush(&executor->buffers[role]);
+        flush_from_caches(segsum_address(&executor->buffers[role]), executor->buffers[role].bytes);
     return SEGSUM_OK;
 }
 
-static double try_style(const plan_executor *executor, read_style style, bool cold) {
-    const size_t bytes =
-        executor->buffers[BUFFER_VALUES].bytes + executor->buffers[BUFFER_OUTPUT].bytes;
-    const size_t read_count = cold ? 1 : 1 + TRIAL_BYTES / MAX(bytes, 4096);
-    if (cold)
-        flush_caches(executor, NULL);
-    const double start = clock_seconds();
-    for (size_t i = 0; i < read_count; i++)
-        host_read(executor->buffers, SHARED_TENSORS, style);
-    return clock_seconds() - start;
-}
-
-/* The limit is the best read there is, and for little data that is one without threads. */
-static read_style find_best_read(const stopwatch *watch, bool cold) {
-    const int threads = watch->thread_count;
-    const read_style styles[] = {{1, 1, false},       {1, 4, false},      {threads, 1, false},
-                                 {threads, 4, false}, {threads, 1, true}, {threads, 4, true}};
-    read_style best = styles[0];
-    double best_seconds = INFINITY;
-    for (int trial = 0; trial < STYLE_TRIALS; trial++)
-        for (size_t i = 0; i < sizeof styles / sizeof *styles; i++) {
-            const double seconds = try_style(watch->executor, styles[i], cold);
-            if (seconds < best_seconds)
-                best = styles[i], best_seconds = seconds;
-        }
-    return best;
-}
-
-static segsum_status enqueue_probe(const stopwatch *watch, char *message) {
-    const plan_executor *executor = watch->executor;
-    plugin_device *device = executor->device;
-    if (!device_has_own_memory(device)) {
-        host_read(executor->buffers, SHARED_TENSORS, watch->best_read);
-        return SEGSUM_OK;
-    }
+static segsum_status enqueue_probe(const plan_executor *executor, char *message) {
     segsum_call call = executor->calls[0];
     call.output = &executor->buffers[BUFFER_OUTPUT];
-    return device->plugin.read_probe(device->handle, &call, message);
+    return executor->device->plugin.read_probe(executor->device->handle, &call, message);
 }
 
-static segsum_status time_span(const stopwatch *watch, bool probe, int64_t call_count,
-                               double *seconds, char *message) {
-    plugin_device *device = watch->executor->device;
+/* Adds to the reply's times. */
+static segsum_status time_span(plan_executor *executor, bool probe, int64_t call_count,
+                               worker_reply *reply) {
+    plugin_device *device = executor->device;
     const segsum_plugin *plugin = &device->plugin;
-    const bool has_timer = plugin->start_timer && (!probe || device_has_own_memory(device));
+    char *message = reply->message;
+    double own_seconds = 0;
     TRY(device_synchronise(device, message));
-    if (has_timer)
+    const double before_timer = host_clock_seconds();
+    if (plugin->start_timer)
         TRY(plugin->start_timer(device->handle, message));
-    const double start = clock_seconds();
+    const double start = host_clock_seconds();
     for (int64_t call = 0; call < call_count; call++)
-        TRY(probe ? enqueue_probe(watch, message) : executor_enqueue(watch->executor, message));
-    if (has_timer)
-        TRY(plugin->stop_timer(device->handle, seconds, message));
+        TRY(probe ? enqueue_probe(executor, message) : executor_enqueue(executor, message));
+    reply->enqueue_seconds += host_clock_seconds() - start;
+    if (plugin->start_timer)
+        TRY(plugin->stop_timer(device->handle, &own_seconds, message));
     TRY(device_synchronise(device, message));
-    if (!has_timer)
-        *seconds = clock_seconds() - start;
+    const double end = host_clock_seconds();
+    reply->seconds += plugin->start_timer ? own_seconds : end - start;
+    reply->host_seconds += end - (plugin->start_timer ? before_timer : start);
     return SEGSUM_OK;
 }
 
-segsum_status stopwatch_time(stopwatch *watch, const worker_order *order, double *seconds,
-                             char *message) {
-    const bool probe = order->time.probe;
-    host_return_to_place();
-    if (probe && !watch->best_read.thread_count && !device_has_own_memory(watch->executor->device))
-        watch->best_read = find_best_read(watch, order->time.cold);
-    if (!order->time.cold)
-        return time_span(watch, probe, order->time.call_count, seconds, message);
+static segsum_buffer element_of(const plan_executor *executor, buffer_role role, int64_t position) {
+    const segsum_buffer *whole = &executor->buffers[role];
+    const size_t size = dtype_size(executor->calls[0].dtype);
+    return (segsum_buffer){sizeof *whole, whole->handle, whole->offset + (size_t)position * size,
+                           size};
+}
 
-    *seconds = 0;
-    for (int64_t call = 0; call < order->time.call_count; call++) {
-        double one_call = 0;
-        TRY(flush_caches(watch->executor, message));
-        TRY(time_span(watch, probe, 1, &one_call, message));
-        *seconds += one_call;
+static segsum_status prepare(worker_stage *stage, const timed_calls *calls, char *message) {
+    const plan_executor *executor = &stage->executor;
+    /* A plugin on the host reads the shared pages themselves. */
+    if (calls->changed_value >= 0 && device_has_own_memory(executor->device)) {
+        const segsum_buffer value = element_of(executor, BUFFER_VALUES, calls->changed_value);
+        const char *values = stage->shared[BUFFER_VALUES];
+        TRY(device_upload(executor->device, &value, values + calls->changed_value * value.bytes,
+                          message));
+    }
+    uint64_t poison;
+    memset(&poison, FIRST_POISON, sizeof poison);
+    for (int i = 0; i < calls->witness_count; i++) {
+        const segsum_buffer witness = element_of(executor, BUFFER_OUTPUT, calls->witnesses[i]);
+        TRY(device_upload(executor->device, &witness, &poison, message));
+    }
+    return SEGSUM_OK;
+}
+
+segsum_status stopwatch_time(worker_stage *stage, const timed_calls *calls, worker_reply *reply) {
+    plan_executor *executor = &stage->executor;
+    return_to_own_core();
+    TRY(prepare(stage, calls, reply->message));
+    if (!calls->cold)
+        TRY(time_span(executor, calls->probe, calls->count, reply));
+    for (int64_t call = 0; calls->cold && call < calls->count; call++) {
+        TRY(flush_caches(executor, reply->message));
+        TRY(time_span(executor, calls->probe, 1, reply));
+    }
+    for (int i = 0; i < calls->witness_count; i++) {
+        const segsum_buffer witness = element_of(executor, BUFFER_OUTPUT, calls->witnesses[i]);
+        TRY(device_download(executor->device, &reply->witnessed[i], &witness, reply->message));
     }
     return SEGSUM_OK;
 }

@@ -1,5 +1,5 @@
-/* Reads the values, indices and output once, as fast as the device can: aligned wide loads, and
- * STREAM_COUNT of them in flight from places far apart. */
+/* Reads the values and indices and writes the output, once each, as fast as the device can: aligned
+ * wide accesses, and STREAM_COUNT loads in flight from places far apart. */
 #ifdef GPU_SHAPE
 typedef uint4 chunk;
 #else
@@ -40,9 +40,19 @@ static chunk read_buffer(global const char *allocation, extent where) {
            read_words(words, aligned + chunk_count * CHUNK_WORDS, end);
 }
 
+static void write_buffer(global char *allocation, extent where) {
+    global uint *words = (global uint *)allocation;
+    const long begin = where.offset / sizeof(uint), end = begin + where.bytes / sizeof(uint);
+    const long aligned = min((begin + CHUNK_WORDS - 1) / CHUNK_WORDS * CHUNK_WORDS, end);
+    const long chunk_count = (end - aligned) / CHUNK_WORDS;
+    /* The words before the first whole chunk and after the last are left out. */
+    for (long i = get_global_id(0); i < chunk_count; i += get_global_size(0))
+        ((global chunk *)(words + aligned))[i] = 0;
+}
+
 KERNEL void read_probe(PARAMETERS) {
-    const chunk seen = read_buffer(values, launch.values) ^ read_buffer(indices, launch.indices) ^
-                       read_buffer(output, launch.output);
+    write_buffer(output, launch.output);
+    const chunk seen = read_buffer(values, launch.values) ^ read_buffer(indices, launch.indices);
     /* All but never true, yet the compiler cannot know it, and so must keep every load. */
     if (all(seen == (chunk)0x5e65u))
         atomic_inc(&status[STATUS_PROBE_SINK]);

@@ -171,14 +171,14 @@ static void draw_chart(const canvas *chart, const workload *load) {
 }
 
 static void draw_legend(FILE *stream, const timings *times) {
-    static const char sample[] = "<svg viewBox=\"0 0 26 12\" aria-hidden=\"true\"";
+    static const char swatch[] = "<svg viewBox=\"0 0 26 12\" aria-hidden=\"true\"";
     fputs("<div class=\"legend\">", stream);
     for (size_t i = 0; i < times->subject_count; i++) {
         const subject *by = times->subjects[i];
         fprintf(stream,
                 "<label class=\"key-%zu\"><input type=\"checkbox\" checked>%s class=\"colour-%zu\">"
                 "<path class=\"rate\" d=\"M0 6h26\"/><path class=\"point\" d=\"M13 6%s\"/></svg>",
-                by->index, sample, colour_of(by), marker_of(by));
+                by->index, swatch, colour_of(by), marker_of(by));
         write_xml(stream, by->title);
         fputs("</label>", stream);
     }
@@ -186,7 +186,7 @@ static void draw_legend(FILE *stream, const timings *times) {
             "<label class=\"key-limit\"><input type=\"checkbox\" checked>%s>"
             "<path class=\"limit\" d=\"M0 6h26\"/></svg>limit</label>"
             "<span>%s><path class=\"spread\" d=\"M0 1h26v10h-26z\"/></svg>spread</span></div>\n",
-            sample, sample);
+            swatch, swatch);
 }
 
 const char *draw_charts(pool *memory, const timings *times) {

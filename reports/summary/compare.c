@@ -7,18 +7,49 @@ speed speed_of(const entry *timed) {
     return (speed){timed->row->rate, timed->rate_low, timed->rate_high};
 }
 
-static speed speed_with_transfers(const entry *timed) {
-    const result_row *row = timed->row;
+/* How many times as long a call takes with one upload and one download. */
+static double cost_of_transfers(const result_row *row) {
     const double transfers = fmax(row->upload_seconds, 0) + fmax(row->download_seconds, 0);
     const double bytes = row->bytes > 0 ? row->bytes : row->rate * row->seconds;
-    const double per_byte = transfers > 0 ? transfers / bytes : 0;
-    const speed alone = speed_of(timed);
-    return (speed){1 / (1 / alone.rate + per_byte), 1 / (1 / alone.low + per_byte),
-                   1 / (1 / alone.high + per_byte)};
+    return transfers > 0 ? 1 + transfers * row->rate / bytes : 1;
 }
 
-rank rank_against(speed own, speed baseline) {
-    return own.low > baseline.high ? FASTER : own.high < baseline.low ? SLOWER : TIE;
+static bool has_interval(const result_row *row) {
+    return row->round_count > 0 && row->seconds_low > 0 && row->seconds_high > 0;
+}
+
+static bool is_same_hardware(const result_row *first, const result_row *second) {
+    return same_text(first->file->cpu_in_full, second->file->cpu_in_full) &&
+           same_text(first->impl.device, second->impl.device) &&
+           first->file->cold == second->file->cold &&
+           !islessgreater(first->impl.threads, second->impl.threads);
+}
+
+/* How far the limit moved between its rounds; 1 without a probe. */
+static double drift_within(const result_row *row) {
+    return fmax(row->limit_high / row->limit_low, 1);
+}
+
+static estimate time_across_runs(const entry *own, const entry *baseline) {
+    const result_row *first = own->row, *second = baseline->row;
+    const double ratio = second->rate / first->rate;
+    if (!has_interval(first) || !has_interval(second))
+        return (estimate){ratio, NAN, NAN};
+    const double drift = fmax(drift_within(first), drift_within(second));
+    /* The same hardware has one limit, so whatever the probe saw change was the machine's state. */
+    const double shift =
+        is_same_hardware(first, second) ? second->limit_rate / first->limit_rate : 1;
+    return (estimate){ratio,
+                      fmin(baseline->rate_low / own->rate_high, ratio / drift) / fmax(shift, 1),
+                      fmax(baseline->rate_high / own->rate_low, ratio * drift) / fmin(shift, 1)};
+}
+
+estimate time_against(const entry *own, const entry *baseline) {
+    const result_row *first = own->row, *second = baseline->row;
+    if (first->file == second->file && first->round_count > 0 &&
+        first->round_count == second->round_count)
+        return ratio_by_rounds(first->round_seconds, second->round_seconds, first->round_count);
+    return time_across_runs(own, baseline);
 }
 
 const subject *choose_baseline(const timings *times, const char *machine) {
@@ -70,38 +101,54 @@ static void add_logs(speed *sum, speed term) {
     sum->high += log(term.high);
 }
 
-static void finish_mean(speed *sum, size_t count) {
-    const double terms = count ? (double)count : NAN;
-    *sum = (speed){exp(sum->rate / terms), exp(sum->low / terms), exp(sum->high / terms)};
+static void add_ratio_logs(estimate *sum, estimate term, double factor) {
+    sum->middle += log(term.middle * factor);
+    sum->low += log(term.low * factor);
+    sum->high += log(term.high * factor);
 }
 
-static standing stand_against(const timings *times, const subject *by, const subject *baseline) {
+static double mean_of(double log_sum, size_t count) {
+    return count ? exp(log_sum / (double)count) : NAN;
+}
+
+static speed mean_speed(speed sum, size_t count) {
+    return (speed){mean_of(sum.rate, count), mean_of(sum.low, count), mean_of(sum.high, count)};
+}
+
+static estimate mean_ratio(estimate sum, size_t count) {
+    return (estimate){mean_of(sum.middle, count), mean_of(sum.low, count),
+                      mean_of(sum.high, count)};
+}
+
+standing stand_against(const timings *times, const subject *by, const subject *rival,
+                       const subject *baseline) {
     standing result = {by};
     for (size_t i = 0; i < times->workload_count; i++) {
         const workload *load = &times->workloads[i];
         const double size = compared_size(load, baseline);
         const entry *own = workload_find(load, by, size),
-                    *theirs = workload_find(load, baseline, size);
+                    *theirs = workload_find(load, rival, size);
         if (!own || !theirs)
             continue;
+        const estimate time = time_against(own, theirs);
         result.shared++;
-        result.ranks[rank_against(speed_of(own), speed_of(theirs))]++;
+        result.ranks[rank_of(time)]++;
         add_logs(&result.own, speed_of(own));
         add_logs(&result.baseline, speed_of(theirs));
-        add_logs(&result.own_with_transfers, speed_with_transfers(own));
-        add_logs(&result.baseline_with_transfers, speed_with_transfers(theirs));
+        add_ratio_logs(&result.time, time, 1);
+        add_ratio_logs(&result.time_with_transfers, time,
+                       cost_of_transfers(own->row) / cost_of_transfers(theirs->row));
     }
-    finish_mean(&result.own, result.shared);
-    finish_mean(&result.baseline, result.shared);
-    finish_mean(&result.own_with_transfers, result.shared);
-    finish_mean(&result.baseline_with_transfers, result.shared);
+    result.own = mean_speed(result.own, result.shared);
+    result.baseline = mean_speed(result.baseline, result.shared);
+    result.time = mean_ratio(result.time, result.shared);
+    result.time_with_transfers = mean_ratio(result.time_with_transfers, result.shared);
     return result;
 }
 
 static int compare_standings(const void *first, const void *second) {
     const standing *a = first, *b = second;
-    const double a_speed_up = fmax(a->own.rate / a->baseline.rate, 0),
-                 b_speed_up = fmax(b->own.rate / b->baseline.rate, 0);
+    const double a_speed_up = fmax(1 / a->time.middle, 0), b_speed_up = fmax(1 / b->time.middle, 0);
     if (a_speed_up != b_speed_up)
         return a_speed_up > b_speed_up ? -1 : 1;
     return a->by->index < b->by->index ? -1 : 1;
@@ -110,7 +157,8 @@ static int compare_standings(const void *first, const void *second) {
 comparison compare_timings(const timings *times, const subject *baseline, pool *memory) {
     standing *standings = pool_array(memory, times->subject_count, sizeof *standings);
     for (size_t i = 0; i < times->subject_count; i++)
-        standings[i] = stand_against(times, times->subjects[i], baseline);
+        standings[i] = stand_against(times, times->subjects[i], baseline, baseline);
     qsort(standings, times->subject_count, sizeof *standings, compare_standings);
-    return (comparison){baseline, stand_against(times, baseline, baseline).shared, standings};
+    return (comparison){baseline, stand_against(times, baseline, baseline, baseline).shared,
+                        standings};
 }

@@ -3,24 +3,26 @@
 #define REPORTS_SUMMARY_COMPARE_H
 
 #include "reports/summary/merge.h"
+#include "reports/time_ratio.h"
 
 /* Bytes a second, and their spread. */
 typedef struct {
     double rate, low, high;
 } speed;
 
-typedef enum { SLOWER, TIE, FASTER, RANK_COUNT } rank;
-
 speed speed_of(const entry *timed);
-/* A tie if the spreads overlap. */
-rank rank_against(speed own, speed baseline);
+
+/* The first's time for a byte over the second's, for rank_of(). Within a run they are compared
+ * round by round; across runs the interval also covers the machines' drift; without rounds there is
+ * none. */
+estimate time_against(const entry *own, const entry *baseline);
 
 /* Geometric means over the workloads that a subject shares with the baseline. */
 typedef struct {
     const subject *by;
     size_t shared, ranks[RANK_COUNT];
     speed own, baseline;
-    speed own_with_transfers, baseline_with_transfers;
+    estimate time, time_with_transfers; /* over the baseline's */
 } standing;
 
 typedef struct {
@@ -35,6 +37,10 @@ const subject *choose_baseline(const timings *times, const char *machine);
 
 /* The largest of the sizes that the most subjects ran, keeping to the baseline's if it has any. */
 double compared_size(const workload *load, const subject *baseline);
+
+/* At the sizes that are compared with `baseline`. */
+standing stand_against(const timings *times, const subject *by, const subject *rival,
+                       const subject *baseline);
 
 comparison compare_timings(const timings *times, const subject *baseline, pool *memory);
 

@@ -61,7 +61,7 @@ static void put_result(csv_line *line, const result_row *row) {
     put_number(line, "ratio", row->ratio);
     put_number(line, "low", row->ratio_low);
     put_number(line, "high", row->ratio_high);
-    put_number(line, "margin", row->file->margin);
+    put_number(line, "margin", row->margin);
     put_number(line, "pairs", row->pairs);
     put_text(line, "message", *row->message ? row->message : row->warning);
     put_text(line, "rerun", row->rerun);
@@ -98,6 +98,10 @@ static void write_line(FILE *stream, const result_row *row, bool is_header) {
     csv_line line = {stream, is_header};
     put_result(&line, row);
     put_origin(&line, &row->impl, row->file);
+    put_text(&line, "revision", row->impl.revision);
+    put_text(&line, "code_hash", row->impl.code_hash);
+    put_number(&line, "rounds", row->round_count ? (double)row->round_count : NAN);
+    put_number(&line, "total_ratio", row->total_ratio);
     fputc('\n', stream);
 }
 

@@ -6,21 +6,31 @@
 #include <math.h>
 #include <sys/param.h>
 
-static tone tone_of(outcome verdict) {
-    return is_failure(verdict) ? TONE_BAD : verdict == OUTCOME_PASS ? TONE_GOOD : TONE_DOUBTFUL;
+static tone tone_of(outcome status) {
+    return is_failure(status) ? TONE_BAD : status == OUTCOME_PASS ? TONE_GOOD : TONE_DOUBTFUL;
 }
 
 static const char *show_ratio(document *page, double ratio, const char *unknown) {
     return isfinite(ratio) ? SAY(page, "%.3f", ratio) : unknown;
 }
 
+static const char *remark_on(document *page, const result_row *row) {
+    const char *text = row->is_improved ? "faster" : "";
+    if (row->stalls)
+        text = SAY(page, "stalls: %.2f× in total", row->total_ratio);
+    if (islessgreater(row->margin, row->file->margin))
+        text = pool_join(page->memory, text, ", ", SAY(page, "margin %.3g%%", row->margin));
+    return text;
+}
+
 static void add_gate_row(document *page, table *grid, const result_row *row, ratio_scale scale) {
     const bool is_timed = isfinite(row->ratio);
-    const char *interval = SAY(page, "%s–%s", show_ratio(page, row->ratio_low, "0"),
-                               show_ratio(page, row->ratio_high, "∞"));
+    scale.margin = 1 + row->margin / 100;
+    const char *bounds = SAY(page, "%s–%s", show_ratio(page, row->ratio_low, "0"),
+                             show_ratio(page, row->ratio_high, "∞"));
     table_add(grid, workload_cell(page, row, is_timed || row->size > 0 ? row->size : NAN));
-    ADD_CELL(grid, outcome_names[row->status], .mood = tone_of(row->status));
-    ADD_CELL(grid, show_ratio(page, row->ratio, "–"), is_timed ? interval : NULL);
+    ADD_CELL(grid, outcome_names[row->status], remark_on(page, row), .mood = tone_of(row->status));
+    ADD_CELL(grid, show_ratio(page, row->ratio, "–"), is_timed ? bounds : NULL);
     ADD_CELL(grid, NULL, .mood = tone_of(row->status),
              .figure = draw_interval(page->memory, row, scale));
     ADD_CELL(grid, show_seconds(page->memory, row->baseline_seconds));
@@ -36,19 +46,33 @@ static void add_gate_table(document *page, const result_group *gates, const subj
     table_add_distinct(grid, (const char *[]){"Workload", "Verdict", "Ratio", "", "Baseline",
                                               "Candidate", "Pairs"});
     grid->cells[3].figure = draw_ratio_axis(page->memory, scale);
-    for (outcome verdict = worst; verdict >= best; verdict--)
+    for (outcome status = worst; status >= best; status--)
         for (size_t i = 0; i < gates->count; i++)
-            if (gates->entries[i].by == by && gates->entries[i].row->status == verdict)
+            if (gates->entries[i].by == by && gates->entries[i].row->status == status)
                 add_gate_row(page, grid, gates->entries[i].row, scale);
 }
 
-static const char *explain_gate(document *page, const result_row *sample) {
-    const result_file *file = sample->file;
-    const char *text = "The candidate’s time over the baseline’s, with its interval: above 1 is "
-                       "slower.";
+static const char *describe_sides(document *page, const result_file *file) {
+    if (file->impl_count != 2)
+        return "";
+    const impl_facts *baseline = &file->impls[0], *candidate = &file->impls[1];
+    const char *old = describe_code(page, baseline), *new = describe_code(page, candidate);
+    const char *text =
+        *old && *new ? SAY(page, "The candidate is %s, and the baseline %s.", new, old) : "";
+    const bool is_same =
+        *baseline->code_hash && same_text(baseline->code_hash, candidate->code_hash);
+    return is_same ? SAY(page, "%s Both sides loaded the same code.", text) : text;
+}
+
+static const char *explain_gate(document *page, const result_row *row) {
+    const result_file *file = row->file;
+    const char *text =
+        pool_join(page->memory, describe_sides(page, file), " ",
+                  "The candidate’s time over the baseline’s, with its interval: above 1 is "
+                  "slower.");
     if (file->margin >= 0)
         text = SAY(page, "%s The margin is %g%%.", text, file->margin);
-    if (same_text(sample->impl.clock, "modelled"))
+    if (same_text(row->impl.clock, "modelled"))
         return SAY(page, "%s These times are modelled, not measured.", text);
     if (file->confidence > 0)
         text = SAY(page, "%s The intervals of one run hold together with %g%% confidence.", text,
@@ -75,20 +99,23 @@ static void add_gate(document *page, const result_group *gates, const subject *b
 static cell conclude(document *page, const summary *all) {
     const result_set *results = all->merged.results;
     const result_group *gates = &all->merged.of[KIND_GATE];
-    size_t counts[OUTCOME_COUNT] = {0};
+    size_t counts[OUTCOME_COUNT] = {0}, improved_count = 0;
     outcome worst = OUTCOME_PASS;
     for (size_t i = 0; i < results->file_count; i++)
         worst = MAX(worst, results->files[i]->verdict);
     for (size_t i = 0; i < gates->count; i++) {
         counts[gates->entries[i].row->status]++;
+        improved_count += gates->entries[i].row->is_improved;
         worst = MAX(worst, gates->entries[i].row->status);
     }
     const bool is_partial = lacks_a_shard(all, KIND_GATE);
     const char *detail = "";
-    for (int verdict = OUTCOME_ERROR; verdict >= OUTCOME_SKIP; verdict--)
-        if (counts[verdict])
+    for (int status = OUTCOME_ERROR; status >= OUTCOME_SKIP; status--)
+        if (counts[status])
             detail = pool_join(page->memory, detail, ", ",
-                               SAY(page, "%zu %s", counts[verdict], outcome_names[verdict]));
+                               SAY(page, "%zu %s", counts[status], outcome_names[status]));
+    if (improved_count > 0)
+        detail = SAY(page, "%s; %zu faster", detail, improved_count);
     detail = pool_join(page->memory, is_partial ? "a shard is missing" : "", "; ", detail);
     if (worst == OUTCOME_PASS && (is_partial || counts[OUTCOME_PASS] == 0))
         return (cell){is_partial ? "incomplete" : "nothing ran", detail, .mood = TONE_DOUBTFUL};

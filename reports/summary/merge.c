@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Rows of one implementation and machine are one subject only if all of these agree. */
-enum { DEVICE, THREADS, CONFIGURATION, OPTIONS, CLOCK, MARGIN, SETTING_COUNT };
+enum { DEVICE, THREADS, CONFIGURATION, OPTIONS, CLOCK, REVISION, MARGIN, SETTING_COUNT };
 enum { SETTING_SIZE = MESSAGE_SIZE };
 
 static const char *describe_setting(const result_row *row, int which, char text[SETTING_SIZE]) {
@@ -18,6 +18,8 @@ static const char *describe_setting(const result_row *row, int which, char text[
         return impl->configuration;
     case OPTIONS:
         return impl->options;
+    case REVISION:
+        return impl->revision;
     case CLOCK:
         return impl->clock;
     case THREADS:

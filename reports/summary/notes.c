@@ -1,6 +1,8 @@
 /* What could mislead a reader of the rest: gaps, repeats, and results that are not alike. */
 #include "reports/summary/sections.h"
 
+#include "reports/bench_results.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -116,6 +118,19 @@ static const char *cpu_of(const result_file *file) {
     return file->cpu;
 }
 
+static const char *cpu_model_of(const result_file *file) {
+    return file->cpu_in_full;
+}
+
+/* A file that does not say is no sign of another CPU. */
+static bool all_name_models(const result_set *results, const char *machine) {
+    for (size_t i = 0; i < results->file_count; i++)
+        if (same_text(results->files[i]->machine, machine) &&
+            same_text(results->files[i]->cpu, results->files[i]->cpu_in_full))
+            return false;
+    return true;
+}
+
 /* Each value with a file that has it, or "" if they agree. A NULL machine means any. */
 static const char *list_differences(document *page, const result_set *results, const char *machine,
                                     file_field *field) {
@@ -140,8 +155,10 @@ static void note_different_sources(document *page, const result_set *results) {
         add_note(page, SAY(page, "Different commits of segsum made these results: %s.", commits));
     for (size_t i = 0; i < results->file_count; i++) {
         const char *machine = results->files[i]->machine;
-        const char *cpus =
-            is_first_of_machine(results, i) ? list_differences(page, results, machine, cpu_of) : "";
+        if (!is_first_of_machine(results, i))
+            continue;
+        const char *cpus = list_differences(
+            page, results, machine, all_name_models(results, machine) ? cpu_model_of : cpu_of);
         if (*cpus)
             add_note(page, SAY(page, "Different CPUs share the label %s: %s.", machine, cpus));
     }
@@ -191,7 +208,7 @@ static void note_suspect_times(document *page, const result_group *bench) {
     const entry *highest = NULL;
     size_t count = 0;
     for (const entry *found = bench->entries; found < bench->entries + bench->count; found++) {
-        if (!is_suspect(found->row))
+        if (!(found->row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION))
             continue;
         if (count++ == 0 || found->row->fraction_of_limit > highest->row->fraction_of_limit)
             highest = found;
@@ -205,6 +222,32 @@ static void note_suspect_times(document *page, const result_group *bench) {
                            describe_case(page, highest->row), highest->by->title));
 }
 
+/* One note for each text, with the first row that has it. */
+static void note_row_warnings(document *page, const result_group *group) {
+    const entry *end = group->entries + group->count;
+    bool *is_noted = pool_array(page->memory, group->count, sizeof *is_noted);
+    for (const entry *first = group->entries; first < end; first++) {
+        const result_row *row = first->row;
+        const bool is_told = row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION &&
+                             same_text(row->warning, describe_doubts(DOUBT_ABOVE_LIMIT).text);
+        if (!*row->warning || is_told || is_noted[first - group->entries])
+            continue;
+        size_t count = 0;
+        for (const entry *other = first; other < end; other++)
+            if (same_text(other->row->warning, row->warning))
+                is_noted[other - group->entries] = true, count++;
+        add_note(page, SAY(page, "Warning on %s, such as %s by %s: %s.",
+                           show_count(page->memory, count, "result"), describe_case(page, row),
+                           first->by->title, row->warning));
+    }
+}
+
+static void note_file_warnings(document *page, const result_set *results) {
+    for (size_t i = 0; i < results->file_count; i++)
+        for (const char **warning = results->files[i]->warnings; *warning; warning++)
+            add_note(page, SAY(page, "Warning in %s: %s.", results->files[i]->path, *warning));
+}
+
 void add_notes(document *page, const summary *all) {
     note_missing_shards(page, all->merged.results);
     for (result_kind kind = 0; kind < KIND_COUNT; kind++)
@@ -212,4 +255,7 @@ void add_notes(document *page, const summary *all) {
     note_different_sources(page, all->merged.results);
     note_different_sizes(page, &all->merged.measured);
     note_suspect_times(page, &all->merged.of[KIND_BENCH]);
+    for (result_kind kind = 0; kind < KIND_COUNT; kind++)
+        note_row_warnings(page, &all->merged.of[kind]);
+    note_file_warnings(page, all->merged.results);
 }

@@ -5,6 +5,7 @@
 #include "base/json_fields.h"
 #include "base/list.h"
 #include "reports/run_context.h"
+#include "reports/summary/units.h"
 
 #include <math.h>
 
@@ -21,6 +22,7 @@ typedef struct {
     result_file *file;
     char *message;
     bool failed;
+    rule_kind rule; /* of the policy's list that is being read */
 } reader;
 
 #define REFUSE(in, ...) ((in)->failed = (in)->failed || !FAIL((in)->message, __VA_ARGS__))
@@ -126,6 +128,8 @@ static impl_facts facts_in(reader *in, const cJSON *object) {
         .configuration = text_at(in, object, "configuration"),
         .clock = text_at(in, object, "clock"),
         .binding = text_at(in, object, "binding"),
+        .revision = text_at(in, object, "revision"),
+        .code_hash = text_at(in, object, "code_hash"),
         .options = "",
         .assumptions = flag_at(in, object, "needs_non_negative_ids") ? "non-negative ids" : "",
         .threads = number_at(in, object, "threads"),
@@ -146,14 +150,22 @@ static void read_implementation(reader *in, const cJSON *object) {
 static void read_policy_use(reader *in, const cJSON *object) {
     policy_entry *entry = &in->results->policies[in->results->policy_count - 1];
     const char *impl = text_at(in, object, "impl"), *name = required_text(in, object, "case");
+    const char *detail = pool_join(in->memory, text_at(in, object, "dtype"), ", ",
+                                   show_size(in->memory, number_at(in, object, "size")));
     LIST_APPEND(entry->uses, entry->use_count) =
-        pool_text(in->memory, "%s: %s (%s)", impl, name, text_at(in, object, "dtype"));
+        pool_text(in->memory, "%s: %s (%s)", impl, name, detail);
 }
 
-static void read_known_failure(reader *in, const cJSON *object) {
+static void read_policy_entry(reader *in, const cJSON *object) {
+    const char *amount = words_of_rule[in->rule].amount;
     policy_entry *entry = &LIST_APPEND(in->results->policies, in->results->policy_count);
-    *entry = (policy_entry){in->file, text_at(in, object, "case"), text_at(in, object, "dtype"),
-                            text_at(in, object, "reason"), flag_at(in, object, "stale")};
+    *entry = (policy_entry){in->file,
+                            text_at(in, object, "case"),
+                            text_at(in, object, "dtype"),
+                            text_at(in, object, "reason"),
+                            flag_at(in, object, "stale"),
+                            in->rule,
+                            amount ? number_at(in, object, amount) : NAN};
     read_each(in, object, "uses", read_policy_use);
     pool_keep(in->memory, entry->uses);
 }
@@ -164,6 +176,14 @@ static void read_context(reader *in, const cJSON *context) {
                 *build = object_at(in, context, "build"), *part = object_at(in, context, "shard");
     file->date = text_at(in, context, "date");
     file->cpu = text_at(in, machine, "cpu");
+    const double family = number_at(in, machine, "cpu_family"),
+                 model = number_at(in, machine, "cpu_model");
+    file->cpu_in_full = isnan(family + model) ? file->cpu
+                                              : pool_text(in->memory, "%s (family %g, model %g)",
+                                                          file->cpu, family, model);
+    /* In Google Benchmark's format, a user's own note of that name is a text. */
+    file->warnings =
+        texts_at(in, cJSON_IsString(given(context, "warnings")) ? NULL : context, "warnings");
     file->machine = text_or(in, machine, "label", *file->cpu ? file->cpu : "unnamed machine");
     file->os = text_at(in, machine, "os");
     file->cpus = number_at(in, machine, "cpus");
@@ -191,7 +211,9 @@ static void read_context(reader *in, const cJSON *context) {
 
     read_each(in, context, "implementations", read_implementation);
     pool_keep(in->memory, file->impls);
-    read_each(in, object_at(in, context, "policy"), "known_failures", read_known_failure);
+    for (in->rule = 0; in->rule < RULE_KIND_COUNT; in->rule++)
+        read_each(in, object_at(in, context, "policy"), words_of_rule[in->rule].list,
+                  read_policy_entry);
 }
 
 /* With what rows of every kind have. */
@@ -222,6 +244,8 @@ static result_row *add_row(reader *in, const cJSON *object, const char *impl, co
     row->upload_seconds = row->download_seconds = NAN;
     row->bytes = row->rate = row->limit_rate = row->fraction_of_limit = row->repetition = NAN;
     row->ratio = row->ratio_low = row->ratio_high = row->pairs = row->baseline_seconds = NAN;
+    row->limit_low = row->limit_high = row->total_ratio = NAN;
+    row->margin = in->file->margin;
     return row;
 }
 
@@ -244,6 +268,10 @@ static void read_gate_row(reader *in, const cJSON *object) {
     row->pairs = number_at(in, object, "pairs");
     row->baseline_seconds = number_at(in, object, "baseline_seconds");
     row->seconds = number_at(in, object, "candidate_seconds");
+    row->margin = number_or(in, object, "margin", row->margin);
+    row->total_ratio = number_at(in, object, "total_ratio");
+    row->is_improved = flag_at(in, object, "improved");
+    row->stalls = flag_at(in, object, "stalls");
 }
 
 typedef struct {
@@ -279,6 +307,20 @@ static double seconds_per_unit(reader *in, const cJSON *object) {
     return NAN;
 }
 
+static void read_rounds(reader *in, const cJSON *object, double unit, result_row *row) {
+    const cJSON *list = list_at(in, object, "round_times"), *item;
+    double *seconds = pool_array(in->memory, (size_t)cJSON_GetArraySize(list), sizeof *seconds);
+    row->round_seconds = seconds;
+    cJSON_ArrayForEach(item, list) {
+        if (cJSON_IsNumber(item) && item->valuedouble > 0 && item->valuedouble <= LARGEST_NUMBER)
+            seconds[row->round_count++] = unit * item->valuedouble;
+        else
+            REFUSE(in, "\"round_times\" must be a list of times above 0");
+    }
+    row->limit_low = number_at(in, list ? object : NULL, "limit_low");
+    row->limit_high = number_at(in, list ? object : NULL, "limit_high");
+}
+
 static void read_times(reader *in, const cJSON *object, result_row *row) {
     const double unit = seconds_per_unit(in, object);
     row->status = OUTCOME_PASS;
@@ -295,6 +337,7 @@ static void read_times(reader *in, const cJSON *object, result_row *row) {
         number_or(in, object, "limit_bytes_per_second",
                   row->fraction_of_limit > 0 ? row->rate / row->fraction_of_limit : NAN);
     row->repetition = number_at(in, object, "repetition_index");
+    read_rounds(in, object, unit, row);
 }
 
 static bool same_run(const result_row *first, const result_row *second) {

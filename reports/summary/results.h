@@ -3,7 +3,7 @@
 #ifndef REPORTS_SUMMARY_RESULTS_H
 #define REPORTS_SUMMARY_RESULTS_H
 
-#include "base/message.h"
+#include "reports/policy_record.h"
 #include "reports/summary/pool.h"
 
 #include <string.h>
@@ -27,6 +27,7 @@ extern const char *const outcome_names[OUTCOME_COUNT];
 
 typedef struct {
     const char *name, *device, *driver, *configuration, *clock, *binding, *options, *assumptions;
+    const char *revision, *code_hash;
     double threads;
 } impl_facts;
 
@@ -34,6 +35,8 @@ typedef struct {
     const char *path, *date;
     result_kind kind;
     const char *machine, *cpu, *os;
+    const char *cpu_in_full; /* with its family and model */
+    const char **warnings;   /* ends in NULL */
     double cpus, memory_bytes, cache_bytes;
     const char *version, *commit, *compiler, *flags;
     int64_t shard_index, shard_count;
@@ -59,16 +62,23 @@ typedef struct {
     /* Of one call. A rate is in bytes a second. */
     double seconds, seconds_low, seconds_high, upload_seconds, download_seconds;
     double bytes, rate, limit_rate, fraction_of_limit, repetition;
+    double limit_low, limit_high;
+    const double *round_seconds; /* in the order of the rounds */
+    size_t round_count;
     const char *warning;
 
     double ratio, ratio_low, ratio_high, pairs, baseline_seconds;
+    double margin, total_ratio; /* the row's own margin, or else the file's */
+    bool is_improved, stalls;
 } result_row;
 
-/* One of a file's known failures. */
+/* An entry of a file's policy. */
 typedef struct {
     const result_file *file;
     const char *pattern, *dtype, *reason;
     bool is_stale;
+    rule_kind kind;
+    double amount;
     const char **uses; /* each as "impl: case (dtype)" */
     size_t use_count;
 } policy_entry;

@@ -2,6 +2,8 @@
 
 #include "reports/bench_results.h"
 
+#include <math.h>
+
 /* GitHub takes 65,536 characters in a comment. */
 enum { BRIEF_FAILURES_EACH = 5, BRIEF_FAILURES = 25, BRIEF_MESSAGE_BYTES = 600 };
 
@@ -27,9 +29,29 @@ cell subject_cell(const subject *by) {
     return (cell){by->name, by->machine, .tooltip = by->sample->impl.device};
 }
 
+cell timed_subject_cell(document *page, const subject *by) {
+    const impl_facts *impl = &by->sample->impl;
+    const bool is_host = same_text(impl->device, by->sample->file->cpu);
+    char set_up[MESSAGE_SIZE];
+    describe_set_up(impl->configuration,
+                    is_host && impl->threads > 0 ? (int)fmin(impl->threads, INT32_MAX) : 0, set_up);
+    cell head = subject_cell(by);
+    /* A model's settings are many, and its rows are never compared with another's. */
+    if (same_text(impl->clock, "measured"))
+        head.detail = pool_join(page->memory, head.detail, ", ", SAY(page, "%s", set_up));
+    return head;
+}
+
 cell workload_cell(document *page, const result_row *row, double size) {
     return (cell){row->case_name,
                   pool_join(page->memory, row->dtype, ", ", show_size(page->memory, size))};
+}
+
+const char *describe_code(document *page, const impl_facts *impl) {
+    if (!*impl->code_hash)
+        return impl->revision;
+    return *impl->revision ? SAY(page, "%s (code %s)", impl->revision, impl->code_hash)
+                           : SAY(page, "code %s", impl->code_hash);
 }
 
 const char *describe_case(document *page, const result_row *row) {
@@ -100,8 +122,9 @@ void add_failures(document *page, const result_group *group, entry_filter filter
     for (size_t i = 0; i < group->count; i++) {
         const result_row *row = group->entries[i].row;
         /* The numbers of a regression say it all. */
-        if (row->status < OUTCOME_ERROR || !is_selected(&group->entries[i], filter) ||
-            ++count > room)
+        const bool has_more_to_say =
+            row->status >= OUTCOME_ERROR || (row->status == OUTCOME_INCONCLUSIVE && *row->message);
+        if (!has_more_to_say || !is_selected(&group->entries[i], filter) || ++count > room)
             continue;
         const char *rerun = *row->rerun ? SAY(page, "rerun: %s", row->rerun) : "";
         ADD_BLOCK(page, BLOCK_LISTING,
@@ -186,6 +209,6 @@ table *add_workload_table(document *page, const char *style, const timings *time
     table *grid = document_add_table(page, style, 1 + times->subject_count, 1);
     ADD_CELL(grid, "Workload");
     for (size_t i = 0; i < times->subject_count; i++)
-        table_add(grid, subject_cell(times->subjects[i]));
+        table_add(grid, timed_subject_cell(page, times->subjects[i]));
     return grid;
 }

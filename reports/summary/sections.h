@@ -18,12 +18,15 @@ void add_provenance(document *page, const summary *all);
 bool has_kind(const summary *all, result_kind kind);
 bool lacks_a_shard(const summary *all, result_kind kind);
 bool is_first_of_machine(const result_set *results, size_t position);
-/* Whether its time is too far above the device's limit to be believed. */
+/* Whether it has a warning, or is too far above the device's limit to be believed. */
 bool is_suspect(const result_row *row);
 
 /* The head of a subject's column, or of a workload's row. */
 cell subject_cell(const subject *by);
+cell timed_subject_cell(document *page, const subject *by); /* with its threads and its tier */
 cell workload_cell(document *page, const result_row *row, double size);
+/* Its revision, the hash of its code, both, or "". */
+const char *describe_code(document *page, const impl_facts *impl);
 const char *describe_case(document *page, const result_row *row);
 /* With only its heads: a column for each subject. */
 table *add_workload_table(document *page, const char *style, const timings *times);

@@ -5,23 +5,37 @@
 
 #include <math.h>
 
-static const tone rank_tones[RANK_COUNT] = {TONE_DOUBTFUL, TONE_QUIET, TONE_GOOD};
+static const tone rank_tones[RANK_COUNT] = {TONE_DOUBTFUL, TONE_QUIET, TONE_GOOD, TONE_PLAIN};
 
-static cell speed_up_cell(document *page, speed own, speed baseline) {
-    if (!isfinite(own.rate / baseline.rate))
+static cell speed_up_cell(document *page, estimate time) {
+    if (!isfinite(1 / time.middle))
         return (cell){"–", .mood = TONE_QUIET};
-    const char *factor = SAY(page, "%s×", show_figure(page->memory, own.rate / baseline.rate));
-    const rank result = rank_against(own, baseline);
-    return result == TIE ? (cell){"tie", factor} : (cell){factor, .mood = rank_tones[result]};
+    const char *factor = SAY(page, "%s×", show_figure(page->memory, 1 / time.middle));
+    const rank result = rank_of(time);
+    if (result == NO_VERDICT)
+        return (cell){factor, "no verdict"};
+    const char *bounds = SAY(page, "%s–%s", show_figure(page->memory, 1 / time.high),
+                             show_figure(page->memory, 1 / time.low));
+    return result == TIE ? (cell){"tie", SAY(page, "%s (%s)", factor, bounds)}
+                         : (cell){factor, bounds, .mood = rank_tones[result]};
+}
+
+static const char *count_ranks(document *page, const standing *own) {
+    const size_t *ranks = own->ranks;
+    if (ranks[NO_VERDICT] == own->shared)
+        return NULL;
+    const char *text =
+        SAY(page, "%zu faster, %zu tied, %zu slower", ranks[FASTER], ranks[TIE], ranks[SLOWER]);
+    return ranks[NO_VERDICT] ? SAY(page, "%s, %zu with no verdict", text, ranks[NO_VERDICT]) : text;
 }
 
 static void add_standing(document *page, table *grid, const summary *all, const standing *own,
                          double top_rate) {
     const bool is_baseline = own->by == all->compared.baseline;
-    cell name = subject_cell(own->by);
-    const result_row *sample = own->by->sample;
-    if (!same_text(sample->impl.device, sample->file->machine))
-        name.detail = pool_join(page->memory, name.detail, ": ", sample->impl.device);
+    cell name = timed_subject_cell(page, own->by);
+    const result_row *row = own->by->sample;
+    if (!same_text(row->impl.device, row->file->machine))
+        name.detail = pool_join(page->memory, name.detail, ": ", row->impl.device);
     table_add(grid, name);
     ADD_CELL(grid, own->shared ? show_rate(page->memory, own->own.rate) : "–",
              own->shared && own->shared < all->compared.workload_count
@@ -32,14 +46,10 @@ static void add_standing(document *page, table *grid, const summary *all, const 
         ADD_CELL(grid, "baseline", .mood = TONE_QUIET);
         ADD_CELL(grid, "baseline", .mood = TONE_QUIET);
     } else {
-        table_add(grid, speed_up_cell(page, own->own, own->baseline));
-        table_add(grid, speed_up_cell(page, own->own_with_transfers, own->baseline_with_transfers));
+        table_add(grid, speed_up_cell(page, own->time));
+        table_add(grid, speed_up_cell(page, own->time_with_transfers));
     }
-    ADD_CELL(grid, SAY(page, "%zu", own->shared),
-             is_baseline || !own->shared
-                 ? NULL
-                 : SAY(page, "%zu faster, %zu tied, %zu slower", own->ranks[FASTER],
-                       own->ranks[TIE], own->ranks[SLOWER]));
+    ADD_CELL(grid, SAY(page, "%zu", own->shared), is_baseline ? NULL : count_ranks(page, own));
 }
 
 static void add_standings(document *page, const summary *all) {
@@ -59,8 +69,9 @@ static cell rate_cell(document *page, const entry *own, const entry *baseline) {
     cell result = {show_rate(page->memory, own->row->rate),
                    .tooltip = describe_timing(page->memory, own)};
     if (baseline && own != baseline) {
-        const cell speed_up = speed_up_cell(page, speed_of(own), speed_of(baseline));
-        result.detail = speed_up.text;
+        const cell speed_up = speed_up_cell(page, time_against(own, baseline));
+        result.detail =
+            pool_join(page->memory, speed_up.text, ", ", speed_up.detail ? speed_up.detail : "");
         result.mood = speed_up.mood;
     }
     return result;
@@ -104,15 +115,25 @@ static void add_leader(document *page, const summary *all) {
     const standing *standings = all->compared.standings, *leader = NULL;
     const size_t count = all->merged.measured.subject_count, most = all->compared.workload_count;
     const char *names = "";
+    bool is_proved = count > 1;
     for (const standing *own = standings; own < standings + count; own++) {
-        if (own->shared < most || (leader && rank_against(own->own, leader->own) != TIE))
+        if (own->shared < most)
             continue;
-        names = pool_join(page->memory, names, ", tied with ", own->by->title);
+        const rank result = leader ? rank_of(stand_against(&all->merged.measured, own->by,
+                                                           leader->by, all->compared.baseline)
+                                                 .time)
+                                   : TIE;
+        is_proved &= result != NO_VERDICT;
+        if (result == TIE)
+            names = pool_join(page->memory, names, ", tied with ", own->by->title);
         leader = leader ? leader : own;
     }
     if (leader)
         document_add_headline(
-            page, count > 1 ? "Fastest" : "Throughput",
+            page,
+            is_proved   ? "Fastest"
+            : count > 1 ? "Highest figure"
+                        : "Throughput",
             (cell){SAY(page, "%s GB/s", show_rate(page->memory, leader->own.rate)),
                    SAY(page, "%s, over %s at %s", names, show_count(page->memory, most, "workload"),
                        describe_sizes(page, all)),
@@ -127,7 +148,11 @@ void add_side_by_side(document *page, const summary *all) {
     ADD_BLOCK(page, BLOCK_PARAGRAPH,
               SAY(page,
                   "Geometric means over the workloads that each shares with the baseline, %s, at "
-                  "%s elements. Where spreads overlap it is a tie. Transfers add one upload and "
+                  "%s elements. It is a tie unless the interval is clear of 1: within a run that "
+                  "comes from "
+                  "the rounds that both took, and across runs from the spread of their rounds and "
+                  "the drift of their limits. Results with no rounds get no verdict. Transfers add "
+                  "one upload and "
                   "one download to each call on a device with memory of its own.",
                   all->compared.baseline->title, describe_sizes(page, all)));
     add_standings(page, all);

@@ -26,6 +26,26 @@ void summary_free(summary *made) {
     pool_free(&made->memory);
 }
 
+/* Of the code under test, if there are few enough for a subtitle. */
+static const char *list_revisions(document *page, const result_set *results) {
+    enum { MOST_LISTED = 3 };
+    const char *seen[MOST_LISTED], *list = "";
+    size_t count = 0;
+    for (size_t i = 0; i < results->row_count; i++) {
+        const char *revision = results->rows[i].impl.revision;
+        size_t at = 0;
+        while (at < count && !same_text(seen[at], revision))
+            at++;
+        if (at < count || !*revision)
+            continue;
+        if (count == MOST_LISTED)
+            return SAY(page, "%s, …", list);
+        seen[count++] = revision;
+        list = pool_join(page->memory, list, ", ", revision);
+    }
+    return list;
+}
+
 static const char *describe_sources(document *page, const result_set *results) {
     size_t machines = 0;
     const char *newest = "", *commit = results->files[0]->commit;
@@ -38,6 +58,7 @@ static const char *describe_sources(document *page, const result_set *results) {
     const char *text =
         SAY(page, "%s from %s", show_count(page->memory, results->file_count, "result file"),
             machines == 1 ? results->files[0]->machine : SAY(page, "%zu machines", machines));
+    text = pool_join(page->memory, list_revisions(page, results), " · ", text);
     text = pool_join(page->memory, text, " · segsum at ", commit);
     return pool_join(page->memory, text, " · ", SAY(page, "%.10s", newest));
 }

@@ -64,7 +64,8 @@ static void add_measured(document *page, const summary *all) {
     const timings *times = &all->merged.measured;
     ADD_BLOCK(page, BLOCK_SECTION, "Fraction of the limit", .id = "limit");
     ADD_BLOCK(page, BLOCK_PARAGRAPH,
-              "Throughput over the device’s best streaming read of the same buffers, on the same "
+              "Throughput over that of the device’s best streaming pass over the same buffers, on "
+              "as many "
               "threads. A device with no probe shows GB/s alone.");
     add_heat_map(page, all, times);
     if (page->is_brief)

@@ -1,11 +1,17 @@
+find_package(Threads REQUIRED)
+
 set(serial SERIAL_PATH="${SEGSUM_PLUGIN_FOLDER}/serial.so")
 segsum_add_plugin(narrow SOURCES plugins/narrow.c FOLDER ${SEGSUM_TEST_PLUGINS})
 segsum_add_plugin(deferred SOURCES plugins/deferred.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial})
 segsum_add_plugin(steady SOURCES plugins/scripted.c FOLDER ${SEGSUM_TEST_PLUGINS}
-  LIBRARIES segsum_core DEFINITIONS ${serial} NAME="steady" MOOD_VARIABLE="STEADY_MOOD")
+  LIBRARIES segsum_core Threads::Threads DEFINITIONS ${serial} NAME="steady" MOOD_VARIABLE="STEADY_MOOD")
 segsum_add_plugin(moody SOURCES plugins/scripted.c FOLDER ${SEGSUM_TEST_PLUGINS}
-  LIBRARIES segsum_core DEFINITIONS ${serial} NAME="moody" MOOD_VARIABLE="MOOD")
+  LIBRARIES segsum_core Threads::Threads DEFINITIONS ${serial} NAME="moody" MOOD_VARIABLE="MOOD")
+add_executable(made-up-clock-worker made_up_clock.c ${PROJECT_SOURCE_DIR}/harness/worker/main.c)
+target_link_libraries(made-up-clock-worker PRIVATE segsum_worker_loop)
+set_target_properties(made-up-clock-worker PROPERTIES
+  ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 segsum_add_missing_plugin(unbuilt "built without its toolkit" FOLDER ${SEGSUM_TEST_PLUGINS})
 
 segsum_add_plugin(picky SOURCES plugins/picky.c FOLDER ${SEGSUM_TEST_PLUGINS}
@@ -17,10 +23,11 @@ endforeach()
 
 if(SEGSUM_SANITIZE)
   # Sanitized workers are slow to start, so one gate stands for each way that a gate can end.
-  segsum_add_command_test(test_gate.py -k "one_slow or baseline_fails or must_conform or too_short")
+  segsum_add_command_test(test_gate.py -k "one_slow or baseline_fails or must_conform or too_short or policy_can or stalls")
 else()
   segsum_add_command_test(test_gate.py)
   segsum_add_command_test(test_gate_against.py)
+  segsum_add_command_test(test_threads.py)
   # A sanitizer would answer some of these mistakes before the checker could.
   segsum_add_command_test(test_faulty_plugins.py)
   set_tests_properties(test_faulty_plugins PROPERTIES COST 100) # the longest, so it starts first

@@ -1,8 +1,10 @@
-"""Times come from a plugin's made-up timer, or are not looked at."""
+"""Times come from a made-up clock, or are not looked at."""
 
 import json
 
 import pytest
+
+pytestmark = pytest.mark.usefixtures("made_up_clock")
 
 GIANT = ["--filter", "ragged/giant"]
 QUICK = "--benchmark_min_time=1x"
@@ -45,26 +47,121 @@ def test_a_device_has_transfers_and_no_limit_without_a_probe(segsum, bench, plug
         ("wrong", "fail", "after the timed calls: output[0] is -1"),
         ("slightly-wrong", "fail", "small integers"),
         ("idles-when-timed", "fail", "never written"),
+        ("replays", "fail", "as if replayed"),
+        ("replays on-a-device", "fail", "as if replayed"),
+        ("wrong-after-ten", "fail", "right after the timed calls"),
+        ("wrong-for-a-while", "fail", "right after the timed calls"),
+        ("returns-early", "fail", "right after the timed calls"),
         ("declines", "fail", "declined"),
         ("crashes", "crash", "SIGABRT"),
     ],
 )
 def test_no_time_without_a_right_output(bench, plugin, tmp_path, mood, status, cause):
-    arguments = ["--impl", plugin("moody"), *GIANT, "--sizes", "4321,5000"]
+    arguments = ["--impl", plugin("moody"), *GIANT, "--sizes=4321,5000", "--benchmark_min_time=1"]
     assert [row["size"] for row in bench(*arguments, status=1, env={"MOOD": mood})] == [5000]
     [row] = json.loads((tmp_path / "bench.json").read_text())["untimed"]
     assert (row["size"], row["status"]) == (4321, status)
     assert cause in row["message"]
 
 
+def test_no_time_without_a_clock(segsum, plugin):
+    arguments = ["bench", "--impl", plugin("moody"), *GIANT, "--sizes=1K"]
+    assert "no clock" in segsum(*arguments, status=2, env={"MOOD": "clockless"}).stderr
+    assert "gave 0 seconds" in segsum(*arguments, status=1, env={"MOOD_TIMER": "0"}).stdout
+
+
 @pytest.mark.parametrize(
-    ("mood", "status", "cause"), [("timeless", 1, "gave 0 seconds"), ("clockless", 2, "no clock")]
+    ("factor", "size", "found"),
+    [
+        *[(factor, 2000, "fail") for factor in (1e-9, 0.003, 0.59, 1.26, 1000)],
+        *[(factor, 2000, "") for factor in (0.61, 1.24)],
+        (1.26, 900, "fail"),
+        (0.59, 900, "low timer"),
+    ],
 )
-def test_no_time_without_a_clock(segsum, plugin, mood, status, cause):
-    done = segsum(
-        "bench", "--impl", plugin("moody"), *GIANT, "--sizes=1K", status=status, env={"MOOD": mood}
+def test_a_timer_is_held_against_the_hosts_clock(bench, plugin, tmp_path, factor, size, found):
+    arguments = ["--impl", plugin("moody"), *GIANT, "--sizes", size]
+    rows = bench(*arguments, status=int(found == "fail"), env={"MOOD_TIMER": str(factor)})
+    if found == "fail":
+        [row] = json.loads((tmp_path / "bench.json").read_text())["untimed"]
+        assert f"by the host's clock, {factor:.3g} times" in row["message"]
+    else:
+        assert rows[0].get("warning", "").split(":")[0] == found
+
+
+def test_a_row_comes_from_rounds_of_fresh_processes(bench, plugin):
+    [row] = bench("--impl", plugin("moody"), *GIANT, "--sizes=1000", env={"MOOD": "erratic"})
+    assert row["rounds"] == 12
+    assert row["round_times"] == pytest.approx([1.3e6, 0.8e6] * 6)
+    assert [row["time_low"], row["time_high"]] == pytest.approx([0.8e6, 1.3e6])
+    assert row["limit_low"] <= row["limit_bytes_per_second"] <= row["limit_high"]
+
+
+def test_the_time_is_the_mean_of_a_round_so_stalls_count(bench, plugin):
+    [row] = bench("--impl", plugin("moody"), *GIANT, "--sizes=64", env={"MOOD": "stalls"})
+    assert row["real_time"] == pytest.approx(2 * 64000, rel=0.1)
+
+
+@pytest.mark.parametrize(("pace", "word"), [(1.15, "slower"), (1.01, "tie"), (0.1, "faster")])
+def test_each_is_compared_with_the_first(segsum, plugin, tmp_path, pace, word):
+    both = ["--impl", plugin("steady"), "--impl", plugin("moody"), *GIANT, "--sizes=1K"]
+    printed = segsum("bench", *both, "--json=b.json", env={"MOOD_PACE": str(pace)}).stdout
+    assert f"{pace:#.3g} ({pace:#.3g} to {pace:#.3g}) {word}" in printed
+    assert "model=0, 1 thread" in printed
+    first, second = json.loads((tmp_path / "b.json").read_text())["benchmarks"]
+    assert "baseline" not in first and second["baseline"] == "steady"
+    assert [second[f"time_ratio{end}"] for end in ("_low", "", "_high")] == pytest.approx(
+        [pace] * 3
     )
-    assert cause in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("mood", "size", "warning", "has_limit"),
+    [
+        ("on-a-device", 64, "launch-bound", False),
+        ("on-a-device", 1000, "", False),
+        ("on-a-device on-the-cpu", 64, "", True),
+    ],
+)
+def test_a_device_is_told_from_the_hosts_processor(
+    segsum, bench, plugin, mood, size, warning, has_limit
+):
+    [row] = bench("--impl", plugin("moody"), *GIANT, "--sizes", size, env={"MOOD": mood})
+    assert row.get("warning", "").split(":")[0] == warning
+    assert ("fraction_of_limit" in row) == has_limit
+    assert ("launch-bound" in segsum("report", "bench.json").stdout) == bool(warning)
+
+
+def test_a_device_for_one_process_can_be_checked_but_not_shared(segsum, plugin):
+    both = ["--impl", plugin("steady"), "--impl", plugin("moody")]
+    env = dict.fromkeys(["MOOD", "STEADY_MOOD"], "on-a-device exclusive")
+    assert "exclusive mode" in segsum("bench", *both, *GIANT, status=2, env=env).stderr
+    segsum("bench", *both[2:], *GIANT, "--sizes=1K", env=env)
+    segsum("check", *both, "--filter=empty", "--no-sweeps", env=env)
+
+
+def test_results_name_the_code_and_the_processor(segsum, bench, plugin, tmp_path):
+    def context_of(path):
+        bench("--impl", path, *GIANT, "--sizes=1K", QUICK, "--revision", "v1 <b>")
+        return json.loads((tmp_path / "bench.json").read_text())["context"]
+
+    (tmp_path / "copy.so").write_bytes(plugin("steady").read_bytes())
+    contexts = [context_of(path) for path in (plugin("steady"), "./copy.so", plugin("moody"))]
+    first, copy, other = (context["implementations"][0] for context in contexts)
+    assert first["code_hash"] == copy["code_hash"] != other["code_hash"]
+    assert first["revision"] == "v1 <b>"
+    machine = contexts[0]["machine"]
+    model = f"(family {machine['cpu_family']}, model {machine['cpu_model']})"
+    assert model in segsum("report", "bench.json").stdout
+
+
+def test_code_that_is_replaced_has_no_time(segsum, plugin, tmp_path):
+    (tmp_path / "current.so").write_bytes(plugin("moody").read_bytes())
+    (tmp_path / "next.so").write_bytes(plugin("steady").read_bytes())
+    done = segsum(
+        "bench", "--impl=./current.so", *GIANT, "--sizes=1K", status=1, env={"MOOD": "replaced"}
+    )
+    assert "current.so was replaced on disk" in done.stdout
 
 
 def test_modelled_times_are_only_given_on_request(bench, plugin):
@@ -94,6 +191,28 @@ def test_google_benchmarks_flags(segsum, plugin, tmp_path):
     assert (result["context"]["kind"], result["context"]["kind_"]) == ("bench", "mine")
 
 
+@pytest.mark.parametrize(("flag", "count"), [("display", 7), ("report", 4)])
+def test_only_one_flag_leaves_repetitions_out_of_the_file(bench, plugin, flag, count):
+    flags = ["--benchmark_repetitions=3", f"--benchmark_{flag}_aggregates_only=true"]
+    assert len(bench("--impl", plugin("steady"), *GIANT, "--sizes=1K", *flags)) == count
+
+
+def test_aggregates_are_over_the_repetitions(bench, plugin):
+    arguments = ["--impl", plugin("moody"), *GIANT, "--sizes=1000", QUICK]
+    rows = bench(*arguments, env={"MOOD": "erratic", "BENCHMARK_REPETITIONS": "3"})
+    deviation = 0.5e6 / 3**0.5
+    assert [row["real_time"] for row in rows] == pytest.approx(
+        [1.3e6, 0.8e6, 1.3e6, 3.4e6 / 3, 1.3e6, deviation, deviation / (3.4e6 / 3)]
+    )
+
+
+def test_the_least_time_is_spent(bench, plugin):
+    both = ["--impl", plugin("steady"), "--impl", plugin("moody"), *GIANT, "--sizes=1K"]
+    flags = ["--benchmark_min_time=2s", "--benchmark_min_warmup_time=0.01"]
+    for row in bench(*both, *flags, env={"MOOD_PACE": "0.81"}):
+        assert 2 <= row["iterations"] * row["real_time"] * 1e-9 < 4
+
+
 def test_the_librarys_variables_neither_list_nor_write(bench, plugin, tmp_path):
     env = {"BENCHMARK_LIST_TESTS": "true", "BENCHMARK_OUT": "theirs.json"}
     assert len(bench("--impl", plugin("steady"), *GIANT, "--sizes=1K", QUICK, env=env)) == 1
@@ -114,6 +233,13 @@ def test_shards_together_are_the_whole(segsum):
     assert all(sum("/67108864/" in name for name in shard) in (4, 5) for shard in shards)
 
 
+def test_a_shard_with_nothing_to_time_passes_if_another_has_some(segsum, bench, plugin):
+    arguments = ["--impl", plugin("steady"), "--sizes=1K", "--shard=2/2", QUICK]
+    assert bench(*arguments, *GIANT) == []
+    assert "ran no workload" in segsum("bench", *arguments, "--filter=sorted", status=2).stderr
+
+
 def test_sizes_that_fit_the_cache_get_a_warning(segsum, plugin):
-    done = segsum("bench", "--impl", plugin("steady"), *GIANT, "--sizes", "1K")
+    done = segsum("bench", "--impl", plugin("steady"), *GIANT, "--sizes=1K", "--json=b.json")
     assert "fits the cache" in done.stderr
+    assert "fits the cache" in segsum("report", "b.json").stdout

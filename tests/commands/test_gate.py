@@ -1,4 +1,4 @@
-"""Times come from a plugin's made-up timer, so every verdict here is certain."""
+"""Times come from a made-up clock, so every verdict here is certain."""
 
 import json
 import shutil
@@ -7,12 +7,14 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("made_up_clock")
+
 
 @pytest.fixture
 def gate(segsum, plugin, tmp_path):
     """Gates a plugin against `steady`. Gives the result file, or else the error."""
 
-    def run(candidate, *arguments, status, slower=0, **env):
+    def run(candidate, *arguments, status, slower=0, size=4321, **env):
         env |= {
             "SEGSUM_SLOWED_PLUGIN": str(plugin("moody")),
             "SEGSUM_SLOWED_PERCENT": str(slower),
@@ -20,7 +22,7 @@ def gate(segsum, plugin, tmp_path):
         }
         done = segsum(
             *["gate", "--baseline", plugin("steady"), "--candidate", plugin(candidate)],
-            *["--filter", "ragged/giant|dense/tall-axis1", "--sizes", 4321, "--no-sweeps"],
+            *["--filter", "ragged/giant|dense/tall-axis1", "--sizes", size, "--no-sweeps"],
             *["--json", "gate.json", "--junit", "gate.xml", *arguments],
             status=status,
             env=env,
@@ -28,7 +30,7 @@ def gate(segsum, plugin, tmp_path):
         if status == 2:
             assert not (tmp_path / "gate.json").exists()
             return done.stderr
-        return json.loads((tmp_path / "gate.json").read_text())
+        return json.loads((tmp_path / "gate.json").read_text()) | {"printed": done.stdout}
 
     return run
 
@@ -64,7 +66,9 @@ def test_noise_is_inconclusive_after_every_stage(gate, policy, status):
 
 
 @pytest.mark.parametrize(
-    "mood", ["declines", "crashes", "wrong", "slightly-wrong", "idles-when-timed"]
+    "mood",
+    ["declines", "crashes", "wrong", "slightly-wrong", "idles-when-timed", "replays"]
+    + ["wrong-after-ten", "wrong-for-a-while", "returns-early"],
 )
 def test_a_workload_that_the_candidate_fails_is_an_error(gate, mood):
     result = gate("moody", status=1, MOOD=mood)
@@ -125,6 +129,204 @@ def test_a_budget_too_short_to_fail_in_is_refused(gate):
     assert "--budget is too short" in gate(
         "moody", "--budget=1e-6", "--inconclusive=pass", status=2
     )
+
+
+def test_a_slow_start_does_not_eat_the_budget(gate):
+    assert gate("moody", "--budget=4", status=0, MOOD="slow-to-start")["verdict"] == "pass"
+
+
+def test_time_spent_suspended_does_not_eat_the_budget(gate):
+    assert gate("moody", "--budget=4", status=0, MOOD="suspends")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("size", [64, 4321])
+def test_rare_stalls_are_a_regression(gate, size):
+    """At the larger size an ordinary pair ends before the first stall."""
+    result = gate("moody", status=1, size=size, MOOD="stalls")
+    for row in result["results"]:
+        assert (row["verdict"], row["stalls"]) == ("regression", True)
+        assert row["total_ratio"] == pytest.approx(2, rel=0.2)
+    assert "some calls stall" in result["printed"]
+
+
+def test_stalls_that_both_sides_have_pass(gate):
+    gate("moody", status=0, MOOD="stalls", STEADY_MOOD="stalls")
+
+
+@pytest.mark.parametrize("factor", ["0.5", "0.003", "1000"])
+@pytest.mark.parametrize(("side", "variable"), [("candidate", "MOOD"), ("baseline", "STEADY_MOOD")])
+def test_a_wrong_timer_is_an_error(gate, side, variable, factor):
+    for row in gate("moody", status=1, **{f"{variable}_TIMER": factor})["results"]:
+        assert row["verdict"] == "error"
+        assert row["message"].startswith(f"the {side} failed: its timer gave")
+
+
+def test_an_improvement_is_shown_as_one(gate, segsum):
+    result = gate("moody", status=0, MOOD_PACE="0.5")
+    assert [row["improved"] for row in result["results"]] == [True, True]
+    assert "pass, faster" in result["printed"]
+    assert "2 faster" in segsum("report", "gate.json").stdout
+    assert "improved" not in gate("moody", status=0, MOOD_PACE="0.99")["results"][0]
+
+
+def test_a_candidate_that_is_too_fast_to_believe_gets_a_warning(gate, segsum):
+    result = gate("moody", status=0, MOOD="on-a-device probed", MOOD_PACE="0.4")
+    assert all(row["warning"].startswith("above the limit") for row in result["results"])
+    assert "above the limit" in result["printed"]
+    assert "above the limit" in segsum("report", "gate.json").stdout
+    result = gate("moody", status=0, MOOD="on-a-device probed", MOOD_PACE="0.45")
+    assert "above the limit" not in result["printed"]
+
+
+def by_dtype(result):
+    return {(row["case"], row["dtype"]): row["verdict"] for row in result["results"]}
+
+
+def test_other_dtypes_are_timed_once_a_kernel(gate):
+    moods = {"STEADY_MOOD": "more-dtypes", "MOOD": "more-dtypes slow-but-in-float32"}
+    assert by_dtype(gate("moody", status=1, **moods)) == {
+        (case, dtype): "pass" if dtype == "float32" else "regression"
+        for case in ("dense/tall-axis1", "ragged/giant")
+        for dtype in ("float32", "float64", "int32")
+    }
+    gate("moody", "--dtype=float32", status=0, **moods)
+
+
+def test_two_different_plugins_need_not_claim_the_same(gate):
+    result = gate("moody", status=0, STEADY_MOOD="more-dtypes deterministic")
+    assert {dtype for _, dtype in by_dtype(result)} == {"float32"}
+
+
+@pytest.mark.parametrize(
+    ("lost", "dtypes", "words"),
+    [
+        ("more-dtypes", ["int32", "float64"], "no longer claims the ragged kernel in int32"),
+        ("deterministic", ["float32"], "no longer promises to be deterministic"),
+    ],
+)
+def test_a_lost_claim_is_an_error_that_a_policy_can_excuse(gate, tmp_path, lost, dtypes, words):
+    moods = {"STEADY_MOOD": lost, "MOOD": "namesake"}
+    result = gate("moody", status=1, **moods)
+    assert [key for key, found in by_dtype(result).items() if found == "error"] == [
+        (f"claims/{kernel}", dtype) for kernel in ("ragged", "axis") for dtype in dtypes
+    ]
+    assert words in result["results"][0]["message"]
+    known = [{"case": "^claims/", "reason": "on purpose"}]
+    (tmp_path / "policy.json").write_text(json.dumps({"format": 1, "known_failures": known}))
+    gate("moody", "--policy=policy.json", status=0, **moods)
+
+
+def test_a_baseline_that_is_killed_once_is_tried_again(gate):
+    result = gate("moody", status=1, MOOD_PACE="3", STEADY_MOOD="killed-once")
+    assert set(verdicts(result).values()) == {"regression"}
+    assert result["skipped"] == []
+
+
+@pytest.mark.parametrize("mood", ["dies-later", "crashes-when-timed"])
+def test_a_baseline_that_ran_and_then_died_is_no_pass(gate, mood):
+    result = gate("moody", status=3, STEADY_MOOD=mood)
+    assert verdicts(result) == {"dense/tall-axis1": "pass", "ragged/giant": "inconclusive"}
+    assert "the baseline failed: the worker was killed" in result["results"][1]["message"]
+
+
+def test_a_baseline_that_never_ran_is_skipped(gate):
+    assert verdicts(gate("moody", status=0, STEADY_MOOD="crashes")) == {"dense/tall-axis1": "pass"}
+
+
+@pytest.mark.parametrize("side", ["baseline", "candidate"])
+def test_code_that_is_replaced_during_the_gate_is_an_error(segsum, plugin, tmp_path, side):
+    (tmp_path / "current.so").write_bytes(plugin("moody").read_bytes())
+    (tmp_path / "next.so").write_bytes(plugin("steady").read_bytes())
+    sides = {"baseline": plugin("steady"), "candidate": plugin("steady"), side: "./current.so"}
+    options = [f"--{name}={path}" for name, path in sides.items()]
+    done = segsum(
+        "gate",
+        *options,
+        "--filter=giant",
+        "--sizes=1K",
+        "--no-sweeps",
+        status=1,
+        env={"MOOD": "replaced"},
+    )
+    assert f"current.so, which the {side} loads, was replaced on disk" in done.stdout
+
+
+def test_the_same_code_passes_with_a_note(gate, segsum):
+    result = gate("steady", "--baseline-revision=old", "--candidate-revision=new", status=0)
+    baseline, candidate = result["implementations"]
+    assert (baseline["revision"], candidate["revision"]) == ("old", "new")
+    assert baseline["code_hash"] == candidate["code_hash"]
+    assert "both sides loaded the same code" in result["printed"]
+    assert "Both sides loaded the same code" in segsum("report", "gate.json").stdout
+    assert "same code" not in gate("moody", status=0)["printed"]
+
+
+def test_each_side_has_its_own_environment(gate):
+    [row, _] = gate(
+        "steady",
+        "--candidate-env=STEADY_MOOD_PACE=3",
+        "--baseline-env=STEADY_MOOD_PACE=2",
+        status=1,
+    )["results"]
+    assert row["ratio"] == pytest.approx(1.5)
+
+
+def test_a_device_for_one_process_cannot_be_gated(gate):
+    moods = dict.fromkeys(["MOOD", "STEADY_MOOD"], "on-a-device exclusive")
+    assert "exclusive mode" in gate("moody", status=2, **moods)
+
+
+def test_a_shard_with_nothing_to_time_passes_if_another_has_some(gate, segsum, plugin):
+    assert gate("moody", "--shard=3/3", status=0)["results"] == []
+    assert "incomplete" in segsum("report", "gate.json").stdout
+    sides = ["gate", "--baseline", plugin("steady"), "--candidate", plugin("moody"), "--no-sweeps"]
+    segsum(*sides, "--sizes=1K", "--filter=giant|sorted/w3", "--shard=2/2")
+    segsum(*sides, "--sizes=1K", "--filter=sorted/w", "--shard=2/2", status=2)
+
+
+@pytest.fixture
+def policy(tmp_path):
+    def write(name, **lists):
+        (tmp_path / name).write_text(json.dumps({"format": 1, **lists}))
+        return name
+
+    return write
+
+
+def test_a_policy_can_widen_a_margin(gate, segsum, policy, tmp_path):
+    margins = [{"case": "^ragged/", "percent": 20, "reason": "noisy <atomics>"}]
+    result = gate("moody", "--policy", policy("p.json", margins=margins), status=1, MOOD_PACE="1.1")
+    assert verdicts(result) == {"dense/tall-axis1": "regression", "ragged/giant": "pass"}
+    assert result["results"][1]["margin"] == 20
+    [use] = result["policy"]["margins"][0]["uses"]
+    assert (use["case"], use["size"]) == ("ragged/giant", 4321)
+    junit = ElementTree.parse(tmp_path / "gate.xml").findtext(".//system-out")
+    assert "noisy <atomics>" in junit and "noisy <atomics>" in result["printed"]
+    assert "a margin of 20%" in segsum("report", "gate.json").stdout
+
+
+ACCEPTED = {"case": ".", "ratio": 1.3, "reason": "now validates"}
+
+
+@pytest.mark.parametrize(
+    ("own", "baselines", "pace", "status"),
+    [
+        ([ACCEPTED], [], 1.36, 0),
+        ([ACCEPTED], [], 1.37, 1),
+        ([ACCEPTED], [ACCEPTED], 1.3, 1),
+        ([ACCEPTED | {"reason": "reworded"}], [ACCEPTED], 1.3, 1),
+        ([ACCEPTED] * 2, [ACCEPTED], 1.3, 0),
+        ([ACCEPTED] * 2, [], 1.69, 0),
+    ],
+)
+def test_an_accepted_slowdown_holds_until_the_baseline_has_it(
+    gate, policy, own, baselines, pace, status
+):
+    files = ["--policy", policy("new.json", accepted=own)]
+    files += ["--baseline-policy", policy("old.json", accepted=baselines)]
+    result = gate("moody", *files, status=status, MOOD_PACE=str(pace))
+    assert sum(entry["stale"] for entry in result["policy"]["accepted"]) == len(baselines)
+    assert ("the baseline has it too" in result["printed"]) == bool(baselines)
 
 
 def test_calibration_slows_only_what_the_gate_times(source, build, plugin, tmp_path):

@@ -98,6 +98,7 @@ def test_no_entry_excuses_a_plugin_that_crashes_as_it_opens(segsum, faulty, poli
     segsum("check", *chosen, status=1, env={"MOOD": "crashes-on-open"})
 
 
+@pytest.mark.usefixtures("made_up_clock")
 def test_the_gate_takes_known_failures_of_cases_and_of_workloads(segsum, plugin, policy, tmp_path):
     sides = ["gate", "--baseline", plugin("steady"), "--no-sweeps", "--json", "gate.json"]
     wrong = [*sides, "--candidate", plugin("moody"), "--filter=giant|tall-axis1", "--sizes=4321"]
@@ -121,6 +122,14 @@ def test_the_gate_takes_known_failures_of_cases_and_of_workloads(segsum, plugin,
         ({"case": "("}, {}, 'case: "(" is no regular expression'),
         ({"case": "a", "dtype": "float"}, {}, "dtype: expected one of int32"),
         ({"case": "a", "cases": "b"}, {}, 'unknown key "cases"'),
+        (
+            {"case": "a"},
+            {"margins": [{"case": "a", "reason": "b"}]},
+            'margins[0]: missing key "percent"',
+        ),
+        ({"case": "a"}, {"margins": [{"case": "a", "percent": 1001, "reason": "b"}]}, "percent: "),
+        ({"case": "a"}, {"accepted": [{"case": "a", "ratio": 0.3, "reason": "b"}]}, "[0]: ratio: "),
+        ({"case": "a"}, {"accepted": [{"case": "a", "ratio": 1.3}]}, 'missing key "reason"'),
         ({"case": "a"}, {"format": 2}, "format: 2 needs a newer segsum"),
         ({"case": "a"}, {"known_failures": {}}, "known_failures: expected an array"),
     ],

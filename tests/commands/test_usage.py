@@ -58,7 +58,7 @@ def test_version(segsum):
         ("bench --benchmark_nonesuch=1", "--benchmark_nonesuch"),
         ("bench --benchmark_min_time=soon", "seconds"),
         ("bench --benchmark_repetitions=0", "from 1 to"),
-        ("bench --benchmark_time_unit=weeks", "refuses"),
+        ("bench --benchmark_time_unit=weeks", "expected ns"),
         ("bench --benchmark_out_format=csv", "segsum report"),
         ("bench --impl serial --benchmark_filter=nonesuch", "nothing ran"),
         ("gate --baseline serial", "--candidate"),

@@ -45,9 +45,12 @@ static void hold_against_a_scatter(const sum_problem *problem, random_stream *ra
     plan_make(&request, &plan, &error);
     assert_true(shared_tensor_copy(&shared, &plan.output, message));
     const segsum_tensor *output = &shared.view;
+    const segment_map map = map_segments(&request, output);
     write_exact_values(&request, output, 1);
     for (int64_t i = 0, segment = 0; i < tensor_count(&request.values); i++) {
         const int64_t place = destination(&request, i, &segment);
+        const int64_t into = segment_of_row(&map, i / map.width);
+        assert_int_equal(into < 0 ? -1 : into * map.width + i % map.width, place);
         const double value = number_at(&request.values, i);
         assert_true(value >= 1 && value <= 4);
         if (place >= 0)

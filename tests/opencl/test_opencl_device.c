@@ -108,10 +108,11 @@ TEST(the_timer_spans_the_first_to_the_last_command) {
     close_with_buffers();
 }
 
-TEST(probing_and_flushing_change_no_buffer) {
+TEST(probing_changes_no_input_and_flushing_no_buffer) {
     open_with_buffers(OPENCL);
     succeeds(run_split_at(1));
     succeeds(device.plugin.read_probe(device.handle, &call, message));
+    succeeds(device.plugin.run(device.handle, &call, message));
     succeeds(device.plugin.flush_cache(device.handle, message));
     succeeds(device_synchronise(&device, message));
     assert_output(1, 14);
@@ -174,7 +175,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_invalid_index_is_deferred_and_reported_once),
         cmocka_unit_test(the_timer_spans_the_first_to_the_last_command),
-        cmocka_unit_test(probing_and_flushing_change_no_buffer),
+        cmocka_unit_test(probing_changes_no_input_and_flushing_no_buffer),
         cmocka_unit_test(too_large_a_buffer_is_out_of_memory),
         cmocka_unit_test(bad_requests_are_refused_by_name),
         cmocka_unit_test(a_failed_build_shows_the_compilers_log),

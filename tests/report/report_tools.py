@@ -24,9 +24,11 @@ def checked(case, status="pass", impl="mine", **more):
     return {"impl": impl, "case": case, "dtype": "float32", "status": status, **more}
 
 
-def timed(case, rate, impl="mine", size=1024, spread=0.01, **more):
-    """A call on 1 GB, at `rate` GB/s."""
+def timed(case, rate, impl="mine", size=1024, spread=0.01, rounds=12, **more):
+    """A call on 1 GB, at `rate` GB/s. A third of its rounds lie at either end of its spread."""
     time = 1e9 / rate
+    if rounds:
+        more.setdefault("round_times", [time * (1 + spread * (i % 3 - 1)) for i in range(rounds)])
     return {
         "run_name": f"{impl}/{case}/float32/{size}/manual_time",
         "real_time": time,

@@ -1,5 +1,6 @@
 """Shards, repeats, and the arithmetic of comparing machines."""
 
+import re
 from functools import partial
 
 import pytest
@@ -12,8 +13,9 @@ def report(segsum, tmp_path):
 
 
 def standings(made):
-    """Without the heads and the bars."""
-    return [row[:2] + row[3:] for row in made.table("side-by-side")[1:]]
+    """Without the heads, the bars and the intervals."""
+    rows = [row[:2] + row[3:] for row in made.table("side-by-side")[1:]]
+    return [[re.sub(r" \(?[0-9.]+–[0-9.]+\)?", "", cell) for cell in row] for row in rows]
 
 
 def test_shards_of_one_label_merge(report):
@@ -99,7 +101,7 @@ def test_what_is_no_repeat(report):
 
 def test_repetitions_give_their_median_and_their_whole_spread(report):
     rows = [timed("a", rate, spread=0, repetition_index=i) for i, rate in enumerate([9, 2, 3])]
-    made = report(bench_file(*rows, timed("a", 8, impl="other")))
+    made = report(bench_file(*rows), bench_file(timed("a", 8, impl="other")))
     assert standings(made)[1][:3] == ["mine", "3.00", "tie 0.375×"]
     assert made.notes == []
 
@@ -170,12 +172,70 @@ def test_nothing_shared_gives_no_speed_up(report):
 
 @pytest.mark.parametrize(
     "spread, speed_up, leader",
-    [(0.06, "tie 0.900×", "x, tied with y,"), (0.05, "0.900×", "x, over")],
+    [(0.05, "tie 0.900×", "x, tied with y,"), (0.04, "0.900×", "x, over")],
 )
-def test_overlapping_spreads_tie(report, spread, speed_up, leader):
-    made = report(bench_file(timed("a", 10, "x", spread=spread), timed("a", 9, "y", spread=spread)))
+def test_across_runs_it_is_a_tie_unless_the_spreads_are_clear(report, spread, speed_up, leader):
+    made = report(
+        *(bench_file(timed("a", rate, impl, spread=spread)) for impl, rate in [("x", 10), ("y", 9)])
+    )
     assert standings(made)[1][2] == speed_up
     assert made.headlines["Fastest"][1].startswith(leader)
+
+
+def test_within_a_run_drift_that_both_met_cancels(report):
+    made = report(bench_file(timed("a", 10, "x", spread=0.4), timed("a", 9, "y", spread=0.4)))
+    assert made.table("side-by-side")[2][3] == "0.900× 0.900–0.900"
+
+
+def limits(low, middle, high):
+    return {
+        "limit_low": low * 1e9,
+        "limit_bytes_per_second": middle * 1e9,
+        "limit_high": high * 1e9,
+    }
+
+
+@pytest.mark.parametrize(
+    "second_limits, cpu, speed_up",
+    [
+        ((20, 20, 20), "Some CPU", "1.50×"),
+        ((15, 20, 25), "Some CPU", "tie 1.50×"),
+        ((30, 30, 30), "Some CPU", "tie 1.50×"),
+        ((30, 30, 30), "Another CPU", "1.50×"),
+        ((20, 30, 40), "Another CPU", "tie 1.50×"),
+    ],
+)
+def test_drift_that_the_probe_saw_is_no_difference(report, second_limits, cpu, speed_up):
+    made = report(
+        bench_file(timed("a", 10, **limits(20, 20, 20)), machine="x"),
+        bench_file(timed("a", 15, **limits(*second_limits)), machine="y", cpu=cpu),
+    )
+    assert standings(made)[0][2] == speed_up
+
+
+@pytest.mark.parametrize("second_rounds", [0, 12])
+def test_times_without_rounds_get_figures_and_no_verdict(report, second_rounds):
+    made = report(
+        bench_file(timed("a", 1, "x", rounds=0), timed("a", 9, "y", rounds=second_rounds))
+    )
+    assert standings(made)[1][:3] + standings(made)[1][4:] == [
+        "x",
+        "1.00",
+        "0.111× no verdict",
+        "1",
+    ]
+    assert "Fastest" not in made.headlines
+
+
+def test_revisions_come_first_and_stay_apart(report):
+    def run(rate, revision):
+        facts = {"impl": "mine", "revision": revision, "device": "Some CPU", "threads": 4}
+        return bench_file(timed("a", rate), implementations=[facts | {"configuration": "tier=x"}])
+
+    made = report(run(1, "v1"), run(2, "v2"))
+    assert made.table("limit")[0][1:] == [f"mine ({v}) tier=x, 4 threads" for v in ("v1", "v2")]
+    assert "v1, v2 · 2 result files" in made.markdown
+    assert [line["revision"] for line in made.csv] == ["v1", "v2"]
 
 
 def test_modelled_times_stand_apart(report):

@@ -72,7 +72,7 @@ def test_files_of_this_build_are_read(report, segsum, tmp_path):
     assert made.headlines["Conformance"][0] == "4 passed"
     assert [line["repetition"] for line in made.csv if line["kind"] == "bench"] == ["0", "1", "2"]
     assert made.table("limit")[1][0] == "ragged/fixed4 float32, 1K"
-    assert made.notes == []
+    assert any("every size fits the cache of serial" in note for note in made.notes)
 
 
 def test_the_least_that_a_file_may_hold(report):

@@ -1,7 +1,7 @@
 # What the user's interpreter needs to be a worker. Building it takes no Python.
 set(folder ${PROJECT_BINARY_DIR}/libexec/segsum)
 
-add_library(segsum_python_loop MODULE)
+add_library(segsum_python_loop MODULE ../host_clock.c)
 target_link_libraries(segsum_python_loop PRIVATE segsum_worker_loop)
 set_target_properties(segsum_python_loop PROPERTIES
   PREFIX "" OUTPUT_NAME segsum-worker LIBRARY_OUTPUT_DIRECTORY ${folder})

@@ -2,6 +2,7 @@
 
 import ctypes
 import faulthandler
+import inspect
 import os
 import signal
 import sys
@@ -11,19 +12,29 @@ from segsum_host.errors import Refusal, describe_exception, format_traceback
 from segsum_host.module import load_module
 
 
-def load_loop(archive: Path) -> ctypes.CDLL:
-    """Loading OpenMP ties this thread to one core, and with it every pool that it would start.
-    So it is set free again, and only the threads of this one OpenMP runtime stay bound."""
-    cores = os.sched_getaffinity(0)
-    loop = ctypes.CDLL(str(archive.with_suffix(".so")))
-    os.sched_setaffinity(0, cores)
-    if os.environ.pop("SEGSUM_SET_BINDING", None):
-        del os.environ["OMP_PROC_BIND"], os.environ["OMP_PLACES"]
-    return loop
+class ModuleList:
+    """The files of the modules that were imported after it was made, as the C loop takes them."""
+
+    def __init__(self) -> None:
+        self.own = set(sys.modules)
+        self.paths = ctypes.create_string_buffer(0)
+
+    def __call__(self) -> int:
+        paths = b""
+        for name, module in list(sys.modules.items()):
+            if name in self.own or name.startswith("segsum_host."):
+                continue
+            # Asking a lazy module for an attribute would load it.
+            path = inspect.getattr_static(module, "__file__", None)
+            if isinstance(path, str) and path:
+                paths += os.fsencode(os.path.abspath(path)) + b"\0"
+        self.paths = ctypes.create_string_buffer(paths)
+        return ctypes.addressof(self.paths)
 
 
 def main(archive: Path, path: Path) -> None:
-    loop = load_loop(archive)
+    loop = ctypes.CDLL(str(archive.with_suffix(".so")))
+    list_modules = ctypes.CFUNCTYPE(ctypes.c_void_p)(ModuleList())
     loop.segsum_worker_begin()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     faulthandler.enable()
@@ -43,9 +54,9 @@ def main(archive: Path, path: Path) -> None:
     except BaseException as error:
         failure = f"importing it {describe_exception(error)}"
     else:
-        loop.segsum_worker_serve(ctypes.byref(table), None)
+        loop.segsum_worker_serve(ctypes.byref(table), None, list_modules)
         return
-    loop.segsum_worker_serve(None, failure.rstrip().encode(errors="replace"))
+    loop.segsum_worker_serve(None, failure.rstrip().encode(errors="replace"), None)
 
 
 if __name__ == "__main__":

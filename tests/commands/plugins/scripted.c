@@ -1,41 +1,130 @@
-/* The serial kernels with a made-up timer, so that no test depends on real timing: an element takes
- * 1 microsecond. A variable in the environment may name one way in which it misbehaves. */
+/* The serial kernels on a made-up clock, so that no test depends on real timing: an element takes
+ * 1 microsecond. A variable in the environment may list ways in which it misbehaves. */
 #include "core/plugin_file.h"
 
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* No golden case has this many rows, so a mistake made only there gets past conformance. */
 enum { TRIGGER_ROWS = 4321 };
 
+/* The host's clock, in the worker that is built for tests. */
+SEGSUM_EXPORT extern double segsum_made_up_seconds __attribute__((weak));
+
 /* Little, so that the conformance run before each gate is short. */
-static const segsum_claim little = {SEGSUM_RAGGED | SEGSUM_AXIS, SEGSUM_FLOAT32,
-                                    .max_elements = 1 << 14};
+static segsum_claim little = {SEGSUM_RAGGED | SEGSUM_AXIS, SEGSUM_FLOAT32, .max_elements = 1 << 14};
 
 static segsum_plugin serial, plugin;
 static double seconds_an_element = 1e-6, elapsed;
 static bool was_timed;
+static long ticket, call_count, trigger_count;
 
 static bool mood_is(const char *name) {
-    const char *mood = getenv(MOOD_VARIABLE);
-    return mood && strcmp(mood, name) == 0;
+    const size_t length = strlen(name);
+    for (const char *word = getenv(MOOD_VARIABLE); word && *word; word += strspn(word, " ")) {
+        if (strcspn(word, " ") == length && strncmp(word, name, length) == 0)
+            return true;
+        word += strcspn(word, " ");
+    }
+    return false;
+}
+
+static void pass_time(double seconds) {
+    elapsed += seconds;
+    if (&segsum_made_up_seconds)
+        segsum_made_up_seconds += seconds;
+}
+
+static segsum_status read_probe(void *device, const segsum_call *call, char *message) {
+    (void)device, (void)message;
+    pass_time(0.5e-6 * (double)(call->row_count * call->width));
+    return SEGSUM_OK;
+}
+
+static void spend(const segsum_call *call) {
+    double seconds = seconds_an_element * (double)(call->row_count * call->width);
+    if (mood_is("stalls") && ++call_count % 32 == 0)
+        seconds *= 33;
+    if (mood_is("slow-but-in-float32") && call->dtype != SEGSUM_FLOAT32)
+        seconds *= 5;
+    pass_time(seconds);
+}
+
+static segsum_status replay(const segsum_call *call, char *message) {
+    static float answer[TRIGGER_ROWS];
+    static size_t bytes;
+    if (bytes != call->output->bytes && serial.run(NULL, call, message) == SEGSUM_OK)
+        memcpy(answer, segsum_address(call->output), bytes = call->output->bytes);
+    memcpy(segsum_address(call->output), answer, bytes);
+    return SEGSUM_OK;
+}
+
+/* A thread that writes the first sum only once the next call has begun. */
+static struct {
+    pthread_t thread;
+    pthread_mutex_t gate;
+    float *output, sum;
+} straggler = {.gate = PTHREAD_MUTEX_INITIALIZER};
+
+static void *straggle(void *unused) {
+    pthread_mutex_lock(&straggler.gate);
+    *straggler.output = straggler.sum;
+    pthread_mutex_unlock(&straggler.gate);
+    return unused;
+}
+
+static segsum_status return_early(const segsum_call *call, char *message) {
+    float *output = segsum_address(call->output);
+    if (straggler.output) {
+        pthread_mutex_unlock(&straggler.gate);
+        pthread_join(straggler.thread, NULL);
+    }
+    const float before = *output;
+    const segsum_status status = serial.run(NULL, call, message);
+    straggler.output = output;
+    straggler.sum = *output;
+    *output = before;
+    pthread_mutex_lock(&straggler.gate);
+    pthread_create(&straggler.thread, NULL, straggle, NULL);
+    return status;
+}
+
+static void die_if_due(void) {
+    if (mood_is("crashes") || (trigger_count > 1 && mood_is("crashes-when-timed")))
+        abort();
+    if ((mood_is("killed-once") && ticket == 1) || (mood_is("dies-later") && ticket > 4))
+        raise(SIGKILL);
+    if (mood_is("suspends") && ticket == 2 && trigger_count == 1) {
+        kill(getppid(), SIGSTOP);
+        sleep(5);
+        kill(getppid(), SIGCONT);
+    }
 }
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
-    elapsed += seconds_an_element * (double)(call->row_count * call->width);
+    spend(call);
     if (call->row_count != TRIGGER_ROWS)
         return serial.run(device, call, message);
+    trigger_count++;
+    die_if_due();
     if (mood_is("declines"))
         return SEGSUM_UNSUPPORTED;
-    if (mood_is("crashes"))
-        abort();
     if (mood_is("idles-when-timed") && was_timed)
         return SEGSUM_OK;
+    if (mood_is("replays"))
+        return replay(call, message);
+    if (mood_is("returns-early"))
+        return return_early(call, message);
     const segsum_status status = serial.run(device, call, message);
     float *first = segsum_address(call->output);
-    if (mood_is("wrong"))
+    if (mood_is("wrong") || (mood_is("wrong-after-ten") && trigger_count > 10) ||
+        (mood_is("wrong-for-a-while") && trigger_count > 2 && trigger_count < 5))
         *first = -1;
     if (mood_is("slightly-wrong")) /* within the bound, but not exact */
         *first *= 1 + 0x1p-22F;
@@ -51,17 +140,18 @@ static segsum_status start_timer(void *device, char *message) {
 
 static segsum_status stop_timer(void *device, double *seconds, char *message) {
     (void)device, (void)message;
-    *seconds = mood_is("timeless") ? 0 : elapsed;
+    const char *factor = getenv(MOOD_VARIABLE "_TIMER");
+    *seconds = elapsed * (factor ? strtod(factor, NULL) : 1);
     return SEGSUM_OK;
 }
 
 /* Counts the processes that have been here, in a file in the current folder. */
 static long take_ticket(void) {
-    FILE *tickets = fopen("tickets", "a");
-    const long ticket = ftell(tickets);
+    FILE *tickets = fopen(NAME "-tickets", "a");
+    const long taken = ftell(tickets);
     fputc('.', tickets);
     fclose(tickets);
-    return ticket;
+    return taken;
 }
 
 static segsum_status open_device(const segsum_open_request *request, void **device,
@@ -71,11 +161,24 @@ static segsum_status open_device(const segsum_open_request *request, void **devi
         puts("opening");
         abort();
     }
+    if (getenv(MOOD_VARIABLE))
+        ticket = take_ticket();
     if (mood_is("erratic"))
-        seconds_an_element *= take_ticket() % 2 ? 1.3 : 0.8;
+        seconds_an_element *= ticket % 2 ? 1.3 : 0.8;
+    if (mood_is("replaced") && ticket == 3)
+        rename("next.so", "current.so");
+    if (mood_is("slow-to-start"))
+        usleep(400000);
+    const char *pace = getenv(MOOD_VARIABLE "_PACE");
+    seconds_an_element *= pace ? strtod(pace, NULL) : 1;
+    if (&segsum_made_up_seconds)
+        segsum_made_up_seconds = 0x1p-40; /* small, so that no span is lost in its rounding */
+    info->kind = mood_is("on-the-cpu") ? SEGSUM_KIND_CPU : SEGSUM_KIND_UNKNOWN;
     snprintf(info->configuration, sizeof info->configuration, "model=%d", mood_is("remodelled"));
     snprintf(message, SEGSUM_MESSAGE_SIZE, "no such hardware");
-    return mood_is("unavailable") ? SEGSUM_UNAVAILABLE : SEGSUM_OK;
+    const bool is_taken =
+        mood_is("exclusive") && flock(open(".", O_RDONLY), LOCK_EX | LOCK_NB) != 0;
+    return mood_is("unavailable") || is_taken ? SEGSUM_UNAVAILABLE : SEGSUM_OK;
 }
 
 static void close_device(void *device) {
@@ -86,13 +189,39 @@ static void close_device(void *device) {
         pause();
 }
 
+static segsum_status allocate(void *device, size_t bytes, void **handle, char *message) {
+    (void)device, (void)message;
+    return posix_memalign(handle, SEGSUM_WORKSPACE_ALIGNMENT, bytes) ? SEGSUM_OUT_OF_MEMORY
+                                                                     : SEGSUM_OK;
+}
+
+static void release(void *device, void *handle) {
+    (void)device;
+    free(handle);
+}
+
+static segsum_status upload(void *device, const segsum_buffer *to, const void *from,
+                            char *message) {
+    (void)device, (void)message;
+    memcpy(segsum_address(to), from, to->bytes);
+    return SEGSUM_OK;
+}
+
+static segsum_status download(void *device, void *to, const segsum_buffer *from, char *message) {
+    (void)device, (void)message;
+    memcpy(to, segsum_address(from), from->bytes);
+    return SEGSUM_OK;
+}
+
 const segsum_plugin *segsum_get_plugin(void) {
     char message[SEGSUM_MESSAGE_SIZE];
     const segsum_plugin *table;
     if (plugin_load(SERIAL_PATH, &table, message) != SEGSUM_OK)
         abort();
     plugin = serial = *table;
-    plugin.name = NAME;
+    plugin.name = mood_is("namesake") ? "steady" : NAME;
+    little.dtypes |= mood_is("more-dtypes") ? SEGSUM_INT32 | SEGSUM_FLOAT64 : 0;
+    little.flags |= mood_is("deterministic") ? SEGSUM_DETERMINISTIC : 0;
     plugin.claims = &little;
     plugin.claim_count = 1;
     plugin.abi_version += mood_is("from-the-future");
@@ -104,5 +233,12 @@ const segsum_plugin *segsum_get_plugin(void) {
     plugin.close = close_device;
     plugin.start_timer = start_timer;
     plugin.stop_timer = stop_timer;
+    if (mood_is("on-a-device")) {
+        plugin.allocate = allocate;
+        plugin.release = release;
+        plugin.upload = upload;
+        plugin.download = download;
+        plugin.read_probe = mood_is("probed") ? read_probe : NULL;
+    }
     return &plugin;
 }

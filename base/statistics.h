@@ -1,5 +1,5 @@
-#ifndef BENCH_STATISTICS_H
-#define BENCH_STATISTICS_H
+#ifndef BASE_STATISTICS_H
+#define BASE_STATISTICS_H
 
 #include <stddef.h>
 
@@ -12,7 +12,10 @@ typedef struct {
 void sample_add(sample *values, double value);
 void sample_free(sample *values);
 
-/* Each sorts the sample. */
+/* NaN if there are none. */
+double sample_mean(const sample *values);
+
+/* Each of these sorts the sample. */
 
 /* Interpolates between neighbours; NaN if there are none. */
 double sample_quantile(sample *values, double share);

@@ -1,4 +1,4 @@
-#include "bench/statistics.h"
+#include "base/statistics.h"
 
 #include "base/list.h"
 
@@ -11,6 +11,13 @@ void sample_add(sample *values, double value) {
 void sample_free(sample *values) {
     free(values->items);
     *values = (sample){0};
+}
+
+double sample_mean(const sample *values) {
+    double sum = 0;
+    for (size_t i = 0; i < values->count; i++)
+        sum += values->items[i];
+    return values->count ? sum / (double)values->count : NAN;
 }
 
 static int compare_values(const void *first, const void *second) {

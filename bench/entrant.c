@@ -1,0 +1,270 @@
+#include "bench/entrant.h"
+
+#include "base/clock.h"
+#include "core/plugin_file.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A plugin's timer may read this share of the host's clock. It may leave out the cost of starting
+ * work, which is a large share only of short calls. */
+static const double least_timer_share = 0.6, most_timer_share = 1.25, short_call_seconds = 0.001;
+/* A busy host's clock runs on while the worker waits, so a timer is wrong only if it is off in
+ * every one of several long spans. */
+static const double confirming_seconds = 0.025;
+enum { CONFIRMATIONS = 5 };
+
+/* On a call this short, a host that is busy enqueueing for this share of the time sets the pace. */
+static const double launch_bound_seconds = 100e-6, launch_bound_share = 0.8;
+
+/* Loading a workload and making a first call take this long, besides the call, when nothing is slow
+ * to start. */
+static const double ordinary_start_seconds = 0.1;
+
+void entrant_stop(entrant *own, verdict status, const char *message) {
+    free(own->message);
+    own->status = status;
+    own->message = must(strdup(message));
+}
+
+void entrant_forgive(entrant *own) {
+    own->status = VERDICT_PASS;
+    own->declined = false;
+}
+
+/* Returns whether it goes on. */
+static bool note(entrant *own, verdict outcome, worker_reply *reply) {
+    if (outcome == VERDICT_PASS)
+        return true;
+    if (outcome != VERDICT_SKIP)
+        implementation_append_printed(own->impl, reply->message);
+    own->declined = outcome == VERDICT_SKIP || reply->status == SEGSUM_UNSUPPORTED ||
+                    reply->status == SEGSUM_OUT_OF_MEMORY;
+    entrant_stop(own, outcome, reply->message);
+    return false;
+}
+
+static bool time_slice(entrant *own, const round_stage *stage, int64_t call_count, bool is_last,
+                       worker_reply *reply) {
+    const slice_request slice = {stage->built, &stage->spike, stage->random,
+                                 call_count,   stage->cold,   is_last};
+    if (!note(own, slice_time(own->impl, &slice, &own->history, reply), reply))
+        return false;
+    if (call_count == 1)
+        memcpy(own->counters, reply->counters, sizeof own->counters);
+    return true;
+}
+
+static bool time_device_probe(entrant *own, const round_stage *stage, int64_t call_count,
+                              worker_reply *reply) {
+    const timed_calls calls = {call_count, .probe = true, .cold = stage->cold, .changed_value = -1};
+    return note(own, implementation_time(own->impl, &calls, reply), reply);
+}
+
+/* By the host's clock, since a timer in the wrong unit would ask for hours of calls. */
+static double estimate_call(entrant *own, const round_stage *stage, bool of_probe) {
+    enum { MAX_CALLS = 1 << 24, GROWTH = 8 };
+    worker_reply reply;
+    for (int64_t count = 1;; count *= GROWTH) {
+        if (!(of_probe ? time_device_probe(own, stage, count, &reply)
+                       : time_slice(own, stage, count, false, &reply)))
+            return 0;
+        if (stage->cold || reply.host_seconds * GROWTH >= stage->slice_seconds ||
+            count >= MAX_CALLS)
+            return fmax(reply.host_seconds / (double)count, stage->slice_seconds / MAX_CALLS);
+    }
+}
+
+static int64_t calls_that_fill(double seconds, double call_seconds) {
+    return llround(ceil(seconds / call_seconds));
+}
+
+static verdict load_and_call(implementation *impl, const built_workload *built,
+                             worker_reply *reply) {
+    const segsum_request request = problem_request(&built->problem);
+    segsum_claim terms;
+    *reply = (worker_reply){0};
+    if (impl->opening == VERDICT_PASS && claims_accept(&impl->facts.claims, &request, &built->plan,
+                                                       &terms, reply->message) != SEGSUM_OK)
+        return VERDICT_SKIP;
+    if (impl->timeout_count >= MAX_TIMEOUTS) {
+        snprintf(reply->message, sizeof reply->message, "given up after %d timeouts", MAX_TIMEOUTS);
+        return VERDICT_TIMEOUT;
+    }
+    const verdict loading = implementation_load(
+        impl, &(load_request){&built->problem, &built->plan, &built->output, PLACE_SHARED}, reply);
+    return loading == VERDICT_PASS ? implementation_run(impl, poison_with(SECOND_POISON), reply)
+                                   : loading;
+}
+
+static void forget_round(entrant *own) {
+    sample_free(&own->latest.seconds);
+    sample_free(&own->latest.probe_seconds);
+    own->latest = (round_times){0};
+}
+
+void entrant_begin(entrant *own, const round_stage *stage, double warm_up_seconds) {
+    forget_round(own);
+    own->starting_seconds = 0;
+    worker_reply reply;
+    const double start = clock_seconds();
+    if (!entrant_plays(own) || !note(own, load_and_call(own->impl, stage->built, &reply), &reply))
+        return;
+    const double first_call_seconds = clock_seconds() - start;
+    own->has_run = true;
+    if (entrant_is_modelled(own))
+        return;
+    /* A call that stands alone has no earlier one to make good what it leaves undone. */
+    if (own->call_seconds == 0)
+        own->call_seconds = estimate_call(own, stage, false);
+    else if (own->call_seconds < stage->slice_seconds)
+        time_slice(own, stage, 1, false, &reply);
+    own->starting_seconds =
+        fmax(first_call_seconds - 2 * own->call_seconds - ordinary_start_seconds, 0);
+    for (double warmed = 0; entrant_plays(own) && warmed < warm_up_seconds;
+         warmed += fmax(own->call_seconds, stage->slice_seconds))
+        time_slice(own, stage,
+                   stage->cold ? 1 : calls_that_fill(stage->slice_seconds, own->call_seconds),
+                   false, &reply);
+}
+
+/* Whatever runs on the host's processor is held to one limit, whoever owns its memory. */
+static bool is_held_to_host(const plugin_facts *facts) {
+    return facts->clock == SEGSUM_CLOCK_MEASURED &&
+           (!facts->has_own_memory || facts->kind == SEGSUM_KIND_CPU);
+}
+
+static bool has_device_probe(const plugin_facts *facts) {
+    return facts->has_own_memory && facts->has_probe && !is_held_to_host(facts);
+}
+
+static probe_target target_of(const entrant *own, const round_stage *stage) {
+    const built_workload *built = stage->built;
+    probe_target target = {.output = built->output.view.data,
+                           .output_bytes = built->output.bytes,
+                           .cpus = &own->impl->facts.cpus,
+                           .cold = stage->cold};
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        target.inputs[role] = built->problem.inputs[role].view.data;
+        target.input_bytes[role] = built->problem.inputs[role].bytes;
+    }
+    segsum_claim terms = {0};
+    claims_cover(&own->impl->facts.claims, &built->plan, &terms, (char[MESSAGE_SIZE]){0});
+    if (terms.flags & SEGSUM_INT32_INDICES)
+        target.input_bytes[INPUT_INDICES] /= 2;
+    return target;
+}
+
+void entrant_prepare_probe(entrant *own, const round_stage *stage, const entrant *peer) {
+    if (!entrant_plays(own) || own->probe_call_seconds > 0 || entrant_is_modelled(own))
+        return;
+    const plugin_facts *facts = &own->impl->facts;
+    const probe_target target = target_of(own, stage);
+    if (has_device_probe(facts)) {
+        own->probe_call_seconds = estimate_call(own, stage, true);
+    } else if (is_held_to_host(facts) && peer) {
+        own->style = peer->style;
+        own->probe_call_seconds = peer->probe_call_seconds;
+    } else if (is_held_to_host(facts)) {
+        own->probe_call_seconds = host_probe_tune(&target, facts->thread_count, &own->style);
+    }
+}
+
+void entrant_time_probe(entrant *own, const round_stage *stage) {
+    const plugin_facts *facts = &own->impl->facts;
+    if (!entrant_plays(own) || !(is_held_to_host(facts) || has_device_probe(facts)))
+        return;
+    const int64_t call_count = stage->cold || entrant_is_modelled(own)
+                                   ? 1
+                                   : calls_that_fill(stage->slice_seconds, own->probe_call_seconds);
+    const probe_target target = target_of(own, stage);
+    worker_reply reply;
+    if (is_held_to_host(facts))
+        reply.seconds = host_probe_time(&target, own->style, call_count);
+    else if (!time_device_probe(own, stage, call_count, &reply))
+        return;
+    sample_add(&own->latest.probe_seconds, reply.seconds / (double)call_count);
+}
+
+/* A Python plugin's timer is segsum's own, and leaves out the copying of a returned array. */
+static bool has_own_timer(const entrant *own) {
+    return own->impl->facts.has_timer && !entrant_is_modelled(own) &&
+           !plugin_is_python(own->impl->path);
+}
+
+static bool timer_is_off(const worker_reply *reply, int64_t call_count) {
+    const double share = reply->seconds / reply->host_seconds;
+    return share > most_timer_share ||
+           (share < least_timer_share &&
+            reply->host_seconds >= short_call_seconds * (double)call_count);
+}
+
+void entrant_take_turn(entrant *own, const round_stage *stage, int64_t call_count, bool is_last) {
+    worker_reply reply;
+    if (!entrant_plays(own) || !time_slice(own, stage, call_count, is_last, &reply))
+        return;
+    round_times *times = &own->latest;
+    sample_add(&times->seconds, reply.seconds / (double)call_count);
+    times->call_count += call_count;
+    times->total_seconds += reply.seconds;
+    times->host_seconds += reply.host_seconds;
+    times->enqueue_seconds += reply.enqueue_seconds;
+    times->odd_timer_count += has_own_timer(own) && timer_is_off(&reply, call_count);
+}
+
+void entrant_check_timer(entrant *own, const round_stage *stage) {
+    if (!entrant_plays(own) || 2 * (size_t)own->latest.odd_timer_count <= own->latest.seconds.count)
+        return;
+    const int64_t call_count =
+        stage->cold ? 1 : calls_that_fill(confirming_seconds, own->call_seconds);
+    worker_reply reply;
+    for (int i = 0; i < CONFIRMATIONS; i++)
+        if (!time_slice(own, stage, call_count, false, &reply) || !timer_is_off(&reply, call_count))
+            return;
+    snprintf(reply.message, sizeof reply.message,
+             "its timer gave %s for calls that took %s by the host's clock, %.3g times as much: "
+             "stop_timer() must give seconds, for all the work since start_timer()",
+             format_seconds(reply.seconds).text, format_seconds(reply.host_seconds).text,
+             reply.seconds / reply.host_seconds);
+    own->timer_is_wrong = true;
+    note(own, VERDICT_FAIL, &reply);
+}
+
+void entrant_verify_exactly(entrant *own, const round_stage *stage) {
+    worker_reply reply;
+    if (!entrant_plays(own) ||
+        !note(own, verify_exact_call(own->impl, stage->built, &reply), &reply))
+        return;
+    own->is_verified_exactly = true;
+    /* From this call: the first also pays for pages that were never touched. */
+    own->upload_seconds = reply.upload_seconds;
+    own->download_seconds = reply.download_seconds;
+}
+
+void entrant_end(entrant *own) {
+    worker_reply reply;
+    const verdict unloading = implementation_unload(own->impl, &reply);
+    if (!entrant_plays(own) || !note(own, unloading, &reply) || entrant_is_modelled(own))
+        return;
+    own->call_seconds =
+        fmax(own->latest.host_seconds / (double)own->latest.call_count, own->call_seconds / 2);
+}
+
+timing_doubts entrant_clock_doubts(const entrant *own) {
+    const round_times *times = &own->latest;
+    const plugin_facts *facts = &own->impl->facts;
+    if (entrant_is_modelled(own))
+        return 0;
+    const bool is_launch_bound =
+        !is_held_to_host(facts) &&
+        times->host_seconds < launch_bound_seconds * (double)times->call_count &&
+        times->enqueue_seconds > launch_bound_share * times->host_seconds;
+    const bool reads_low =
+        has_own_timer(own) && times->total_seconds < least_timer_share * times->host_seconds;
+    return (is_launch_bound ? DOUBT_LAUNCH_BOUND : 0) | (reads_low ? DOUBT_LOW_TIMER : 0);
+}
+
+void entrant_free(entrant *own) {
+    forget_round(own);
+    free(own->message);
+}

@@ -1,0 +1,81 @@
+/* One implementation's part in the contest on one workload: its steps, and what they have found. */
+#ifndef BENCH_ENTRANT_H
+#define BENCH_ENTRANT_H
+
+#include "base/statistics.h"
+#include "bench/limit/host_probe.h"
+#include "bench/slice.h"
+
+typedef struct {
+    sample seconds, probe_seconds; /* of one call, in each turn */
+    int64_t call_count;
+    double total_seconds, host_seconds, enqueue_seconds; /* of all the calls */
+    int odd_timer_count; /* the turns in which its timer and the host's clock disagreed */
+} round_times;
+
+/* Starts zero, but for `impl`. */
+typedef struct {
+    implementation *impl;
+    bool sits_out; /* its owner's to set, for the next round */
+
+    /* Anything but a pass keeps it out of later rounds. */
+    verdict status;
+    char *message;
+    bool has_run;        /* it has come back from a call */
+    bool declined;       /* by its claims, or as unsupported or too large */
+    bool timer_is_wrong; /* and that is why it failed */
+    bool is_verified_exactly;
+
+    round_times latest;
+    double counters[MAX_COUNTERS]; /* of one call */
+    double upload_seconds, download_seconds;
+    double starting_seconds; /* in the latest round: what a slow start or a first call cost */
+
+    double call_seconds, probe_call_seconds; /* estimates by the host's clock; 0: none yet */
+    int64_t planned_calls;                   /* for the round */
+    probe_style style;
+    output_history history;
+} entrant;
+
+/* What the steps of a round have in common. */
+typedef struct {
+    const built_workload *built;
+    value_spike spike;
+    random_stream *random;
+    double slice_seconds;
+    bool cold;
+} round_stage;
+
+static inline bool entrant_plays(const entrant *own) {
+    return own->status == VERDICT_PASS && !own->sits_out;
+}
+
+static inline bool entrant_is_modelled(const entrant *own) {
+    return own->impl->facts.clock == SEGSUM_CLOCK_MODELLED;
+}
+
+/* Each step does nothing unless it plays, and ends its part if it fails. */
+
+/* Loads the workload, makes the untimed first call, and finds out how long a call takes. */
+void entrant_begin(entrant *own, const round_stage *stage, double warm_up_seconds);
+/* `peer` has the best style for the host's probe already, or is NULL. */
+void entrant_prepare_probe(entrant *own, const round_stage *stage, const entrant *peer);
+void entrant_time_probe(entrant *own, const round_stage *stage);
+void entrant_take_turn(entrant *own, const round_stage *stage, int64_t call_count, bool is_last);
+/* After the turns: holds its timer against the host's clock. */
+void entrant_check_timer(entrant *own, const round_stage *stage);
+/* Once the values have been overwritten with exact ones. */
+void entrant_verify_exactly(entrant *own, const round_stage *stage);
+/* Whether it plays or not. */
+void entrant_end(entrant *own);
+
+/* The doubts that the latest round raises about its clock. */
+timing_doubts entrant_clock_doubts(const entrant *own);
+
+/* Takes a copy of the message. */
+void entrant_stop(entrant *own, verdict status, const char *message);
+/* Lets it play again after a failure. */
+void entrant_forgive(entrant *own);
+void entrant_free(entrant *own);
+
+#endif

@@ -1,0 +1,102 @@
+#include "bench/rounds.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+
+/* Two copies of a small workload can differ in speed by several percent, by where their pages lie.
+ * So it gets new pages in each round. A large one is slow to build, and is kept if there is room.
+ */
+enum { LEAST_KEPT_BYTES = 32 << 20, MOST_KEPT_WORKLOADS = 64 };
+static const double kept_share_of_limit = 0.5;
+
+static volatile sig_atomic_t was_suspended;
+
+static void note_suspension(int number) {
+    (void)number;
+    was_suspended = true;
+}
+
+static double begin_step(void) {
+    was_suspended = false;
+    return clock_seconds();
+}
+
+/* How long it was stopped cannot be known, so such a step is free. */
+static bool end_step(double start, double *seconds) {
+    *seconds = clock_seconds() - start;
+    return !was_suspended;
+}
+
+void rounds_finish_round(round_schedule *schedule) {
+    const double start = begin_step();
+    char ignored[MESSAGE_SIZE]; /* how a worker ends is for conformance to judge */
+    for (size_t i = 0; i < schedule->impl_count; i++)
+        implementation_stop(&schedule->impls[i], ignored);
+    double seconds;
+    if (end_step(start, &seconds))
+        schedule->starting_seconds += seconds;
+}
+
+round_schedule rounds_open(const workload_list *workloads, implementation *impls, size_t impl_count,
+                           size_t max_bytes) {
+    round_schedule schedule = {must(calloc(workloads->count + 1, sizeof(contest))),
+                               workloads->count,
+                               impls,
+                               impl_count,
+                               max_bytes,
+                               {(uint64_t)(clock_seconds() * 1e9)}};
+    for (size_t i = 0; i < workloads->count; i++)
+        schedule.contests[i] = contest_make(&workloads->items[i], impls, impl_count);
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_suspension, .sa_flags = SA_RESTART},
+              NULL);
+    rounds_finish_round(&schedule);
+    return schedule;
+}
+
+void rounds_close(round_schedule *schedule) {
+    for (size_t i = 0; i < schedule->count; i++)
+        contest_free(&schedule->contests[i]);
+    free(schedule->contests);
+}
+
+static bool is_worth_keeping(const round_schedule *schedule, const contest *match) {
+    size_t bytes = 0, count = 0;
+    for (size_t i = 0; i < schedule->count; i++) {
+        bytes += schedule->contests[i].built.bytes;
+        count += schedule->contests[i].built.bytes > 0;
+    }
+    return match->built.bytes >= LEAST_KEPT_BYTES && count <= MOST_KEPT_WORKLOADS &&
+           (double)bytes <= kept_share_of_limit * (double)schedule->max_bytes;
+}
+
+static verdict build(const round_schedule *schedule, contest *match, char *message) {
+    if (match->built.bytes > 0)
+        return VERDICT_PASS;
+    shared_tensor_forget_spares();
+    const verdict building =
+        workload_build(match->chosen, schedule->max_bytes, &match->built, message);
+    match->bytes = match->built.bytes;
+    match->is_refused = building == VERDICT_SKIP;
+    for (size_t i = 0; i < match->entrant_count && match->is_refused; i++)
+        if (match->entrants[i].status == VERDICT_PASS)
+            entrant_stop(&match->entrants[i], VERDICT_SKIP, message);
+    return building;
+}
+
+bool rounds_visit(round_schedule *schedule, contest *match, const round_terms *terms,
+                  char *message) {
+    const double start = begin_step();
+    const verdict building = build(schedule, match, message);
+    if (building != VERDICT_PASS || !contest_play_round(match, terms, &schedule->random) ||
+        !is_worth_keeping(schedule, match))
+        workload_free(&match->built);
+    double seconds, starting_seconds = 0;
+    for (size_t i = 0; i < match->entrant_count; i++)
+        starting_seconds += match->entrants[i].starting_seconds;
+    if (end_step(start, &seconds)) {
+        schedule->starting_seconds += starting_seconds;
+        schedule->timing_seconds += seconds - starting_seconds;
+    }
+    return building != VERDICT_FAIL;
+}
