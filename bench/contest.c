@@ -53,7 +53,7 @@ static int64_t plan_turns(contest *match, const round_terms *terms) {
     if (slowest == 0)
         return 1;
     const int64_t fewest = plan_calls(terms, slowest, slowest);
-    const double seconds = terms->exact_calls ? (double)fewest * slowest : terms->seconds;
+    const double seconds = (double)fewest * slowest;
     int64_t turn_count =
         terms->cold ? fewest : MIN(fewest, MAX(llround(seconds / terms->slice_seconds), 2));
     turn_count -= turn_count > 1 ? turn_count % 2 : 0;
@@ -71,21 +71,26 @@ static void shuffle(entrant **order, size_t count, random_stream *random) {
     }
 }
 
-/* Two turns share one order, forwards and then backwards, so a steady drift favours nobody. The
- * first of the two has a spike in the values. A model has no noise, and makes one call, at the end.
- */
-static void take_turns(contest *match, entrant **order, round_stage *stage,
+/* Whoever went twice in a row would find its own data in the caches, which is worth up to 10%. */
+static void draw_next_order(entrant **order, size_t count, random_stream *random) {
+    const entrant *previous = order[count - 1];
+    do
+        shuffle(order, count, random);
+    while (count > 1 && order[0] == previous);
+}
+
+/* Every other turn has a spike in the values, and the last has none. A model has no noise, and
+ * makes one call, at the end. */
+static void take_turns(contest *match, entrant **order, size_t count, round_stage *stage,
                        const round_terms *terms) {
-    const size_t count = match->entrant_count;
     const int64_t turn_count = plan_turns(match, terms);
     for (int64_t turn = 0; turn < turn_count; turn++) {
-        const bool is_last = turn == turn_count - 1, is_backwards = turn % 2;
-        if (!is_backwards)
-            shuffle(order, count, stage->random);
-        if (!is_backwards && !is_last)
+        const bool is_last = turn == turn_count - 1;
+        draw_next_order(order, count, stage->random);
+        if (turn % 2 == 0 && !is_last)
             spike_raise(&stage->spike, stage->built, stage->random);
         for (size_t i = 0; i < count; i++) {
-            entrant *own = order[is_backwards ? count - 1 - i : i];
+            entrant *own = order[i];
             if (entrant_is_modelled(own) && !is_last)
                 continue;
             const int64_t share = (own->planned_calls + turn) / turn_count;
@@ -132,12 +137,17 @@ bool contest_play_round(contest *match, const round_terms *terms, random_stream 
         entrant_begin(order[i], &stage, terms->warm_up_seconds);
     for (size_t i = 0; i < count && terms->probes; i++)
         entrant_prepare_probe(order[i], &stage, find_tuned_peer(match, order[i]));
-    take_turns(match, order, &stage, terms);
+    size_t player_count = 0;
     for (size_t i = 0; i < count; i++)
-        entrant_check_timer(order[i], &stage);
+        if (entrant_plays(order[i]))
+            order[player_count++] = order[i];
+    if (player_count > 0)
+        take_turns(match, order, player_count, &stage, terms);
+    for (size_t i = 0; i < count; i++)
+        entrant_check_timer(&match->entrants[i], &stage);
     const bool has_other_values = verify_exactly(match, &stage);
     for (size_t i = 0; i < count; i++)
-        entrant_end(order[i]);
+        entrant_end(&match->entrants[i]);
     free(order);
     return !has_other_values;
 }

@@ -13,6 +13,11 @@
 /* Neighbouring slices are close enough in time to meet the same noise. */
 static const double slice_seconds = 0.001, side_seconds = 0.016;
 
+/* Slower calls get this many turns, as far as this time allows, since a pair has a cost of its own.
+ * The time doubles in each of the next stages, where a workload has shown that it is noisy. */
+enum { USUAL_CALLS = 8, DOUBLING_STAGES = 2 };
+static const double usual_pair_seconds = 0.1;
+
 /* Pairs are made long, if that takes no more than these: a few of them to look for stalls, and all
  * of them once there seem to be some. */
 enum { PAIRS_PER_LONG_ONE = 4, CALLS_TO_PROVE_STALLS = 96 };
@@ -156,11 +161,15 @@ static void keep_pair(duel *own) {
         own->row->doubts |= DOUBT_ABOVE_LIMIT;
 }
 
-static round_terms terms_of(const duel *own) {
+static round_terms terms_of(const gate_plan *plan, const duel *own) {
     const size_t pair_count = own->row->pair_count;
     const entrant *sides = own->match->entrants;
     const double turn_seconds = sides[BASELINE].call_seconds + sides[CANDIDATE].call_seconds;
-    round_terms terms = {side_seconds, slice_seconds, .probes = pair_count == 0};
+    const double growth = 1 << MIN(plan->stage, DOUBLING_STAGES);
+    round_terms terms = {growth * side_seconds, slice_seconds, .probes = pair_count == 0};
+    if (pair_count == 0)
+        return terms;
+    terms.least_calls = llround(growth * fmin(usual_pair_seconds / turn_seconds, USUAL_CALLS));
     if (own->row->decision.stalls)
         terms.least_calls = llround(fmin(seconds_to_prove / turn_seconds, CALLS_TO_PROVE_STALLS));
     else if (pair_count % PAIRS_PER_LONG_ONE == 1 &&
@@ -174,7 +183,7 @@ static bool time_pair(gate_plan *plan, duel *own, char *message) {
     snprintf(task, sizeof task, "at most; stage %d, %s", plan->stage + 1, own->row->workload.name);
     progress_show(task, plan->rounds.timing_seconds / plan->settings->budget,
                   plan->rounds.timing_seconds);
-    const round_terms terms = terms_of(own);
+    const round_terms terms = terms_of(plan, own);
     if (!rounds_visit(&plan->rounds, own->match, &terms, message))
         return false;
     if (entrant_plays(&own->match->entrants[BASELINE]) &&
