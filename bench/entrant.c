@@ -40,6 +40,8 @@ static bool note(entrant *own, verdict outcome, worker_reply *reply) {
         implementation_append_printed(own->impl, reply->message);
     own->declined = outcome == VERDICT_SKIP || reply->status == SEGSUM_UNSUPPORTED ||
                     reply->status == SEGSUM_OUT_OF_MEMORY;
+    own->died =
+        verdict_is_failure(outcome) && (outcome != VERDICT_FAIL || reply->status != SEGSUM_OK);
     entrant_stop(own, outcome, reply->message);
     return false;
 }
@@ -79,16 +81,17 @@ static int64_t calls_that_fill(double seconds, double call_seconds) {
     return llround(ceil(seconds / call_seconds));
 }
 
-static verdict load_and_call(implementation *impl, const built_workload *built,
-                             worker_reply *reply) {
+static verdict load_and_call(const entrant *own, const built_workload *built, worker_reply *reply) {
+    implementation *impl = own->impl;
     const segsum_request request = problem_request(&built->problem);
     segsum_claim terms;
     *reply = (worker_reply){0};
     if (impl->opening == VERDICT_PASS && claims_accept(&impl->facts.claims, &request, &built->plan,
                                                        &terms, reply->message) != SEGSUM_OK)
         return VERDICT_SKIP;
-    if (impl->timeout_count >= MAX_TIMEOUTS) {
-        snprintf(reply->message, sizeof reply->message, "given up after %d timeouts", MAX_TIMEOUTS);
+    if (entrant_is_given_up(own)) {
+        snprintf(reply->message, sizeof reply->message, "given up after %d timeouts",
+                 impl->timeout_count);
         return VERDICT_TIMEOUT;
     }
     const verdict loading = implementation_load(
@@ -108,7 +111,7 @@ void entrant_begin(entrant *own, const round_stage *stage, double warm_up_second
     own->starting_seconds = 0;
     worker_reply reply;
     const double start = clock_seconds();
-    if (!entrant_plays(own) || !note(own, load_and_call(own->impl, stage->built, &reply), &reply))
+    if (!entrant_plays(own) || !note(own, load_and_call(own, stage->built, &reply), &reply))
         return;
     const double first_call_seconds = clock_seconds() - start;
     own->has_run = true;

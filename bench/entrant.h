@@ -23,6 +23,7 @@ typedef struct {
     char *message;
     bool has_run;        /* it has come back from a call */
     bool declined;       /* by its claims, or as unsupported or too large */
+    bool died;           /* it failed, and not by a wrong answer */
     bool timer_is_wrong; /* and that is why it failed */
     bool is_verified_exactly;
 
@@ -48,6 +49,12 @@ typedef struct {
 
 static inline bool entrant_plays(const entrant *own) {
     return own->status == VERDICT_PASS && !own->sits_out;
+}
+
+/* Hangs are slow to find. After a few it keeps only the workloads that it has run, and after as
+ * many more, none. */
+static inline bool entrant_is_given_up(const entrant *own) {
+    return own->impl->timeout_count >= (own->has_run ? 2 : 1) * MAX_TIMEOUTS;
 }
 
 static inline bool entrant_is_modelled(const entrant *own) {

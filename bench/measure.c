@@ -64,8 +64,7 @@ static void keep_round(score *kept, entrant *own) {
 static void choose_players(const bench_plan *plan, contest *match, int64_t round) {
     for (size_t i = 0; i < match->entrant_count; i++) {
         entrant *own = &match->entrants[i];
-        own->sits_out = !scores_of(plan, match)[i].is_wanted ||
-                        own->impl->timeout_count >= MAX_TIMEOUTS ||
+        own->sits_out = !scores_of(plan, match)[i].is_wanted || entrant_is_given_up(own) ||
                         (entrant_is_modelled(own) && round % plan->rounds_each > 0);
     }
 }
@@ -101,7 +100,7 @@ static void withdraw_if_unsound(entrant *own, const score *kept, size_t round_co
     if (code->replaced && !FAIL(message, "%s was replaced on disk during the run", code->replaced))
         entrant_stop(own, VERDICT_FAIL, message);
     else if (kept->round_count < round_count &&
-             !FAIL(message, "given up after %d timeouts", MAX_TIMEOUTS))
+             !FAIL(message, "given up after %d timeouts", own->impl->timeout_count))
         entrant_stop(own, VERDICT_SKIP, message);
 }
 

@@ -119,13 +119,6 @@ bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list
     return true;
 }
 
-bool workloads_are_elsewhere(const workload_list *chosen, shard part, const claim_list *claims) {
-    for (int kernel = 0; kernel < KERNEL_COUNT && part.count > 1; kernel++)
-        if (claims_name(claims, 1U << kernel, chosen->in_whole[kernel]))
-            return true;
-    return false;
-}
-
 const char *workloads_spread_memory(void) {
     const unsigned long every_node = ~0UL;
     return syscall(SYS_set_mempolicy, MPOL_INTERLEAVE, &every_node, 8 * sizeof every_node) == 0
@@ -163,6 +156,19 @@ void workload_free(built_workload *built) {
     problem_free(&built->problem);
     shared_tensor_free(&built->output);
     built->bytes = 0;
+}
+
+bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims) {
+    if (!claims_name(claims, operator_of(chosen->entry->op)->kernel, chosen->entry->dtype))
+        return false;
+    built_workload built;
+    char ignored[MESSAGE_SIZE];
+    bool is_claimed = workload_build(chosen, max_bytes, &built, ignored) == VERDICT_PASS;
+    const segsum_request request = problem_request(&built.problem);
+    is_claimed = is_claimed && claims_accept(claims, &request, &built.plan, &(segsum_claim){0},
+                                             ignored) == SEGSUM_OK;
+    workload_free(&built);
+    return is_claimed;
 }
 
 const char *reason_not_to_time(const implementation *impl) {

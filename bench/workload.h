@@ -36,9 +36,6 @@ bool workloads_select(const workload_request *wanted, workload_list *chosen, cha
 bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list *first,
                                 const claim_list *second, workload_list *chosen, char *message);
 
-/* Whether this is a shard, and the claims name a workload of the whole. */
-bool workloads_are_elsewhere(const workload_list *chosen, shard part, const claim_list *claims);
-
 /* Spreads the pages of all later workloads over the memory nodes, since one thread fills them and
  * all threads read them. Returns how they are placed, for the record. */
 const char *workloads_spread_memory(void);
@@ -55,6 +52,9 @@ typedef struct {
 verdict workload_build(const workload *chosen, size_t max_bytes, built_workload *built,
                        char *message);
 void workload_free(built_workload *built);
+
+/* May build it to find out. */
+bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims);
 
 /* Why this implementation cannot be timed on anything, or NULL. */
 const char *reason_not_to_time(const implementation *impl);

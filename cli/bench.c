@@ -15,6 +15,7 @@ static const size_list default_sizes = {{1 << 10, 32 << 10, 1 << 20, 16 << 20, 6
 typedef struct {
     session current;
     benchmark_flags flags;
+    workload_request wanted;
     workload_list workloads;
     bench_results results;
     FILE *console;
@@ -120,6 +121,24 @@ static void warn_of_cache(bench_job *job, const implementation *impl) {
                      impl->name, (double)cache / (1 << 20));
 }
 
+static bool has_work_in_other_shards(const bench_job *job, const implementation *impl) {
+    case_selection unsharded = job->current.selection;
+    unsharded.part = (shard){1, 1};
+    workload_request wanted = job->wanted;
+    wanted.selection = &unsharded;
+    workload_list whole = {0};
+    char ignored[MESSAGE_SIZE];
+    bool has_work = false;
+    if (job->current.selection.part.count > 1 && !is_left_out(impl, job->results.cold, ignored) &&
+        workloads_select(&wanted, &whole, ignored))
+        for (const workload *other = whole.items; other < whole.items + whole.count && !has_work;
+             other++)
+            has_work = is_selected(job, impl, other) &&
+                       workload_is_claimed(other, unsharded.max_bytes, &impl->facts.claims);
+    free(whole.items);
+    return has_work;
+}
+
 static exit_status conclude(const bench_job *job, char *message) {
     const bench_results *results = &job->results;
     for (size_t i = 0; i < results->count; i++)
@@ -128,10 +147,8 @@ static exit_status conclude(const bench_job *job, char *message) {
     bool any = false;
     for (size_t i = 0; i < job->current.impl_count; i++) {
         const implementation *impl = &job->current.impls[i];
-        const bool has_work = largest_timed(results, impl) > 0 ||
-                              (!is_left_out(impl, results->cold, message) &&
-                               workloads_are_elsewhere(&job->workloads, job->current.selection.part,
-                                                       &impl->facts.claims));
+        const bool has_work =
+            largest_timed(results, impl) > 0 || has_work_in_other_shards(job, impl);
         if (impl->named && !has_work)
             return BAD_INPUT(message, "%s ran no workload", impl->argument);
         any |= has_work;
@@ -152,12 +169,12 @@ static exit_status run_job(bench_job *job, char *message) {
     session *current = &job->current;
     const command_options *options = current->options;
     const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
-    const workload_request wanted = {&current->files, &current->selection, sizes->items,
-                                     sizes->count};
+    job->wanted =
+        (workload_request){&current->files, &current->selection, sizes->items, sizes->count};
     if (!benchmark_flags_parse(options->benchmark_flags, &job->flags, message) ||
         !outputs_are_sound_with(options, "--benchmark_out", job->flags.out, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
-        !workloads_select(&wanted, &job->workloads, message) ||
+        !workloads_select(&job->wanted, &job->workloads, message) ||
         !session_start(current, options->impls, message) ||
         !session_require_named(current, message))
         return STATUS_BAD_INPUT;

@@ -122,13 +122,31 @@ static void refuse_replaced_code(gate_job *job) {
                                    side == CANDIDATE ? "candidate" : "baseline"));
 }
 
+static bool add_other_dtypes(const session *current, const workload_request *wanted,
+                             workload_list *list, char *message) {
+    return current->options->dtypes ||
+           workloads_add_other_dtypes(wanted, &current->impls[BASELINE].facts.claims,
+                                      &current->impls[CANDIDATE].facts.claims, list, message);
+}
+
 /* Whether the baseline claims nothing in this shard, but something in another. */
-static bool is_idle_shard(const gate_job *job, size_t first_timed) {
+static bool is_idle_shard(const gate_job *job, workload_request wanted, size_t first_timed) {
     for (size_t i = first_timed; i < job->results.count; i++)
         if (!job->results.rows[i].is_unclaimed)
             return false;
-    return workloads_are_elsewhere(&job->workloads, job->current.selection.part,
-                                   &job->current.impls[BASELINE].facts.claims);
+    case_selection unsharded = *wanted.selection;
+    unsharded.part = (shard){1, 1};
+    wanted.selection = &unsharded;
+    workload_list whole = {0};
+    char ignored[MESSAGE_SIZE];
+    bool is_elsewhere = false;
+    if (job->current.selection.part.count > 1 && workloads_select(&wanted, &whole, ignored) &&
+        add_other_dtypes(&job->current, &wanted, &whole, ignored))
+        for (size_t i = 0; i < whole.count && !is_elsewhere; i++)
+            is_elsewhere = workload_is_claimed(&whole.items[i], unsharded.max_bytes,
+                                               &job->current.impls[BASELINE].facts.claims);
+    free(whole.items);
+    return is_elsewhere;
 }
 
 static bool compare(gate_job *job, const workload_request *wanted, char *message) {
@@ -136,9 +154,7 @@ static bool compare(gate_job *job, const workload_request *wanted, char *message
     const command_options *options = current->options;
     const plugin_facts *baseline = &current->impls[BASELINE].facts,
                        *candidate = &current->impls[CANDIDATE].facts;
-    if (!options->dtypes &&
-        !workloads_add_other_dtypes(wanted, &baseline->claims, &candidate->claims, &job->workloads,
-                                    message))
+    if (!add_other_dtypes(current, wanted, &job->workloads, message))
         return false;
     /* Two different plugins need not claim the same. */
     if (strcmp(baseline->name, candidate->name) == 0)
@@ -160,7 +176,7 @@ static bool compare(gate_job *job, const workload_request *wanted, char *message
         return false;
     for (int side = 0; side < SIDES; side++)
         current->records[side].binding = implementation_binding(&current->impls[side]);
-    job->results.is_idle_shard = is_idle_shard(job, first_timed);
+    job->results.is_idle_shard = is_idle_shard(job, *wanted, first_timed);
     excuse_known_errors(job);
     refuse_replaced_code(job);
     return true;
@@ -174,7 +190,7 @@ static bool could_have_failed(const gate_job *job, char *message) {
     size_t starved_count = 0, judged_count = 0;
     for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
         starved_count += row->decision.verdict == GATE_INCONCLUSIVE &&
-                         !isfinite(row->decision.high) && !row->message;
+                         !isfinite(row->decision.high) && !has_lost_baseline(row);
         judged_count += row->decision.verdict != GATE_SKIPPED;
     }
     if (gate_results_verdict(results) == GATE_INCONCLUSIVE && starved_count > 0 &&
@@ -183,6 +199,13 @@ static bool could_have_failed(const gate_job *job, char *message) {
                     "--budget is too short: %zu of %zu workloads got too few pairs ever to fail",
                     starved_count, judged_count);
     return true;
+}
+
+static bool any_lost_baseline(const gate_results *results) {
+    for (size_t i = 0; i < results->count; i++)
+        if (has_lost_baseline(&results->rows[i]))
+            return true;
+    return false;
 }
 
 static exit_status conclude(gate_job *job, char *message) {
@@ -206,7 +229,9 @@ static exit_status conclude(gate_job *job, char *message) {
     *message = '\0';
     const gate_verdict found = gate_results_verdict(&job->results);
     if (found == GATE_INCONCLUSIVE && !inconclusive_is(options, "fail"))
-        return inconclusive_is(options, "pass") ? STATUS_PASSED : STATUS_INCONCLUSIVE;
+        return inconclusive_is(options, "pass") && !any_lost_baseline(&job->results)
+                   ? STATUS_PASSED
+                   : STATUS_INCONCLUSIVE;
     return found == GATE_PASS ? STATUS_PASSED : STATUS_FAILED;
 }
 

@@ -43,11 +43,16 @@ static void add_file(loaded_code *code, code_file added) {
     snprintf(code->hash, sizeof code->hash, "%016" PRIx64, sum);
 }
 
+/* As a compiler that keeps its output in memory gives. Here it would name one of segsum's own. */
+static bool is_descriptor(const char *path) {
+    return strstr(path, "/proc/") == path || strstr(path, "/dev/fd/") == path;
+}
+
 void loaded_code_note(loaded_code *code, const char *path) {
     code_file *known = find_file(code, path);
     struct stat now;
     uint64_t hash;
-    if (stat(path, &now) != 0 || !S_ISREG(now.st_mode) ||
+    if (is_descriptor(path) || stat(path, &now) != 0 || !S_ISREG(now.st_mode) ||
         (known && is_untouched(&known->when_read, &now)) || !hash_file(path, &hash))
         return;
     if (!known)

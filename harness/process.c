@@ -24,8 +24,10 @@ enum { COULD_NOT_RUN = 127 }; /* the exit status, as in a shell */
 _Noreturn static void become_child(const char *const *arguments, const char *const *settings,
                                    bool interactive, int channel, int output) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Either may have the very number that the other is about to take. */
+    channel = fcntl(channel, F_DUPFD_CLOEXEC, WORKER_CHANNEL + 1);
+    output = fcntl(output, F_DUPFD_CLOEXEC, WORKER_CHANNEL + 1);
     dup2(channel, WORKER_CHANNEL);
-    fcntl(WORKER_CHANNEL, F_SETFD, 0);
     if (!interactive) {
         setpgid(0, 0); /* so that whatever it starts can be killed with it */
         dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);

@@ -143,7 +143,7 @@ void gate_add_tests(const gate_results *results, verdict inconclusive, check_res
             .size = row->workload.size,
             .is_sized = row->workload.tags != NULL,
             .has_remarks = row->allowance || row->doubts || is_improved(row),
-            .status = statuses[row->decision.verdict],
+            .status = has_lost_baseline(row) ? VERDICT_FAIL : statuses[row->decision.verdict],
             .message = describe_row(results, row),
         };
 }

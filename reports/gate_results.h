@@ -55,6 +55,10 @@ const char *gate_verdict_name(gate_verdict value);
 /* Each appends a row: one that is yet to be decided, or an error, which takes over the message. */
 gate_row *gate_open_row(gate_results *results, workload_record workload);
 gate_row *gate_add_error(gate_results *results, const char *name, const char *dtype, char *message);
+/* Inconclusive because the baseline died, which no option turns into a pass. */
+static inline bool has_lost_baseline(const gate_row *row) {
+    return row->decision.verdict == GATE_INCONCLUSIVE && row->message;
+}
 /* The worst of the rows'. */
 gate_verdict gate_results_verdict(const gate_results *results);
 void gate_results_free(gate_results *results);

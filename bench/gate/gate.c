@@ -100,10 +100,8 @@ static bool deserves_another_try(const duel *own, const entrant *baseline) {
  * the comparison is missing, and that is no pass. */
 static void settle_without_baseline(const gate_plan *plan, duel *own) {
     const entrant *baseline = &own->match->entrants[BASELINE];
-    const bool died = baseline->status == VERDICT_CRASH || baseline->status == VERDICT_TIMEOUT;
-    const bool was_lost =
-        own->row->pair_count > 0 || (died && baseline->has_run) ||
-        (baseline->status != VERDICT_SKIP && implementation_is_given_up(baseline->impl));
+    const bool was_lost = own->row->pair_count > 0 || (baseline->died && baseline->has_run) ||
+                          verdict_is_failure(baseline->impl->opening);
     decide(plan, own);
     if (own->row->decision.verdict == GATE_REGRESSION)
         close_duel(own);
@@ -183,6 +181,9 @@ static bool time_pair(gate_plan *plan, duel *own, char *message) {
     snprintf(task, sizeof task, "at most; stage %d, %s", plan->stage + 1, own->row->workload.name);
     progress_show(task, plan->rounds.timing_seconds / plan->settings->budget,
                   plan->rounds.timing_seconds);
+    /* Giving the baseline up would leave the other workloads uncompared. The budget limits its
+     * hangs. */
+    plan->settings->sides[BASELINE].timeout_count = 0;
     const round_terms terms = terms_of(plan, own);
     if (!rounds_visit(&plan->rounds, own->match, &terms, message))
         return false;

@@ -13,29 +13,25 @@
 enum { STYLE_TRIALS = 3, TRIAL_BYTES = 16 << 20 };
 /* Past these, one thread cannot win, and how the output is stored begins to matter. */
 enum { MOST_BYTES_FOR_ONE = 16 << 20, LEAST_STREAMED_BYTES = 1 << 20 };
-enum { SPINS_BEFORE_YIELDING = 1 << 14 };
 
 typedef struct {
     const probe_target *target;
     stream_style style;
     int64_t call_count;
-    atomic_int size, joined_count; /* the size is 0 until all have been started */
+    atomic_int size; /* 0 until all have been started */
     atomic_llong arrivals;
 } team;
 
-static void spin_until(atomic_llong *counter, long long count) {
-    for (int spins = 0; atomic_load(counter) < count; spins++)
-        if (spins > SPINS_BEFORE_YIELDING)
-            sched_yield(), spins = 0;
-}
-
-/* A kernel's threads meet after every call, so the probe's do too. */
+/* A kernel's threads meet after every call, so the probe's do too. They spin, as OpenMP's do: one
+ * that yielded would hand a busy neighbour a whole time slice. */
 static void meet(team *all, long long *meeting_count) {
     const int size = atomic_load_explicit(&all->size, memory_order_relaxed);
     if (size == 1)
         return;
     atomic_fetch_add(&all->arrivals, 1);
-    spin_until(&all->arrivals, ++*meeting_count * size);
+    ++*meeting_count;
+    while (atomic_load(&all->arrivals) < *meeting_count * size)
+        continue;
 }
 
 static size_t whole_lines(double bytes) {
@@ -69,17 +65,16 @@ static void flush_share(const stream_task tasks[INPUT_COUNT]) {
 
 /* With a thread for every CPU, each gets its own. Fewer are better placed by the system, which
  * knows which CPUs share a core. */
-static void take_place(const cpu_set_t *cpus, int member, int size) {
+static cpu_set_t place_of(const cpu_set_t *cpus, int member, int size) {
     cpu_set_t own = *cpus;
     for (int cpu = 0, rank = 0; cpu < CPU_SETSIZE && size == CPU_COUNT(cpus); cpu++)
         if (CPU_ISSET(cpu, cpus) && rank++ != member)
             CPU_CLR(cpu, &own);
-    sched_setaffinity(0, sizeof own, &own);
+    return own;
 }
 
 static double take_part(team *all, int member) {
     const probe_target *target = all->target;
-    take_place(target->cpus, member, all->size);
     stream_task tasks[INPUT_COUNT];
     share_out(target, member, all->size, tasks);
     const int64_t calls_a_span = target->cold ? 1 : all->call_count;
@@ -101,28 +96,47 @@ static double take_part(team *all, int member) {
     return seconds;
 }
 
+typedef struct {
+    team *all;
+    int member;
+    pthread_t thread;
+} follower;
+
 static void *follow(void *context) {
-    team *all = context;
-    while (atomic_load(&all->size) == 0)
-        sched_yield();
-    take_part(all, 1 + atomic_fetch_add(&all->joined_count, 1));
+    const follower *own = context;
+    while (atomic_load(&own->all->size) == 0)
+        continue;
+    take_part(own->all, own->member);
     return NULL;
 }
 
+static bool start_follower(follower *own, int size) {
+    const cpu_set_t place = place_of(own->all->target->cpus, own->member, size);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof place, &place);
+    const bool started = pthread_create(&own->thread, &attributes, follow, own) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
 double host_probe_time(const probe_target *target, probe_style style, int64_t call_count) {
-    cpu_set_t allowed = {0};
+    cpu_set_t allowed = {0}, place = place_of(target->cpus, 0, style.thread_count);
     sched_getaffinity(0, sizeof allowed, &allowed);
+    sched_setaffinity(0, sizeof place, &place);
     team all = {target, style.stream, call_count};
-    pthread_t *followers = must(calloc((size_t)style.thread_count, sizeof *followers));
+    follower *followers = must(calloc((size_t)style.thread_count, sizeof *followers));
     int follower_count = 0;
-    while (follower_count + 1 < style.thread_count &&
-           pthread_create(&followers[follower_count], NULL, follow, &all) == 0)
-        follower_count++;
+    for (; follower_count + 1 < style.thread_count; follower_count++) {
+        followers[follower_count] = (follower){&all, follower_count + 1};
+        if (!start_follower(&followers[follower_count], style.thread_count))
+            break;
+    }
     atomic_store(&all.size, follower_count + 1);
     const double seconds = take_part(&all, 0);
     sched_setaffinity(0, sizeof allowed, &allowed);
     for (int i = 0; i < follower_count; i++)
-        pthread_join(followers[i], NULL);
+        pthread_join(followers[i].thread, NULL);
     free(followers);
     return seconds;
 }

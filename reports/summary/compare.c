@@ -25,23 +25,24 @@ static bool is_same_hardware(const result_row *first, const result_row *second) 
            !islessgreater(first->impl.threads, second->impl.threads);
 }
 
-/* How far the limit moved between its rounds; 1 without a probe. */
-static double drift_within(const result_row *row) {
-    return fmax(row->limit_high / row->limit_low, 1);
+/* The least that the first's time can be over the second's, given all that may have held it back.
+ */
+static double least_ratio(const entry *slow, const entry *fast) {
+    const result_row *first = slow->row, *second = fast->row;
+    /* Between rounds, its limit fell or the other's rose. Without a probe this is 1. */
+    const double drift = fmax(
+        fmax(first->limit_rate / first->limit_low, second->limit_high / second->limit_rate), 1);
+    /* The same hardware has one limit, so whatever the probe saw change was the machine's state. */
+    const double shift =
+        is_same_hardware(first, second) ? fmax(second->limit_rate / first->limit_rate, 1) : 1;
+    return fmin(fast->rate_low / slow->rate_high / shift, second->rate / first->rate / drift);
 }
 
 static estimate time_across_runs(const entry *own, const entry *baseline) {
-    const result_row *first = own->row, *second = baseline->row;
-    const double ratio = second->rate / first->rate;
-    if (!has_interval(first) || !has_interval(second))
+    const double ratio = baseline->row->rate / own->row->rate;
+    if (!has_interval(own->row) || !has_interval(baseline->row))
         return (estimate){ratio, NAN, NAN};
-    const double drift = fmax(drift_within(first), drift_within(second));
-    /* The same hardware has one limit, so whatever the probe saw change was the machine's state. */
-    const double shift =
-        is_same_hardware(first, second) ? second->limit_rate / first->limit_rate : 1;
-    return (estimate){ratio,
-                      fmin(baseline->rate_low / own->rate_high, ratio / drift) / fmax(shift, 1),
-                      fmax(baseline->rate_high / own->rate_low, ratio * drift) / fmin(shift, 1)};
+    return (estimate){ratio, least_ratio(own, baseline), 1 / least_ratio(baseline, own)};
 }
 
 estimate time_against(const entry *own, const entry *baseline) {

@@ -1,6 +1,7 @@
 """Times come from a made-up clock, or are not looked at."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -87,6 +88,25 @@ def test_a_timer_is_held_against_the_hosts_clock(bench, plugin, tmp_path, factor
         assert f"by the host's clock, {factor:.3g} times" in row["message"]
     else:
         assert rows[0].get("warning", "").split(":")[0] == found
+
+
+def test_hangs_cost_only_the_rows_that_were_not_reached(bench, plugin, tmp_path):
+    chosen = ["--filter=fixed4|uniform8|zipf|giant", "--sizes=1000,4321", "--timeout=2"]
+    rows = bench("--impl", plugin("moody"), *chosen, status=1, env={"MOOD": "hangs"})
+    assert [(row["size"], row["rounds"]) for row in rows] == [(1000, 12)] * 3
+    untimed = json.loads((tmp_path / "bench.json").read_text())["untimed"]
+    assert [row["status"] for row in untimed] == ["timeout"] * 3 + ["skip"] * 2
+
+
+@pytest.mark.parametrize("last", range(38, 46))
+def test_no_number_of_open_files_mixes_a_workers_printing_with_its_answers(
+    build, plugin, tmp_path, last
+):
+    opening = "".join(f" {number}</dev/null" for number in range(3, last + 1))
+    command = [build / "bin/segsum", "list", "--impl", plugin("moody")]
+    subprocess.run(
+        ["bash", "-c", f'MOOD=chatty "$@"{opening}', "-", *command], cwd=tmp_path, check=True
+    )
 
 
 def test_a_row_comes_from_rounds_of_fresh_processes(bench, plugin):

@@ -222,15 +222,23 @@ def test_a_baseline_that_is_killed_once_is_tried_again(gate):
     assert result["skipped"] == []
 
 
-@pytest.mark.parametrize("mood", ["dies-later", "crashes-when-timed"])
+@pytest.mark.parametrize("mood", ["dies-later", "crashes-when-timed", "faults-when-timed"])
 def test_a_baseline_that_ran_and_then_died_is_no_pass(gate, mood):
-    result = gate("moody", status=3, STEADY_MOOD=mood)
+    result = gate("moody", "--inconclusive=pass", status=3, STEADY_MOOD=mood)
     assert verdicts(result) == {"dense/tall-axis1": "pass", "ragged/giant": "inconclusive"}
-    assert "the baseline failed: the worker was killed" in result["results"][1]["message"]
+    assert "the baseline failed: " in result["results"][1]["message"]
 
 
 def test_a_baseline_that_never_ran_is_skipped(gate):
     assert verdicts(gate("moody", status=0, STEADY_MOOD="crashes")) == {"dense/tall-axis1": "pass"}
+
+
+def test_a_fix_for_hangs_is_held_to_the_other_workloads(segsum, plugin, tmp_path):
+    sides = ["--baseline", plugin("steady"), "--candidate", plugin("moody"), "--no-sweeps"]
+    chosen = ["--filter=fixed4|uniform8|giant", "--sizes=4321,5000", "--timeout=2", "--json=g.json"]
+    segsum("gate", *sides, *chosen, env={"STEADY_MOOD": "hangs"})
+    result = json.loads((tmp_path / "g.json").read_text())
+    assert [row["size"] for row in result["results"] + result["skipped"]] == [5000] * 3 + [4321] * 3
 
 
 @pytest.mark.parametrize("side", ["baseline", "candidate"])
@@ -282,6 +290,7 @@ def test_a_shard_with_nothing_to_time_passes_if_another_has_some(gate, segsum, p
     sides = ["gate", "--baseline", plugin("steady"), "--candidate", plugin("moody"), "--no-sweeps"]
     segsum(*sides, "--sizes=1K", "--filter=giant|sorted/w3", "--shard=2/2")
     segsum(*sides, "--sizes=1K", "--filter=sorted/w", "--shard=2/2", status=2)
+    segsum(*sides, "--sizes=32K,64K", "--filter=giant", "--shard=2/2", status=2)
 
 
 @pytest.fixture
@@ -331,6 +340,7 @@ def test_an_accepted_slowdown_holds_until_the_baseline_has_it(
 
 def test_calibration_slows_only_what_the_gate_times(source, build, plugin, tmp_path):
     (tmp_path / "scripts").mkdir()
+    shutil.copy(source / "scripts/calibration.py", tmp_path / "scripts")
     script = shutil.copy(source / "scripts/calibrate-gate", tmp_path / "scripts")
     (tmp_path / "build").symlink_to(build)
     counts = ["--idle=0", "--busy=0", "--slowed=2", "--percents=15"]

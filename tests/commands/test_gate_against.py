@@ -140,6 +140,7 @@ def test_git_bisect_finds_the_slow_commit_past_one_that_does_not_build(source, b
 
 def test_bisect_ends_the_search_on_what_no_commit_can_mend(gate_against):
     gate_against("HEAD", 128, "--bisect", command="false")
+    gate_against("HEAD", 128, "--bisect", "--mistyped")
 
 
 MODULE = """
@@ -160,7 +161,7 @@ shutil.copy('package/mine.py', sysconfig.get_path('purelib'))" """
 
 @pytest.fixture
 def gate_package(gate_against, repository):
-    """The hashes and the paths show what each side loaded. The margin is too wide for times to matter."""
+    """Hashes and paths show what each side loaded. The margin is too wide for times to matter."""
     commit(repository, **{"plugin.py": MODULE, "package/mine.py": PACKAGE})
 
     def run(status, command, **env):

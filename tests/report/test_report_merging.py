@@ -199,10 +199,11 @@ def limits(low, middle, high):
     "second_limits, cpu, speed_up",
     [
         ((20, 20, 20), "Some CPU", "1.50×"),
-        ((15, 20, 25), "Some CPU", "tie 1.50×"),
+        ((15, 20, 31), "Some CPU", "tie 1.50×"),
+        ((10, 20, 20), "Some CPU", "1.50×"),
         ((30, 30, 30), "Some CPU", "tie 1.50×"),
         ((30, 30, 30), "Another CPU", "1.50×"),
-        ((20, 30, 40), "Another CPU", "tie 1.50×"),
+        ((20, 30, 46), "Another CPU", "tie 1.50×"),
     ],
 )
 def test_drift_that_the_probe_saw_is_no_difference(report, second_limits, cpu, speed_up):

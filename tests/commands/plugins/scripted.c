@@ -113,6 +113,10 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
         return serial.run(device, call, message);
     trigger_count++;
     die_if_due();
+    if (mood_is("hangs"))
+        pause();
+    if (mood_is("faults-when-timed") && trigger_count > 1)
+        return SEGSUM_DEVICE_FAULT;
     if (mood_is("declines"))
         return SEGSUM_UNSUPPORTED;
     if (mood_is("idles-when-timed") && was_timed)
@@ -161,6 +165,8 @@ static segsum_status open_device(const segsum_open_request *request, void **devi
         puts("opening");
         abort();
     }
+    if (mood_is("chatty"))
+        puts("opening");
     if (getenv(MOOD_VARIABLE))
         ticket = take_ticket();
     if (mood_is("erratic"))
@@ -219,7 +225,9 @@ const segsum_plugin *segsum_get_plugin(void) {
     if (plugin_load(SERIAL_PATH, &table, message) != SEGSUM_OK)
         abort();
     plugin = serial = *table;
-    plugin.name = mood_is("namesake") ? "steady" : NAME;
+    plugin.name = NAME;
+    if (mood_is("namesake"))
+        plugin.name = "steady";
     little.dtypes |= mood_is("more-dtypes") ? SEGSUM_INT32 | SEGSUM_FLOAT64 : 0;
     little.flags |= mood_is("deterministic") ? SEGSUM_DETERMINISTIC : 0;
     plugin.claims = &little;
