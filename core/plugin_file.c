@@ -6,16 +6,32 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static void add_folder(const char *folder, size_t length, glob_t *paths) {
-    /* An empty entry would mean the current folder, which nobody has asked for. */
-    if (length == 0 || length >= PATH_MAX)
+typedef struct {
+    const char *name;
+    size_t length;
+} folder_name;
+
+/* Moves to the next folder of a list with colons. An empty entry would mean the current folder,
+ * which nobody has asked for. */
+static bool next_folder(const char **rest, folder_name *folder) {
+    if (!*rest)
+        return false;
+    *rest += strspn(*rest, ":");
+    *folder = (folder_name){*rest, strcspn(*rest, ":")};
+    *rest += folder->length;
+    return folder->length > 0;
+}
+
+static void add_folder(folder_name folder, glob_t *paths) {
+    if (folder.length >= PATH_MAX)
         return;
     char pattern[2 * PATH_MAX + 8], *end = pattern;
-    for (size_t i = 0; i < length; i++) {
-        if (strchr("*?[\\", folder[i]))
+    for (size_t i = 0; i < folder.length; i++) {
+        if (strchr("*?[\\", folder.name[i]))
             *end++ = '\\';
-        *end++ = folder[i];
+        *end++ = folder.name[i];
     }
     memcpy(end, "/*.so", sizeof "/*.so");
     glob(pattern, paths->gl_pathv ? GLOB_APPEND : 0, NULL, paths);
@@ -23,12 +39,11 @@ static void add_folder(const char *folder, size_t length, glob_t *paths) {
 
 void plugin_find_all(const char *built_in_folder, glob_t *paths) {
     *paths = (glob_t){0};
-    add_folder(built_in_folder, strlen(built_in_folder), paths);
-    for (const char *rest = getenv("SEGSUM_PLUGIN_PATH"); rest && *rest; rest += *rest == ':') {
-        const size_t length = strcspn(rest, ":");
-        add_folder(rest, length, paths);
-        rest += length;
-    }
+    folder_name folder = {built_in_folder, strlen(built_in_folder)};
+    const char *rest = getenv("SEGSUM_PLUGIN_PATH");
+    do
+        add_folder(folder, paths);
+    while (next_folder(&rest, &folder));
 }
 
 static segsum_status resolve(const char *file, char path[PATH_MAX], char *message) {
@@ -51,19 +66,19 @@ segsum_status plugin_locate(const char *name, const char *built_in_folder, char 
     if (strchr(name, '/') || has_suffix(name, ".so") || plugin_is_python(name))
         return resolve(name, path, message);
 
-    segsum_status status = SEGSUM_FAIL(
-        message, SEGSUM_BAD_PLUGIN,
-        "no implementation is named '%s' in %s or along SEGSUM_PLUGIN_PATH", name, built_in_folder);
-    glob_t paths;
-    plugin_find_all(built_in_folder, &paths);
-    const size_t length = strlen(name);
-    for (size_t i = 0; i < paths.gl_pathc && status != SEGSUM_OK; i++) {
-        const char *file = strrchr(paths.gl_pathv[i], '/') + 1;
-        if (strncmp(file, name, length) == 0 && strcmp(file + length, ".so") == 0)
-            status = resolve(paths.gl_pathv[i], path, message);
-    }
-    globfree(&paths);
-    return status;
+    /* Not through glob(), which passes over a folder when memory is short. */
+    folder_name folder = {built_in_folder, strlen(built_in_folder)};
+    const char *rest = getenv("SEGSUM_PLUGIN_PATH");
+    do {
+        char file[PATH_MAX];
+        const int length =
+            snprintf(file, sizeof file, "%.*s/%s.so", (int)folder.length, folder.name, name);
+        if (length < PATH_MAX && access(file, F_OK) == 0)
+            return resolve(file, path, message);
+    } while (next_folder(&rest, &folder));
+    return SEGSUM_FAIL(message, SEGSUM_BAD_PLUGIN,
+                       "no implementation is named '%s' in %s or along SEGSUM_PLUGIN_PATH", name,
+                       built_in_folder);
 }
 
 segsum_status plugin_load(const char *path, const segsum_plugin **table, char *message) {

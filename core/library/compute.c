@@ -43,7 +43,7 @@ static segsum_status compute_packed(segsum_context *context, const segsum_reques
         TRY(check_apart(input_name(request->op, role), request_input(request, role), output, bytes,
                         error));
 
-    TRY(context_enter(context, error));
+    TRY(context_enter(context, NULL, error));
     plan_executor executor;
     char message[SEGSUM_MESSAGE_SIZE];
     segsum_status status = context_load(context, request, plan, output, &executor, message);

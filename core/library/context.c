@@ -1,149 +1,69 @@
 #include "core/library/context.h"
 
-#include "core/library/arguments.h"
-#include "core/plugin_file.h"
+#include "core/error.h"
 #include "core/request.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { FIRST_SETTINGS_SIZE = offsetof(segsum_open_request, option_stride) + sizeof(size_t) };
-
-/* The loader noted this library's folder as an absolute path, so a later chdir() cannot move it. */
-static void find_built_in_folder(char folder[PATH_MAX + sizeof "/segsum"]) {
-    Dl_info symbol;
-    void *library;
-    dladdr1(find_built_in_folder, &symbol, &library, RTLD_DL_LINKMAP);
-    dlinfo(library, RTLD_DI_ORIGIN, folder);
-    memcpy(folder + strlen(folder), "/segsum", sizeof "/segsum");
-}
-
-static segsum_status add_device(segsum_context *context, const char *name,
-                                const segsum_open_request *settings, char *message) {
-    char folder[PATH_MAX + sizeof "/segsum"], path[PATH_MAX];
-    find_built_in_folder(folder);
-    TRY(plugin_locate(name, folder, path, message));
-    const segsum_plugin *table;
-    TRY(plugin_load(path, &table, message));
-    TRY(device_open(&context->devices[context->device_count], table, settings, message));
-    context->device_count++;
-    return SEGSUM_OK;
-}
-
-static segsum_status open_named(segsum_context *context, const char *name,
-                                const segsum_open_request *settings, segsum_error *error) {
-    char message[SEGSUM_MESSAGE_SIZE] = "";
-    const segsum_status status = add_device(context, name, settings, message);
-    return status == SEGSUM_OK ? status : REFUSE(error, status, "%s: %s", name, message);
-}
-
-/* OpenCL also drives CPUs, where openmp is faster. */
-static bool is_worth_picking(const char *name, const plugin_device *device) {
-    const segsum_device_kind kind = device->info.kind;
-    if (device->plugin.clock != SEGSUM_CLOCK_MEASURED || kind == SEGSUM_KIND_SIMULATED)
-        return false;
-    return strcmp(name, "opencl") != 0 || kind == SEGSUM_KIND_GPU ||
-           kind == SEGSUM_KIND_ACCELERATOR;
-}
-
-/* Adds the implementation's first device that is real hardware of the kind it is good at. */
-static bool add_candidate(segsum_context *context, const char *name, segsum_open_request settings,
-                          char *message) {
-    plugin_device *device = &context->devices[context->device_count];
-    for (; add_device(context, name, &settings, message) == SEGSUM_OK; settings.device_index++) {
-        if (is_worth_picking(name, device))
-            return true;
-        device_close(device);
-        context->device_count--;
-    }
-    return false;
-}
-
-static segsum_status open_best(segsum_context *context, const segsum_open_request *settings,
-                               segsum_error *error) {
-    if (settings->device_index != 0 || settings->option_count != 0)
-        return REFUSE(error, SEGSUM_BAD_ARGUMENT,
-                      "a device index or an option needs an implementation's name");
-    char message[SEGSUM_MESSAGE_SIZE] = "";
-    if (!add_candidate(context, "cuda", *settings, message))
-        add_candidate(context, "opencl", *settings, message);
-    add_candidate(context, "openmp", *settings, message);
-    add_candidate(context, "serial", *settings, message);
-    if (context->device_count == 0)
-        return REFUSE(error, SEGSUM_UNAVAILABLE, "no implementation opens; serial: %s", message);
-    return SEGSUM_OK;
-}
-
-static segsum_status accept_settings(const segsum_open_request *given,
-                                     segsum_open_request *settings, segsum_error *error) {
-    if (given)
-        TRY(accept_struct("segsum_open_request", given, FIRST_SETTINGS_SIZE, settings,
-                          sizeof *settings, error));
-    settings->struct_size = sizeof *settings;
-    if (settings->thread_count < 0)
-        return REFUSE(error, SEGSUM_BAD_ARGUMENT, "thread_count is negative: %d",
-                      settings->thread_count);
-    if (settings->option_count == 0)
-        return SEGSUM_OK;
-    REQUIRE(settings->options);
-    if (settings->option_stride < offsetof(segsum_option, value) + sizeof(char *))
-        return REFUSE(error, SEGSUM_BAD_ARGUMENT,
-                      "option_stride is %zu; set it to sizeof(segsum_option)",
-                      settings->option_stride);
-    for (size_t i = 0; i < settings->option_count; i++)
-        if (!segsum_option_at(settings, i)->key || !segsum_option_at(settings, i)->value)
-            return REFUSE(error, SEGSUM_BAD_ARGUMENT, "option %zu has a NULL key or value", i);
-    return SEGSUM_OK;
-}
-
-segsum_status segsum_open(const char *implementation, const segsum_open_request *settings,
-                          segsum_context **context, segsum_error *error) {
-    error = ERROR_OR_SCRATCH(error);
-    REQUIRE(context);
-    *context = NULL;
-    segsum_open_request accepted = {0};
-    TRY(accept_settings(settings, &accepted, error));
-
-    segsum_context *opened;
-    TRY(allocate_bytes(sizeof *opened, (void **)&opened, error));
-    *opened = (segsum_context){.holders = 1, .turn = PTHREAD_MUTEX_INITIALIZER};
-    const segsum_status status = implementation
-                                     ? open_named(opened, implementation, &accepted, error)
-                                     : open_best(opened, &accepted, error);
-    if (status == SEGSUM_OK)
-        *context = opened;
-    else
-        segsum_close(opened);
-    return status;
-}
-
-void segsum_close(segsum_context *context) {
-    if (!context || atomic_fetch_sub(&context->holders, 1) > 1)
+/* At its first use in a child, nobody there holds the turn. If it is taken, that is for good. */
+static void notice_fork(segsum_context *context) {
+    if (context->fork_count == process_fork_count())
         return;
-    for (int i = 0; i < context->device_count; i++)
-        device_close(&context->devices[i]);
-    pthread_mutex_destroy(&context->turn);
-    free(context);
+    process_lock();
+    if (context->fork_count != process_fork_count()) {
+        if (pthread_mutex_trylock(&context->turn) == 0) {
+            pthread_mutex_unlock(&context->turn);
+        } else {
+            context->was_torn = true;
+            context->turn = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        }
+        context->fork_count = process_fork_count();
+    }
+    process_unlock();
 }
 
-const char *segsum_implementation_name(const segsum_context *context) {
-    return context ? context->devices[0].plugin.name : "unknown";
+static const plugin_record *plugin_of(const segsum_context *context, const plugin_device *device) {
+    return context->plugins[device - context->devices];
 }
 
-segsum_status context_enter(segsum_context *context, segsum_error *error) {
+bool context_reaches(segsum_context *context, const plugin_device *device) {
+    notice_fork(context);
+    return !context->was_torn && !plugin_of(context, device)->is_lost;
+}
+
+static void begin_turn(segsum_context *context) {
     pthread_mutex_lock(&context->turn);
-    if (!context->has_faulted)
-        return SEGSUM_OK;
+    for (int i = 0; i < context->device_count; i++)
+        context->visits[i] = plugin_visit_begin(context->plugins[i]);
+}
+
+static void end_turn(segsum_context *context) {
+    for (int i = context->device_count - 1; i >= 0; i--)
+        plugin_visit_end(context->plugins[i], &context->visits[i]);
     pthread_mutex_unlock(&context->turn);
-    return REFUSE(error, SEGSUM_DEVICE_FAULT,
-                  "the device faulted in an earlier call; close this context and open another");
+}
+
+segsum_status context_enter(segsum_context *context, const plugin_device *device,
+                            segsum_error *error) {
+    notice_fork(context);
+    if (context->was_torn)
+        return REFUSE(error, SEGSUM_UNAVAILABLE,
+                      "another thread was in a call on this context when the process was forked; "
+                      "close it and open another");
+    begin_turn(context);
+    if (context->has_faulted) {
+        end_turn(context);
+        return REFUSE(error, SEGSUM_DEVICE_FAULT,
+                      "the device faulted in an earlier call; close this context and open another");
+    }
+    char message[SEGSUM_MESSAGE_SIZE];
+    if (device && plugin_record_check(plugin_of(context, device), message) != SEGSUM_OK)
+        return context_leave(context, device, SEGSUM_UNAVAILABLE, message, error);
+    return SEGSUM_OK;
 }
 
 segsum_status context_leave(segsum_context *context, const plugin_device *device,
                             segsum_status status, const char *message, segsum_error *error) {
     context->has_faulted = status == SEGSUM_DEVICE_FAULT;
-    pthread_mutex_unlock(&context->turn);
+    end_turn(context);
     if (status == SEGSUM_OK)
         return status;
     /* Callers replace this with the bad index, if there is one. */
@@ -151,6 +71,14 @@ segsum_status context_leave(segsum_context *context, const plugin_device *device
         message = "it refused indices that are valid";
     return REFUSE(error, status, "%s: %s", device->plugin.name,
                   *message ? message : segsum_status_name(status));
+}
+
+void context_release(segsum_context *context, plan_executor *executor) {
+    if (!executor->device || !context_reaches(context, executor->device))
+        return;
+    begin_turn(context);
+    executor_release(executor);
+    end_turn(context);
 }
 
 static segsum_status load(plugin_device *device, const segsum_request *request,
@@ -172,9 +100,13 @@ segsum_status context_load(segsum_context *context, const segsum_request *reques
                            char *message) {
     for (int i = 0;; i++) {
         *message = '\0';
-        const segsum_status status =
-            load(&context->devices[i], request, plan, output, executor, message);
-        const bool another_may = status == SEGSUM_UNSUPPORTED || status == SEGSUM_OUT_OF_MEMORY;
+        segsum_status status = plugin_record_check(context->plugins[i], message);
+        if (status == SEGSUM_OK)
+            status = load(&context->devices[i], request, plan, output, executor, message);
+        else
+            *executor = (plan_executor){.device = &context->devices[i]};
+        const bool another_may = status == SEGSUM_UNSUPPORTED || status == SEGSUM_OUT_OF_MEMORY ||
+                                 context->plugins[i]->is_lost;
         if (!another_may || i + 1 == context->device_count)
             return status;
         executor_release(executor);

@@ -19,6 +19,10 @@ static bool is_empty(const segsum_prepared *prepared) {
     return tensor_count(&prepared->output) == 0;
 }
 
+static segsum_status enter(segsum_prepared *prepared, segsum_error *error) {
+    return context_enter(prepared->context, prepared->executor.device, error);
+}
+
 static segsum_status leave(segsum_prepared *prepared, segsum_status status, const char *message,
                            segsum_error *error) {
     return context_leave(prepared->context, prepared->executor.device, status, message, error);
@@ -26,7 +30,7 @@ static segsum_status leave(segsum_prepared *prepared, segsum_status status, cons
 
 static segsum_status load_packed(segsum_prepared *prepared, const segsum_request *request,
                                  const call_plan *plan, segsum_error *error) {
-    TRY(context_enter(prepared->context, error));
+    TRY(enter(prepared, error));
     char message[SEGSUM_MESSAGE_SIZE];
     const segsum_status status =
         context_load(prepared->context, request, plan, NULL, &prepared->executor, message);
@@ -85,7 +89,7 @@ static segsum_status check_same(const segsum_tensor *values, const segsum_tensor
 
 static segsum_status upload_values(segsum_prepared *prepared, const void *values,
                                    segsum_error *error) {
-    TRY(context_enter(prepared->context, error));
+    TRY(enter(prepared, error));
     prepared->has_output = false;
     char message[SEGSUM_MESSAGE_SIZE] = "";
     const segsum_status status =
@@ -115,7 +119,7 @@ segsum_status segsum_prepared_run(segsum_prepared *prepared, segsum_error *error
     REQUIRE(prepared);
     if (is_empty(prepared))
         return SEGSUM_OK;
-    TRY(context_enter(prepared->context, error));
+    TRY(enter(prepared, error));
     char message[SEGSUM_MESSAGE_SIZE];
     *message = '\0';
     const segsum_status status = executor_run(&prepared->executor, message);
@@ -130,7 +134,7 @@ segsum_status segsum_prepared_get_output(segsum_prepared *prepared, void *output
     TRY(check_output(&prepared->output, output, output_bytes, error));
     if (is_empty(prepared))
         return SEGSUM_OK;
-    TRY(context_enter(prepared->context, error));
+    TRY(enter(prepared, error));
     char message[SEGSUM_MESSAGE_SIZE] = "";
     const segsum_status status =
         prepared->has_output
@@ -143,10 +147,7 @@ segsum_status segsum_prepared_get_output(segsum_prepared *prepared, void *output
 void segsum_prepared_free(segsum_prepared *prepared) {
     if (!prepared)
         return;
-    /* Not context_enter(): memory is released after a fault too. */
-    pthread_mutex_lock(&prepared->context->turn);
-    executor_release(&prepared->executor);
-    pthread_mutex_unlock(&prepared->context->turn);
+    context_release(prepared->context, &prepared->executor);
     segsum_close(prepared->context);
     free(prepared);
 }

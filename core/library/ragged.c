@@ -4,6 +4,7 @@
 #include "core/library/arguments.h"
 #include "core/library/pack.h"
 #include "core/request.h"
+#include "core/row_lengths.h"
 #include "core/tensor.h"
 
 #include <inttypes.h>
@@ -114,40 +115,15 @@ segsum_status segsum_ragged_from_row_splits(const segsum_tensor *values,
     return SEGSUM_OK;
 }
 
-static segsum_status scan_lengths(const segsum_tensor *row_lengths, int64_t total,
-                                  segsum_error *error) {
-    int64_t left = total;
-    for (int64_t row = 0; row < row_lengths->shape[0]; row++) {
-        const int64_t length = tensor_index_at(row_lengths, row);
-        if (length < 0)
-            return REFUSE_AT(error, SEGSUM_BAD_ARGUMENT, row,
-                             "row_lengths[%" PRId64 "] is negative: %" PRId64, row, length);
-        if (length > left)
-            return REFUSE_AT(error, SEGSUM_LENGTH_MISMATCH, row,
-                             "row_lengths[%" PRId64 "] is %" PRId64 " but values has only %" PRId64
-                             " rows left",
-                             row, length, left);
-        left -= length;
-    }
-    if (left > 0)
-        return REFUSE(error, SEGSUM_LENGTH_MISMATCH,
-                      "row_lengths adds up to %" PRId64 " but values has %" PRId64 " rows",
-                      total - left, total);
-    return SEGSUM_OK;
-}
-
 segsum_status segsum_ragged_from_row_lengths(const segsum_tensor *values,
                                              const segsum_tensor *row_lengths, uint32_t flags,
                                              segsum_ragged **ragged, segsum_error *error) {
     error = ERROR_OR_SCRATCH(error);
     TRY(check_inputs(values, "row_lengths", row_lengths, flags, ragged, error));
-    TRY(scan_lengths(row_lengths, values->shape[0], error));
+    TRY(row_lengths_scan(row_lengths, values->shape[0], error));
     TRY(take_values(values, row_lengths->shape[0], flags, ragged, error));
     TRY(add_own_splits(ragged, error));
-    int64_t *splits = (*ragged)->splits;
-    splits[0] = 0;
-    for (int64_t row = 0; row < row_lengths->shape[0]; row++)
-        splits[row + 1] = splits[row] + tensor_index_at(row_lengths, row);
+    row_lengths_to_splits(row_lengths, (*ragged)->splits);
     return SEGSUM_OK;
 }
 

@@ -4,32 +4,54 @@
 
 #include <locale.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Prints `count` entries of `axis`, and moves *position past their elements. */
-static void print_list(FILE *stream, const segsum_tensor *values, int32_t axis, int64_t count,
-                       int64_t *position) {
-    fputc('[', stream);
-    for (int64_t i = 0; i < count && !ferror(stream); i++) {
-        fputs(i > 0 ? ", " : "", stream);
-        if (axis + 1 < values->rank)
-            print_list(stream, values, axis + 1, values->shape[axis + 1], position);
-        else
-            fputs(format_element(values, (*position)++).text, stream);
+/* Not open_memstream(): when glibc's cannot grow, it drops text and sets no error. */
+typedef struct {
+    char *text; /* NULL once memory has run out */
+    size_t length, capacity;
+} growing_text;
+
+enum { FIRST_CAPACITY = 2 * sizeof(element_text) }; /* so doubling always makes room for a piece */
+
+static void print(growing_text *made, const char *piece) {
+    const size_t length = strlen(piece);
+    if (made->text && made->length + length >= made->capacity) {
+        char *larger = realloc(made->text, made->capacity *= 2);
+        if (!larger)
+            free(made->text);
+        made->text = larger;
     }
-    fputc(']', stream);
+    if (made->text)
+        memcpy(made->text + made->length, piece, length + 1);
+    made->length += length;
 }
 
-static void print_rows(FILE *stream, const segsum_ragged *ragged) {
+/* Prints `count` entries of `axis`, and moves *position past their elements. */
+static void print_list(growing_text *made, const segsum_tensor *values, int32_t axis, int64_t count,
+                       int64_t *position) {
+    print(made, "[");
+    for (int64_t i = 0; i < count && made->text; i++) {
+        print(made, i > 0 ? ", " : "");
+        if (axis + 1 < values->rank)
+            print_list(made, values, axis + 1, values->shape[axis + 1], position);
+        else
+            print(made, format_element(values, (*position)++).text);
+    }
+    print(made, "]");
+}
+
+static void print_rows(growing_text *made, const segsum_ragged *ragged) {
     /* The caller's locale may write decimal commas. glibc's "C" locale needs no allocation. */
     const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
     int64_t position = 0;
-    fputc('[', stream);
-    for (int64_t row = 0; row < ragged->length; row++) {
-        fputs(row > 0 ? ", " : "", stream);
-        print_list(stream, &ragged->values, 0, ragged->splits[row + 1] - ragged->splits[row],
+    print(made, "[");
+    for (int64_t row = 0; row < ragged->length && made->text; row++) {
+        print(made, row > 0 ? ", " : "");
+        print_list(made, &ragged->values, 0, ragged->splits[row + 1] - ragged->splits[row],
                    &position);
     }
-    fputc(']', stream);
+    print(made, "]");
     uselocale(callers);
     freelocale(plain);
 }
@@ -41,15 +63,9 @@ segsum_status segsum_ragged_to_string(const segsum_ragged *ragged, char **text,
     *text = NULL;
     REQUIRE(ragged);
     TRY(ragged_scan(ragged, error));
-    size_t length;
-    FILE *stream = open_memstream(text, &length);
-    if (stream) {
-        print_rows(stream, ragged);
-        const bool is_whole = !ferror(stream);
-        if (fclose(stream) == 0 && is_whole && *text)
-            return SEGSUM_OK;
-    }
-    free(*text);
-    *text = NULL;
-    return REFUSE(error, SEGSUM_OUT_OF_MEMORY, "cannot allocate the ragged tensor's text");
+    growing_text made = {.text = malloc(FIRST_CAPACITY), .capacity = FIRST_CAPACITY};
+    print_rows(&made, ragged);
+    *text = made.text;
+    return *text ? SEGSUM_OK
+                 : REFUSE(error, SEGSUM_OUT_OF_MEMORY, "cannot allocate the ragged tensor's text");
 }

@@ -7,13 +7,23 @@ set_target_properties(abi1 PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SEGSU
 segsum_add_plugin(kinds SOURCES kinds.c FOLDER ${SEGSUM_TEST_PLUGINS} LIBRARIES ${CMAKE_DL_LIBS}
   DEFINITIONS ABI1_PATH="${SEGSUM_TEST_PLUGINS}/abi1.so")
 
-foreach(test assumptions best compute devices ragged refusals)
+set(tests assumptions best compute devices ragged refusals threads)
+# One replaces malloc(), and one forks beside other threads. Sanitizers bear neither.
+if(NOT SEGSUM_SANITIZE)
+  list(APPEND tests allocations fork)
+endif()
+foreach(test ${tests})
   segsum_add_unit_test(test_library_${test}.c segsum::segsum ${CMAKE_DL_LIBS})
   add_dependencies(test_library_${test} abi1)
 endforeach()
 add_dependencies(test_library_assumptions faulty-control-with-assumptions)
 add_dependencies(test_library_best kinds)
 add_dependencies(test_library_compute xpu-sim)
+add_dependencies(test_library_threads cuda-emulated xpu-sim)
+if(SEGSUM_SANITIZE MATCHES address)
+  set_property(TEST test_library_threads PROPERTY ENVIRONMENT
+    LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/opencl/leaks.supp)
+endif()
 
 # This one finds the library in a folder without built-in plugins, and supplies its own.
 set(bare ${CMAKE_CURRENT_BINARY_DIR}/bare)

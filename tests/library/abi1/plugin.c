@@ -74,12 +74,15 @@ static segsum_status synchronise(void *device, char *message) {
 
 static segsum_status allocate(void *device, size_t bytes, void **handle, char *message) {
     (void)device;
-    if (abi1.largest_allocation && bytes > abi1.largest_allocation) {
+    const bool fits = !abi1.largest_allocation || bytes <= abi1.largest_allocation;
+    char *data = fits ? malloc(bytes) : NULL;
+    allocation *made = data ? malloc(sizeof *made) : NULL;
+    if (!made) {
+        free(data);
         snprintf(message, SEGSUM_MESSAGE_SIZE, "no room for %zu bytes", bytes);
         return SEGSUM_OUT_OF_MEMORY;
     }
-    allocation *made = malloc(sizeof *made);
-    made->data = memset(malloc(bytes), 0xff, bytes);
+    made->data = memset(data, 0xff, bytes);
     *handle = made;
     abi1.allocations++;
     return SEGSUM_OK;
