@@ -68,7 +68,7 @@ typedef struct {
     bool large, strict, coverage, no_sweeps;
     const char *save_failures;
 
-    const char *values, *row_splits, *segment_ids, *out, *save_case;
+    const char *values, *row_splits, *row_lengths, *segment_ids, *out, *save_case;
     attributes attrs;
 
     size_list sizes;

@@ -52,9 +52,9 @@ static bool is_in_case_folder(const char *path, text_list cases) {
 }
 
 static bool is_input(const command_options *options, const char *path) {
-    const char *single[] = {options->values,         options->row_splits, options->segment_ids,
-                            options->baseline,       options->candidate,  options->policy,
-                            options->baseline_policy};
+    const char *single[] = {options->values,      options->row_splits,     options->row_lengths,
+                            options->segment_ids, options->baseline,       options->candidate,
+                            options->policy,      options->baseline_policy};
     struct stat existing;
     return stat(path, &existing) == 0 &&
            (is_among(path, (text_list){single, COUNT_OF(single)}) ||
