@@ -153,15 +153,3 @@ bool read_integer_bounds(const cJSON *item, int64_t least, int64_t most, int64_t
             read_integer(item->child->next, bounds[0], most, &bounds[1], message)) ||
            fail_in_item(item, message);
 }
-
-bool holds_reals(const cJSON *item) {
-    const char *text = number_text(item);
-    int64_t value;
-    if (text)
-        return parse_whole(text, &value) == NOT_WHOLE ||
-               (strpbrk(text, ".eE") && fabs(strtod(text, NULL)) >= (double)BARE_INTEGER_LIMIT);
-    for (const cJSON *child = item->child; child; child = child->next)
-        if (holds_reals(child))
-            return true;
-    return false;
-}

@@ -45,7 +45,4 @@ bool read_real(const cJSON *item, double least, double most, double *value, char
 bool read_integer_bounds(const cJSON *item, int64_t least, int64_t most, int64_t bounds[2],
                          char *message);
 
-/* Whether any number in the tree can only be meant as a float. */
-bool holds_reals(const cJSON *item);
-
 #endif

@@ -8,6 +8,7 @@
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -69,10 +70,27 @@ size_t utf8_length(const char *text, size_t length) {
     return (size_t)(rest - text);
 }
 
+/* UTF-16 or UTF-32: a byte-order mark, or else a few characters that are each one byte among NULs.
+ * A binary file's NULs keep no such step. */
+static bool is_wide_text(const char *text, size_t length) {
+    if (length >= 2 && (!memcmp(text, "\xFF\xFE", 2) || !memcmp(text, "\xFE\xFF", 2)))
+        return true;
+    if (length >= 4 && !memcmp(text, "\0\0\xFE\xFF", 4))
+        return true;
+    for (size_t width = 2; width <= 4 && width <= length; width *= 2) {
+        const size_t place = text[0] ? 0 : width - 1;
+        bool keeps_step = true;
+        for (size_t i = 0; i < length && i < 4 * width; i++)
+            keeps_step &= (text[i] != '\0') == (i % width == place);
+        if (keeps_step)
+            return true;
+    }
+    return false;
+}
+
 static bool check_encoding(const scanner *scan, size_t length) {
     const char *text = scan->text;
-    if (length >= 2 &&
-        (!memcmp(text, "\xFF\xFE", 2) || !memcmp(text, "\xFE\xFF", 2) || !text[0] != !text[1]))
+    if (is_wide_text(text, length))
         return FAIL(scan->message, "the text is UTF-16 or UTF-32; save it as UTF-8");
     const size_t valid = utf8_length(text, length);
     if (strlen(text) < valid)
@@ -219,10 +237,23 @@ static bool restore(scanner *scan, cJSON *item) {
     return true;
 }
 
+/* Whether it is meant as JSON, however faulty: after any comments, a bracket or one value alone. */
+static bool starts_as_json(const char *text, size_t length) {
+    if (is_wide_text(text, length))
+        return true;
+    if (memchr(text, '\0', MIN(length, 8)))
+        return false;
+    scanner scan = {.text = text, .token_end = text};
+    while (next_token(&scan) && *scan.token == '#')
+        scan.token_end += strcspn(scan.token_end, "\r\n");
+    if (*scan.token && strchr("[{/", *scan.token))
+        return true;
+    const bool is_value =
+        *scan.token == '"' || is_number_text(scan.token, (size_t)(scan.token_end - scan.token));
+    return !*scan.token || (is_value && !next_token(&scan));
+}
+
 static cJSON *parse(const char *text, size_t length, char *message) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    while (strncmp(text, byte_order_mark, 3) == 0)
-        text += 3, length -= 3;
     scanner scan = {.text = text, .token = text, .token_end = text, .message = message};
     if (strspn(text, " \t\r\n") == length) {
         (void)FAIL(message, "the file is empty");
@@ -235,7 +266,7 @@ static cJSON *parse(const char *text, size_t length, char *message) {
     return NULL;
 }
 
-cJSON *json_read_stream(FILE *stream, char *message) {
+cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message) {
     /* A pipe has no size to ask for. Pages that the text does not reach are never touched. */
     struct stat status;
     const bool is_sized = fstat(fileno(stream), &status) == 0 && status.st_size > 0;
@@ -244,15 +275,20 @@ cJSON *json_read_stream(FILE *stream, char *message) {
     char *text = must(malloc(room + 2));
     const size_t length = fread(text, 1, room + 1, stream);
     text[length] = '\0';
+    size_t start = 0;
+    while (strncmp(text + start, "\xEF\xBB\xBF", 3) == 0) /* a byte-order mark */
+        start += 3;
     cJSON *root = NULL;
     if (ferror(stream))
         (void)FAIL(message, "cannot read it: %s", strerror(errno));
+    else if (if_foreign && !starts_as_json(text + start, length - start))
+        (void)FAIL(message, "%s", if_foreign);
     else if (length > JSON_MAX_BYTES)
         (void)FAIL(message,
                    "larger than %d MiB, the limit for JSON; keep large tensors in .npy files",
                    JSON_MAX_BYTES >> 20);
     else
-        root = parse(text, length, message);
+        root = parse(text + start, length - start, message);
     free(text);
     return root;
 }
@@ -271,7 +307,7 @@ FILE *open_to_read(const char *path, char *message) {
 
 cJSON *json_read_file(const char *path, char *message) {
     FILE *stream = open_to_read(path, message);
-    cJSON *root = stream ? json_read_stream(stream, message) : NULL;
+    cJSON *root = stream ? json_read_stream(stream, NULL, message) : NULL;
     if (stream)
         fclose(stream);
     if (!root)

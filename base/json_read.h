@@ -10,9 +10,10 @@
 enum { JSON_MAX_BYTES = 64 << 20, JSON_MAX_DEPTH = 64 };
 
 /* Each gives a tree for cJSON_Delete(), or NULL. A number keeps its text in `valuestring`, for
- * readers to whom a double is not exact enough. Only the first names the file in its message. */
+ * readers to whom a double is not exact enough. Only the first names the file in its message.
+ * `if_foreign`, unless it is NULL, is the message for a file that does not even start as JSON. */
 cJSON *json_read_file(const char *path, char *message);
-cJSON *json_read_stream(FILE *stream, char *message);
+cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message);
 
 /* Opens anything but a folder. The message does not name it. */
 FILE *open_to_read(const char *path, char *message);

@@ -6,12 +6,51 @@
 #include "cli/session.h"
 #include "core/names.h"
 #include "core/request.h"
+#include "core/row_lengths.h"
 #include "harness/cases/tensor_file.h"
 #include "harness/reference/judge.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+static bool fail_with(const segsum_error *error, char *message) {
+    if (error->position < 0)
+        return FAIL(message, "%s: %s", segsum_status_name(error->status), error->message);
+    return FAIL(message, "%s at position %" PRId64 ": %s", segsum_status_name(error->status),
+                error->position, error->message);
+}
+
+static bool make_splits(const segsum_tensor *lengths, sum_problem *problem, char *message) {
+    if (lengths->dtype != SEGSUM_INT64)
+        return FAIL(message, "bad_dtype: row_lengths must be integers, not %s",
+                    segsum_dtype_name(lengths->dtype));
+    if (lengths->rank != 1)
+        return FAIL(message, "bad_rank: row_lengths has rank %d, not 1", lengths->rank);
+    shared_tensor *splits = &problem->inputs[INPUT_INDICES];
+    if (!shared_tensor_create(splits, SEGSUM_INT64, 1, &(int64_t){lengths->shape[0] + 1}, message))
+        return false;
+    const segsum_request request = problem_request(problem);
+    segsum_error error;
+    if (request_check(&request, &error) != SEGSUM_OK ||
+        row_lengths_scan(lengths, request.values.shape[0], &error) != SEGSUM_OK)
+        return fail_with(&error, message);
+    row_lengths_to_splits(lengths, splits->view.data);
+    return true;
+}
+
+static bool read_indices(const command_options *options, sum_problem *problem, char *message) {
+    if (!options->row_lengths)
+        return tensor_file_read_indices(
+            options->row_splits ? options->row_splits : options->segment_ids, problem->max_bytes,
+            &problem->inputs[INPUT_INDICES], message);
+    shared_tensor lengths;
+    const bool read =
+        tensor_file_read_indices(options->row_lengths, problem->max_bytes, &lengths, message) &&
+        make_splits(&lengths.view, problem, message);
+    shared_tensor_free(&lengths);
+    return read;
+}
 
 static bool read_problem(const session *current, sum_problem *problem, char *message) {
     const command_options *options = current->options;
@@ -26,8 +65,11 @@ static bool read_problem(const session *current, sum_problem *problem, char *mes
     const bool takes_ids = wanted && !has_splits;
     if (!options->values)
         return FAIL(message, "%s needs --values", name);
-    if (has_splits != (options->row_splits != NULL))
-        return FAIL(message, "%s %s --row-splits", name, has_splits ? "needs" : "takes no");
+    if (has_splits != (options->row_splits || options->row_lengths))
+        return FAIL(message, "%s %s --row-splits or --row-lengths", name,
+                    has_splits ? "needs" : "takes no");
+    if (options->row_splits && options->row_lengths)
+        return FAIL(message, "give --row-splits or --row-lengths, not both");
     if (takes_ids != (options->segment_ids != NULL))
         return FAIL(message, "%s %s --segment-ids", name, takes_ids ? "needs" : "takes no");
     if (options->impls.count > 1 || __builtin_popcount(options->dtypes) > 1)
@@ -35,20 +77,14 @@ static bool read_problem(const session *current, sum_problem *problem, char *mes
 
     return tensor_file_read_values(options->values, options->dtypes, problem->max_bytes,
                                    &problem->inputs[INPUT_VALUES], message) &&
-           (!wanted ||
-            tensor_file_read_indices(has_splits ? options->row_splits : options->segment_ids,
-                                     problem->max_bytes, &problem->inputs[INPUT_INDICES], message));
+           (!wanted || read_indices(options, problem, message));
 }
 
 static bool make_plan(const segsum_request *request, call_plan *plan, char *message) {
     segsum_error error;
-    if (plan_make(request, plan, &error) == SEGSUM_OK &&
-        request_scan_indices(request, &error) == SEGSUM_OK)
-        return true;
-    if (error.position < 0)
-        return FAIL(message, "%s: %s", segsum_status_name(error.status), error.message);
-    return FAIL(message, "%s at position %" PRId64 ": %s", segsum_status_name(error.status),
-                error.position, error.message);
+    return (plan_make(request, plan, &error) == SEGSUM_OK &&
+            request_scan_indices(request, &error) == SEGSUM_OK) ||
+           fail_with(&error, message);
 }
 
 /* Nothing is written that the reference has not agreed with. */

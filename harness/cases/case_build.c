@@ -68,7 +68,9 @@ static bool fail_in_case(const case_entry *entry, char *message) {
 }
 
 static bool check_source(tensor_source *source, char *message) {
-    return tensor_source_open(source, message) && tensor_source_check(source, message);
+    const bool sound = tensor_source_open(source, message) && tensor_source_check(source, message);
+    tensor_source_close(source);
+    return sound;
 }
 
 static bool check_inputs(case_entry *entry, char *message) {
@@ -150,7 +152,7 @@ static bool build_input(const tensor_source *source, shared_tensor *tensor, char
 segsum_status case_build(const case_entry *entry, int64_t size, size_t max_bytes,
                          sum_problem *built, char *message) {
     *built = (sum_problem){.op = entry->op, .max_bytes = max_bytes};
-    tensor_source sources[INPUT_COUNT];
+    tensor_source sources[INPUT_COUNT] = {0};
     size_t used = 0;
     int64_t rows = 0;
     segsum_status status = SEGSUM_OK;
@@ -168,6 +170,8 @@ segsum_status case_build(const case_entry *entry, int64_t size, size_t max_bytes
     for (input_role role = 0; role < INPUT_COUNT && status == SEGSUM_OK; role++)
         if (!build_input(&sources[role], &built->inputs[role], message))
             status = SEGSUM_BAD_ARGUMENT;
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        tensor_source_close(&sources[role]);
     if (status != SEGSUM_OK) {
         problem_free(built);
         fail_in_case(entry, message);

@@ -130,14 +130,22 @@ static bool check_outline(const cJSON *json, char *message) {
            check_kind(member(json, "cases"), JSON_ARRAY, message);
 }
 
+static cJSON *read_json(const char *path, char *message) {
+    FILE *stream = open_to_read(path, message);
+    if (!stream)
+        return NULL;
+    cJSON *json = json_read_stream(
+        stream, "this is no case file, which is JSON; " CONVERSION_ADVICE, message);
+    fclose(stream);
+    return json;
+}
+
 static bool add_file(case_set *set, const char *path, char *message) {
     loaded_file *file = must(malloc(sizeof *file + strlen(path) + 1));
-    *file = (loaded_file){set->storage->files, json_read_file(path, message)};
+    *file = (loaded_file){set->storage->files, read_json(path, message)};
     memcpy(file->path, path, strlen(path) + 1);
     set->storage->files = file;
-    if (!file->json)
-        return false;
-    if (!check_outline(file->json, message))
+    if (!file->json || !check_outline(file->json, message))
         return fail_in(message, "%s", path);
     size_t index = 0;
     for (const cJSON *json = member(file->json, "cases")->child; json; json = json->next, index++) {

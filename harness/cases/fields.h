@@ -5,6 +5,11 @@
 #include "base/json_fields.h"
 #include "harness/shared_tensor.h"
 
+/* For a file of some other format. segsum parses none: each has a library of its own. */
+#define CONVERSION_ADVICE                                                                          \
+    "load it in Python with its own library, and write it with segsum.save_case() or "             \
+    "numpy.save() (see \"Your own data\" in case-files.md)"
+
 bool read_dtype(const cJSON *item, segsum_dtype *dtype, char *message);
 
 /* Stores a number at a flat position; only checks it, if the tensor has no data. */

@@ -3,6 +3,7 @@
 #define HARNESS_CASES_LENGTHS_H
 
 #include "harness/cases/generators.h"
+#include "harness/cases/length_table.h"
 
 /* Zipf lengths up to this come from a table, and longer ones from the continuous curve, whose
  * probabilities are by then within about 0.1% of the true ones. */
@@ -11,13 +12,17 @@ enum { ZIPF_TABLE_SIZE = 64 };
 typedef struct {
     int64_t bounds[2];
     double empty_share;
-    double zipf_exponent; /* 0: uniform within the bounds */
+    /* With neither a table nor an exponent, lengths are uniform within the bounds. */
+    length_table table;
+    double zipf_exponent;
     double zipf_at_most[ZIPF_TABLE_SIZE];
     random_stream stream;
 } length_rule;
 
-/* Takes the object that has "lengths" and "seed". */
-bool read_length_rule(const cJSON *form, length_rule *rule, char *message);
+/* Takes the object that has "lengths" and "seed", in the file `path`. Free the rule even if this
+ * fails. */
+bool read_length_rule(const cJSON *form, const char *path, length_rule *rule, char *message);
+void length_rule_free(length_rule *rule);
 
 /* Gives up, with some number above `most`, once there are more than that. */
 int64_t count_splits(const length_rule *rule, int64_t rows, int64_t most);

@@ -1,6 +1,7 @@
 #include "harness/cases/npy.h"
 
 #include "core/names.h"
+#include "harness/cases/fields.h"
 #include "harness/cases/tensor_file.h"
 
 #include <ctype.h>
@@ -32,11 +33,8 @@ static bool read_header_length(FILE *stream, uint32_t *length, char *message) {
     const size_t found = fread(magic, 1, MAGIC_SIZE, stream);
     if (found == 0)
         return FAIL(message, "the file is empty");
-    if (memcmp(magic, "PK", 2) == 0)
-        return FAIL(message,
-                    "this is a .npz or zip archive; unzip it and name one of its .npy files");
     if (memcmp(magic, NPY_MAGIC, found) != 0)
-        return FAIL(message, "this is not a .npy file; write one with numpy.save()");
+        return FAIL(message, "this is not a .npy file; " CONVERSION_ADVICE);
     if (!read_bytes(stream, version, sizeof version, message))
         return false;
     if (version[0] < 1 || version[0] > 3)

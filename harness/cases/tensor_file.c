@@ -3,13 +3,6 @@
 #include "harness/cases/npy.h"
 #include "harness/cases/tensor_source.h"
 
-#include <string.h>
-
-static bool has_suffix(const char *path, const char *suffix) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot, suffix) == 0;
-}
-
 static bool read_npy(FILE *stream, const tensor_source *source, shared_tensor *tensor,
                      char *message) {
     npy_header header;
@@ -22,7 +15,8 @@ static bool read_npy(FILE *stream, const tensor_source *source, shared_tensor *t
 }
 
 static bool read_json(FILE *stream, tensor_source *source, shared_tensor *tensor, char *message) {
-    cJSON *json = json_read_stream(stream, message);
+    cJSON *json =
+        json_read_stream(stream, "this is neither JSON nor .npy; " CONVERSION_ADVICE, message);
     source->json = json;
     size_t used = 0;
     const bool read = json && tensor_source_open(source, message) &&
@@ -32,24 +26,19 @@ static bool read_json(FILE *stream, tensor_source *source, shared_tensor *tensor
     return read;
 }
 
-/* The first byte decides, since a pipe has no telling name. 'P' starts a .npz. */
+/* The first byte decides, since a pipe has no telling name. */
 static bool read_tensor(tensor_source *source, shared_tensor *tensor, char *message) {
     *tensor = (shared_tensor){0};
     FILE *stream = open_to_read(source->path, message);
     if (!stream)
         return fail_in(message, "%s", source->path);
-    const char first = (char)ungetc(getc(stream), stream);
-    const bool is_npy = first == NPY_MAGIC[0] || first == 'P' || has_suffix(source->path, ".npy");
+    const bool is_npy = (char)ungetc(getc(stream), stream) == NPY_MAGIC[0];
     const bool read = is_npy ? read_npy(stream, source, tensor, message)
                              : read_json(stream, source, tensor, message);
     fclose(stream);
     if (read)
         return true;
     shared_tensor_free(tensor);
-    if (has_suffix(source->path, ".csv") || has_suffix(source->path, ".tsv") ||
-        (has_suffix(source->path, ".txt") && first != '[' && first != '{'))
-        (void)FAIL(message, "tensors are .npy or JSON; convert a table with numpy.loadtxt() and "
-                            "numpy.save()");
     return fail_in(message, "%s", source->path);
 }
 

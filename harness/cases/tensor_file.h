@@ -5,7 +5,7 @@
 #include "harness/shared_tensor.h"
 
 /* `dtype` serves a JSON tensor that states none, and must agree with one that does; if it is 0,
- * whole numbers are read as int64 and any others as float64. */
+ * it is float64 if any element has a decimal point or an exponent, and otherwise int64. */
 bool tensor_file_read_values(const char *path, segsum_dtype dtype, size_t max_bytes,
                              shared_tensor *tensor, char *message);
 /* Integers of any type are widened to int64. */

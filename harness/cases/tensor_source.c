@@ -134,7 +134,7 @@ static bool measure_lengths(tensor_source *source, char *message) {
     if (source->role != ROLE_SPLITS && source->role != ROLE_IDS)
         return FAIL(message,
                     "lengths: only a case's row_splits or segment_ids can be made this way");
-    if (!read_length_rule(source->json, &source->lengths, message))
+    if (!read_length_rule(source->json, source->path, &source->lengths, message))
         return false;
     const size_t size = dtype_size(source->view.dtype);
     const int64_t most = source->max_bytes ? (int64_t)(source->max_bytes / size) : INT64_MAX;
@@ -180,6 +180,22 @@ static bool find_form(tensor_source *source, char *message) {
            FAIL(message, "needs one of the keys " OBJECT_FORM_NAMES);
 }
 
+/* Whether an element is written as a float is: 2.0, 1e3 or nan. Of an object's keys, only these
+ * give elements. */
+static bool holds_reals(const cJSON *item) {
+    const char *text = number_text(item);
+    if (text)
+        return text[strspn(text, "+-0123456789")] != '\0';
+    static const char *const keys[] = {"data", "fill", "runs", "value"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (member(item, keys[i]) && holds_reals(member(item, keys[i])))
+            return true;
+    for (const cJSON *child = cJSON_IsArray(item) ? item->child : NULL; child; child = child->next)
+        if (holds_reals(child))
+            return true;
+    return false;
+}
+
 /* Leaves 0 for a file that may have any. */
 static bool find_dtype(tensor_source *source, char *message) {
     const cJSON *stated = member(source->json, "dtype");
@@ -202,6 +218,10 @@ bool tensor_source_open(tensor_source *source, char *message) {
     source->view = (segsum_tensor){0};
     return find_form(source, message) && find_dtype(source, message) &&
            source->form->measure(source, message);
+}
+
+void tensor_source_close(tensor_source *source) {
+    length_rule_free(&source->lengths);
 }
 
 bool tensor_source_check(const tensor_source *source, char *message) {

@@ -26,8 +26,10 @@ typedef struct {
     length_rule lengths;
 } tensor_source;
 
-/* Finds the dtype and shape. */
+/* Finds the dtype and shape. Close splits and ids afterwards, even if this fails: their lengths may
+ * hold memory. */
 bool tensor_source_open(tensor_source *source, char *message);
+void tensor_source_close(tensor_source *source);
 /* Finds the remaining faults in the JSON, at a cost that does not depend on the shape. */
 bool tensor_source_check(const tensor_source *source, char *message);
 /* Needs a size that has passed check_memory(). */

@@ -2,6 +2,7 @@ segsum_add_unit_test(test_case_save.c segsum_cases segsum_search)
 segsum_add_unit_test(test_case_generators.c segsum_cases)
 segsum_add_command_test(test_case_files.py)
 segsum_add_command_test(test_case_schema.py)
+segsum_add_command_test(test_row_lengths.py)
 segsum_add_command_test(test_tensor_files.py)
 
 # scripts/fuzz links and runs these. Any other build only compiles them.

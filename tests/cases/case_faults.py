@@ -24,6 +24,10 @@ def splits(tensor: object) -> Case:
     return {"inputs": {**GOOD["inputs"], "row_splits": tensor}}
 
 
+def lengths(**rule: object) -> Case:
+    return splits({"lengths": rule, "seed": 1})
+
+
 def runs(*items: Case) -> Case:
     return values({"shape": [4], "runs": items})
 
@@ -67,6 +71,13 @@ OF_FORM: list[tuple[Case, str]] = [
     (splits({"lengths": {"fixed": 1, "zipf": 2}}), "give exactly one of"),
     (splits({"lengths": {"zipf": 1}, "seed": 1}), "zipf: expected a number from 1.01 to 10"),
     (splits({"lengths": {"fixed": 1, "empty": 1}, "seed": 1}), "empty: expected a number from 0"),
+    (lengths(histogram={"4": 2}), "histogram: expected an array of [LENGTH, COUNT], found an"),
+    (lengths(histogram=[4, 2]), "lengths: histogram[0]: expected [LENGTH, COUNT], found 4"),
+    (lengths(histogram=[[1, 1], [-1, 2]]), "histogram[1]: -1 is out of range"),
+    (lengths(histogram=[[4, 0.25]]), "histogram[0]: expected a whole number, found 0.25"),
+    (lengths(histogram=[]), "histogram: it has no length above 0"),
+    (lengths(histogram=[[1, 1]], file="lengths.npy"), "give exactly one of fixed, uniform, zipf,"),
+    (lengths(file=4), "lengths: file: expected the path of a .npy file"),
     ({**values({"shape": ["2n"], "fill": 1}), "least_size": 4}, "or a rule: n, n/4, sqrt(n)"),
     (
         {**values({"shape": ["n"], "fill": 1}), "least_size": 4, "expect": {"output": 1}},
@@ -96,4 +107,10 @@ BEYOND_THE_SCHEMA: list[tuple[Case, str]] = [
     (runs({"value": 1, "step": 2**30}), "runs[0]: step: 4 values from 1 go out of range"),
     (splits({"lengths": {"uniform": [0, 0]}, "seed": 1}), "lengths of 0 never cover a row"),
     (splits({"lengths": {"uniform": [0, 8]}}), 'inputs.row_splits: missing key "seed"'),
+    (splits({"lengths": {"histogram": [[1, 1], [2, 1]]}}), 'row_splits: missing key "seed"'),
+    (lengths(histogram=[[0, 5], [3, 0]]), "it has no length above 0, so it never covers a row"),
+    (lengths(histogram=[[0, 9999], [3, 1]]), "0.9999 of the segments would be empty; the most is"),
+    (lengths(histogram=[[0, 99], [3, 1]], empty=0.99), "0.9999 of the segments would be empty"),
+    (lengths(histogram=[[1, str(2**62)]] * 2), "the counts add up to more than int64 holds"),
+    (lengths(file="absent.npy"), "absent.npy: cannot open it"),
 ]

@@ -87,6 +87,15 @@ TEST(lengths_never_change_and_the_last_is_cut_to_fit) {
     assert_holds(problem.inputs[INPUT_INDICES], int64_t, 0, 0);
 }
 
+TEST(a_histogram_gives_the_same_lengths_in_any_order) {
+    SPLITS(30, {"lengths": {"histogram": [[0, 4], [2, 3], [7, 3]]}, "seed": 2});
+    assert_holds(problem.inputs[INPUT_INDICES], int64_t, 0, 2, 9, 11, 18, 18, 18, 25, 30);
+    SPLITS(30, {"lengths": {"histogram": [[7, 1], [2, 3], [9, 0], [0, 4], [7, 2]]}, "seed": 2});
+    assert_holds(problem.inputs[INPUT_INDICES], int64_t, 0, 2, 9, 11, 18, 18, 18, 25, 30);
+    SPLITS(9, {"lengths": {"histogram": [[4, 100]]}});
+    assert_holds(problem.inputs[INPUT_INDICES], int64_t, 0, 4, 8, 9);
+}
+
 TEST(zipf_lengths_follow_the_law_in_the_tail_too) {
     SPLITS(4000000, {"lengths": {"zipf": 1.9}, "seed": 3});
     const int64_t *splits = problem.inputs[INPUT_INDICES].view.data, count = problem.inputs[INPUT_INDICES].view.shape[0] - 1;
@@ -123,6 +132,7 @@ int main(void) {
         cmocka_unit_test(random_values_never_change),
         cmocka_unit_test(runs_repeat_count_and_take_what_remains),
         cmocka_unit_test(lengths_never_change_and_the_last_is_cut_to_fit),
+        cmocka_unit_test(a_histogram_gives_the_same_lengths_in_any_order),
         cmocka_unit_test(zipf_lengths_follow_the_law_in_the_tail_too),
         cmocka_unit_test(rules_scale_a_shape_and_round_down),
         cmocka_unit_test(a_decimal_is_rounded_once_and_an_integer_never),

@@ -77,6 +77,11 @@ def test_indices_of_any_integer_type(segsum: Segsum, tmp_path: Path, dtype: str)
     [
         ("\ufeff[1,\r\n 2]\r\n", [], np.array([1, 2], np.int64)),
         ("[1, 2.5]", [], np.array([1, 2.5])),
+        ("[1.0, 2]", [], np.array([1.0, 2.0])),
+        ("[5e15, 2]", [], np.array([5e15, 2.0])),
+        ("[1.0, 2.0]", ["--dtype", "int32"], np.array([1, 2], np.int32)),
+        ('{"shape": [2], "runs": [{"value": 3.0}]}', [], np.array([3.0, 3.0])),
+        ('{"shape": [2.0], "runs": [{"value": 3, "count": 2e0}]}', [], np.array([3, 3], np.int64)),
         ("[1.0, 1e20]", [], np.array([1, 1e20])),
         ("[1, -Infinity]", [], np.array([1, -np.inf])),
         ("[1, 0.1]", ["--dtype", "float32"], np.array([1, 0.1], np.float32)),
@@ -91,8 +96,21 @@ def test_json_takes_the_dtype_that_it_needs_or_is_given(
     assert np.array_equal(found, expected)
 
 
+def test_large_floats_do_not_wrap(segsum: Segsum, tmp_path: Path) -> None:
+    (tmp_path / "values.json").write_text(json.dumps([5000000000000000.0] * 2000))
+    printed = segsum("run", "reduce_sum", "--values", "values.json").stdout
+    assert json.loads(printed) == {"dtype": "float64", "shape": [], "data": [1e19]}
+
+
 GOOD = npy(np.ones(3))
-NOT_A_TABLE = "tensors are .npy or JSON; convert a table with numpy.loadtxt() and numpy.save()"
+FOREIGN = "this is neither JSON nor .npy; load it in Python with its own library, and write it with"
+MATRIX_MARKET = b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 5\n"
+
+
+def safetensors(header_bytes: int) -> bytes:
+    """Its first byte, of the header's length, may be any character."""
+    header = b'{"x":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}'.ljust(header_bytes)
+    return header_bytes.to_bytes(8, "little") + header + bytes(4)
 
 
 @pytest.mark.parametrize(
@@ -112,15 +130,24 @@ NOT_A_TABLE = "tensors are .npy or JSON; convert a table with numpy.loadtxt() an
         ("values.npy", npy(np.ones(3, complex)), "type is complex128"),
         ("values.npy", npy(np.array([[1], [2, 3]], object)), "type is object"),
         ("values.npy", npy(np.zeros(3, "f4,i4")), "the array is structured"),
-        ("values.npy", np.ones(3).tobytes(), "this is not a .npy file"),
-        ("values.npy", pickle.dumps([1, 2, 3]), "this is not a .npy file"),
-        ("values.npy", b"version https://git-lfs.github.com/spec/v1\n", "this is not a .npy file"),
-        ("values.npz", npz(), "this is a .npz or zip archive"),
+        ("values.npy", np.ones(3).tobytes(), FOREIGN),
+        ("values.npy", pickle.dumps([1, 2, 3]), FOREIGN),
+        ("values.npy", b"version https://git-lfs.github.com/spec/v1\n", FOREIGN),
+        ("values.npz", npz(), FOREIGN),
+        ("values.mtx", MATRIX_MARKET, FOREIGN),
+        *(("values.safetensors", safetensors(n), FOREIGN) for n in [64, ord("["), ord("{"), 256]),
+        ("values.arrow", b"ARROW1\0\0\xff\xff\xff\xff", FOREIGN),
+        ("values.txt", b"# x y\n1 2\n", FOREIGN),
+        ("values.json", b"# mine\n[1, 2, 3]", "JSON has no comments"),
+        *(
+            ("values.json", "[1, 2, 3]".encode(encoding), "the text is UTF-16 or UTF-32")
+            for encoding in ["utf-16", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+        ),
         ("values.json", b"[[1, 2], [3]]", "rows of different lengths go into one flat list"),
-        ("values.csv", b"1,2,3\r\n", NOT_A_TABLE),
-        ("values.csv", b'\xef\xbb\xbf"weight"\r\n1\r\n2\r\n3\r\n', NOT_A_TABLE),
-        ("values.csv", b"Preis;Menge\n1,5;2\n", NOT_A_TABLE),
-        ("values.txt", b"1.0e+00\n2.0e+00\n3.0e+00\n", NOT_A_TABLE),
+        ("values.csv", b"1,2,3\r\n", FOREIGN),
+        ("values.csv", b'\xef\xbb\xbf"weight"\r\n1\r\n2\r\n3\r\n', FOREIGN),
+        ("values.csv", b"Preis;Menge\n1,5;2\n", FOREIGN),
+        ("values.txt", b"1.0e+00\n2.0e+00\n3.0e+00\n", FOREIGN),
         ("splits.npy", npy(np.array([0, 2**63], np.uint64)), "which int64 cannot hold"),
         ("splits.npy", npy(np.array([False, True])), "astype() to an integer type"),
         ("splits.json", b"[0, 1.5]", "element [1]: expected a whole number, found 1.5"),
@@ -138,6 +165,13 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(
     assert f"{name}: " in done.stderr
     assert words in done.stderr
     assert not (tmp_path / "out.npy").exists()
+
+
+def test_another_format_is_no_case_file(segsum: Segsum, tmp_path: Path) -> None:
+    (tmp_path / "matrix.mtx").write_bytes(MATRIX_MARKET)
+    refusal = segsum("bench", "--cases", "matrix.mtx", status=2).stderr
+    assert "matrix.mtx: this is no case file, which is JSON; " in refusal
+    assert "segsum.save_case()" in refusal
 
 
 def test_a_file_past_the_memory_limit_is_refused(segsum: Segsum, tmp_path: Path) -> None:
