@@ -3,6 +3,7 @@ project(segsum VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Conformance and benchmark harness for segmented-sum kernels")
 
 option(SEGSUM_TESTS "Build the tests (needs cmocka and pytest)" OFF)
+option(SEGSUM_PYTHON_PACKAGE "Build the Python package, as pip and the tests do" OFF)
 option(SEGSUM_WERROR "Treat compiler warnings as errors" OFF)
 set(SEGSUM_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -42,13 +43,7 @@ function(segsum_add_data folder)
   install(DIRECTORY ${folder} DESTINATION share/segsum)
 endfunction()
 
-# Debian's CMake package for cJSON works only under /usr.
-find_path(CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
-find_library(CJSON_LIBRARY cjson REQUIRED)
-add_library(cjson UNKNOWN IMPORTED)
-set_target_properties(cjson PROPERTIES
-  IMPORTED_LOCATION ${CJSON_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${CJSON_INCLUDE_DIR})
-
+include(cmake/Dependencies.cmake)
 include(cmake/SegsumPlugin.cmake)
 include(cmake/CudaTools.cmake)
 add_subdirectory(base)
@@ -62,6 +57,9 @@ add_subdirectory(bench)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 
+if(SEGSUM_PYTHON_PACKAGE OR SEGSUM_TESTS)
+  add_subdirectory(python)
+endif()
 if(SEGSUM_CUB)
   add_subdirectory(bench/peers/cub)
 endif()

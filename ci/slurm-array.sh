@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Checks and times every implementation on a cluster's nodes, one shard a task:
-#   sbatch --partition=NAME ci/slurm-array.sh
+# Checks and times implementations on a cluster's nodes, one shard a task. With segsum on PATH:
+#   sbatch --partition=NAME slurm-array.sh --impl ./mykernel.so --impl openmp
+# The options go to both commands; with none, they take every built-in implementation.
 # When the tasks have ended:
 #   segsum report results/*.json --html report.html
 #SBATCH --job-name=segsum
@@ -11,7 +12,7 @@
 set -euo pipefail
 
 task=$((SLURM_ARRAY_TASK_ID - SLURM_ARRAY_TASK_MIN + 1))
-options=(--shard "$task/$SLURM_ARRAY_TASK_COUNT" --label "$SLURM_JOB_PARTITION")
+options=(--shard "$task/$SLURM_ARRAY_TASK_COUNT" --label "$SLURM_JOB_PARTITION" "$@")
 mkdir -p results
 segsum check "${options[@]}" --json "results/$SLURM_JOB_PARTITION-check-$task.json"
 segsum bench "${options[@]}" --json "results/$SLURM_JOB_PARTITION-bench-$task.json"

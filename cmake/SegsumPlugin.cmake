@@ -36,6 +36,14 @@ function(_segsum_set_up_plugin_code target)
   target_link_libraries(${target} PRIVATE segsum::sdk ${arg_LIBRARIES})
   target_compile_definitions(${target} PRIVATE ${arg_DEFINITIONS})
   target_compile_options(${target} PRIVATE ${arg_OPTIONS})
+  # With no build type CMake optimises nothing, and a kernel is built to be timed. This comes first,
+  # so that any level that the project does choose wins.
+  foreach(language C CXX CUDA)
+    if(NOT CMAKE_${language}_FLAGS MATCHES "(^| )-O")
+      target_compile_options(${target} BEFORE PRIVATE
+        $<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:${language}>>:-O3>)
+    endif()
+  endforeach()
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
     C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()

@@ -26,6 +26,16 @@ size_t tensor_bytes(const segsum_tensor *tensor) {
     return tensor->dtype ? (size_t)tensor_count(tensor) * dtype_size(tensor->dtype) : 0;
 }
 
+int32_t tensor_first_packed_axis(const segsum_tensor *tensor) {
+    if (!tensor->strides || tensor_count(tensor) == 0)
+        return 0;
+    int32_t axis = tensor->rank;
+    for (int64_t run = 1; axis > 0; run *= tensor->shape[--axis])
+        if (tensor->shape[axis - 1] > 1 && tensor->strides[axis - 1] != run)
+            break;
+    return axis;
+}
+
 shape_text format_shape(const int64_t *shape, int32_t rank) {
     shape_text result = {"["};
     size_t length = 1;

@@ -11,6 +11,14 @@ int64_t shape_product(const int64_t *shape, int32_t rank);
 int64_t tensor_count(const segsum_tensor *tensor);
 size_t tensor_bytes(const segsum_tensor *tensor);
 
+/* The first of the trailing axes that together form one packed run. */
+int32_t tensor_first_packed_axis(const segsum_tensor *tensor);
+
+/* Whether its elements lie as in a packed tensor, with strides given or without. */
+static inline bool tensor_is_packed(const segsum_tensor *tensor) {
+    return tensor_first_packed_axis(tensor) == 0;
+}
+
 /* Element `position` of a rank-1 int64 tensor, strided or not. */
 static inline int64_t tensor_index_at(const segsum_tensor *indices, int64_t position) {
     return ((const int64_t *)indices->data)[position * (indices->strides ? *indices->strides : 1)];

@@ -6,21 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The first of the trailing axes that together form one packed run. */
-static int32_t first_packed_axis(const segsum_tensor *tensor) {
-    if (!tensor->strides || tensor_count(tensor) == 0)
-        return 0;
-    int32_t axis = tensor->rank;
-    for (int64_t run = 1; axis > 0; run *= tensor->shape[--axis])
-        if (tensor->shape[axis - 1] > 1 && tensor->strides[axis - 1] != run)
-            break;
-    return axis;
-}
-
-bool tensor_is_packed(const segsum_tensor *tensor) {
-    return first_packed_axis(tensor) == 0;
-}
-
 /* The constant sizes become single moves, several times cheaper than a call of memcpy(). */
 static inline void copy_run(char *to, const char *from, size_t bytes) {
     if (bytes == 4)
@@ -54,7 +39,7 @@ static char *pack_axis(const tensor_walk *walk, int32_t axis, const char *from, 
 void tensor_pack(const segsum_tensor *tensor, void *to) {
     if (tensor_count(tensor) == 0)
         return;
-    const int32_t axis = first_packed_axis(tensor);
+    const int32_t axis = tensor_first_packed_axis(tensor);
     const int64_t element_bytes = (int64_t)dtype_size(tensor->dtype);
     const size_t run_bytes =
         (size_t)(shape_product(tensor->shape + axis, tensor->rank - axis) * element_bytes);

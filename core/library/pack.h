@@ -4,9 +4,6 @@
 
 #include "core/request.h"
 
-/* Whether its elements lie as in a packed tensor, with strides given or without. */
-bool tensor_is_packed(const segsum_tensor *tensor);
-
 /* Copies its elements, last axis fastest. */
 void tensor_pack(const segsum_tensor *tensor, void *to);
 

@@ -1,0 +1,188 @@
+/* segsum._binding: one way into libsegsum for every operator. Their names and inputs come from the
+ * core's table, so a new operator needs nothing here but its attributes. */
+#include "python/binding/arrays.h"
+
+#include "core/request.h"
+#include "core/tensor.h"
+
+static const char context_name[] = "segsum_context";
+static PyObject *numpy_empty;
+
+static void close_context(PyObject *capsule) {
+    segsum_close(PyCapsule_GetPointer(capsule, context_name));
+}
+
+static PyObject *open_context(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *implementation;
+    segsum_open_request settings = {.struct_size = sizeof settings};
+    if (!PyArg_ParseTuple(arguments, "yi", &implementation, &settings.thread_count))
+        return NULL;
+    segsum_context *context;
+    segsum_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const segsum_status status = segsum_open(implementation, &settings, &context, &error);
+    PyEval_RestoreThread(thread);
+    if (status != SEGSUM_OK) {
+        raise_error(&error);
+        return NULL;
+    }
+    PyObject *capsule = PyCapsule_New(context, context_name, close_context);
+    if (!capsule)
+        segsum_close(context);
+    return capsule;
+}
+
+/* A request, and what it points at. */
+typedef struct {
+    segsum_request request;
+    array_view inputs[INPUT_COUNT];
+    int64_t num_segments;
+    int64_t dim[SEGSUM_MAX_RANK + 1]; /* the first bad one of a longer list is among these */
+} python_call;
+
+static bool read_integer(PyObject *object, int64_t *value) {
+    PyObject *integer = PyNumber_Index(object);
+    *value = integer ? PyLong_AsLongLong(integer) : -1;
+    Py_XDECREF(integer);
+    return *value != -1 || !PyErr_Occurred();
+}
+
+/* `dim` is a tuple. */
+static bool read_attributes(PyObject *num_segments, PyObject *dim, python_call *call) {
+    segsum_request *request = &call->request;
+    if (num_segments != Py_None) {
+        request->num_segments = &call->num_segments;
+        if (!read_integer(num_segments, &call->num_segments))
+            return false;
+    }
+    if (dim == Py_None)
+        return true;
+    request->dim = call->dim;
+    for (Py_ssize_t i = 0; i < PyTuple_Size(dim) && (size_t)i < COUNT_OF(call->dim); i++)
+        if (!read_integer(PyTuple_GetItem(dim, i), &call->dim[request->dim_count++]))
+            return false;
+    return !PyErr_Occurred();
+}
+
+/* `inputs` is a dict, by the inputs' names. */
+static bool read_inputs(const char *op, PyObject *inputs, python_call *call) {
+    segsum_request *request = &call->request;
+    request->op = operator_named(op);
+    if (!request->op)
+        return raise_status(SEGSUM_BAD_ARGUMENT, "there is no operator %s", op);
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        const char *name = input_name(request->op, role);
+        PyObject *input = name ? PyDict_GetItemString(inputs, name) : NULL;
+        if (!input)
+            continue;
+        if (!view_array(input, name, &call->inputs[role]))
+            return false;
+        *request_input(request, role) = call->inputs[role].tensor;
+    }
+    return true;
+}
+
+static PyObject *allocate_output(const segsum_tensor *shape) {
+    PyObject *extents = PyTuple_New(shape->rank);
+    for (int32_t axis = 0; extents && axis < shape->rank; axis++) {
+        PyObject *extent = PyLong_FromLongLong(shape->shape[axis]);
+        if (!extent || PyTuple_SetItem(extents, axis, extent) != 0)
+            Py_CLEAR(extents);
+    }
+    return extents
+               ? PyObject_CallFunction(numpy_empty, "Ns", extents, segsum_dtype_name(shape->dtype))
+               : NULL;
+}
+
+static bool check_out(const array_view *out, const segsum_tensor *shape) {
+    const segsum_tensor *given = &out->tensor;
+    if (given->dtype != shape->dtype)
+        return raise_status(SEGSUM_BAD_DTYPE, "out is %s, but the result is %s",
+                            segsum_dtype_name(given->dtype), segsum_dtype_name(shape->dtype));
+    if (given->rank != shape->rank ||
+        memcmp(given->shape, shape->shape, (size_t)shape->rank * sizeof *shape->shape) != 0)
+        return raise_status(SEGSUM_LENGTH_MISMATCH, "out has shape %s, but the result has %s",
+                            format_shape(given->shape, given->rank).text,
+                            format_shape(shape->shape, shape->rank).text);
+    if (!out->is_writable)
+        return raise_status(SEGSUM_BAD_ARGUMENT, "out is read-only");
+    return tensor_is_packed(given) || raise_status(SEGSUM_BAD_ARGUMENT, "out is not C-contiguous");
+}
+
+/* Gives a new reference to the output. */
+static PyObject *find_output(const segsum_request *request, PyObject *out, array_view *view) {
+    segsum_tensor shape;
+    segsum_error error;
+    if (segsum_output_shape(request, &shape, &error) != SEGSUM_OK) {
+        raise_error(&error);
+        return NULL;
+    }
+    if (out == Py_None)
+        out = allocate_output(&shape);
+    else
+        Py_INCREF(out);
+    if (out && view_array(out, "out", view) && check_out(view, &shape))
+        return out;
+    Py_XDECREF(out);
+    /* A bad last id makes the shape wrong, and is then the cause to name. */
+    if (request_scan_indices(request, &error) != SEGSUM_OK) {
+        PyErr_Clear();
+        raise_error(&error);
+    }
+    return NULL;
+}
+
+static PyObject *run(segsum_context *context, const segsum_request *request, PyObject *out) {
+    array_view view;
+    PyObject *output = find_output(request, out, &view);
+    if (!output)
+        return NULL;
+    segsum_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const segsum_status status =
+        segsum_compute(context, request, view.tensor.data, tensor_bytes(&view.tensor), &error);
+    PyEval_RestoreThread(thread);
+    if (status == SEGSUM_OK)
+        return output;
+    Py_DECREF(output);
+    raise_error(&error);
+    return NULL;
+}
+
+static PyObject *compute(PyObject *module, PyObject *arguments, PyObject *attributes) {
+    (void)module;
+    static char *names[] = {"", "", "", "", "num_segments", "dim", "keep_dim", "reduce_all", NULL};
+    const char *op;
+    PyObject *capsule, *inputs, *out, *num_segments = Py_None, *dim = Py_None;
+    int keep_dim = false, reduce_all = false;
+    if (!PyArg_ParseTupleAndKeywords(arguments, attributes, "OsO!O|$OOpp", names, &capsule, &op,
+                                     &PyDict_Type, &inputs, &out, &num_segments, &dim, &keep_dim,
+                                     &reduce_all))
+        return NULL;
+    segsum_context *context = PyCapsule_GetPointer(capsule, context_name);
+    python_call call = {.request = {.struct_size = sizeof call.request,
+                                    .keep_dim = keep_dim,
+                                    .reduce_all = reduce_all}};
+    return context && read_attributes(num_segments, dim, &call) && read_inputs(op, inputs, &call)
+               ? run(context, &call.request, out)
+               : NULL;
+}
+
+PyMODINIT_FUNC PyInit__binding(void);
+PyMODINIT_FUNC PyInit__binding(void) {
+    static PyMethodDef functions[] = {
+        {"open_context", open_context, METH_VARARGS},
+        {"compute", (PyCFunction)(void (*)(void))compute, METH_VARARGS | METH_KEYWORDS},
+        {0},
+    };
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "segsum._binding",
+                                     .m_size = -1, .m_methods = functions};
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    Py_XDECREF(numpy);
+    PyObject *module = numpy_empty ? PyModule_Create(&definition) : NULL;
+    if (module && PyModule_AddStringConstant(module, "VERSION", SEGSUM_VERSION) != 0)
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,35 @@
+"""Segmented sums on arrays, and checks of kernels that compute them.
+
+The manual is in share/doc/segsum under get_prefix(); start at python-package.md.
+"""
+
+from segsum._binding import VERSION as __version__
+from segsum._cases import save_case
+from segsum._check import CheckResult, check
+from segsum._errors import CheckFailed, Error
+from segsum._operators import (
+    ragged_sum,
+    reduce_subarrays_sum,
+    reduce_sum,
+    segment_sum,
+    sorted_segment_sum,
+    unsorted_segment_sum,
+)
+from segsum._programs import get_include, get_prefix
+
+__all__ = [
+    "CheckFailed",
+    "CheckResult",
+    "Error",
+    "__version__",
+    "check",
+    "get_include",
+    "get_prefix",
+    "ragged_sum",
+    "reduce_subarrays_sum",
+    "reduce_sum",
+    "save_case",
+    "segment_sum",
+    "sorted_segment_sum",
+    "unsorted_segment_sum",
+]

@@ -1,0 +1,5 @@
+"""`python -m segsum` is the `segsum` command."""
+
+from segsum._programs import main
+
+main()

@@ -1,0 +1,82 @@
+"""Writes arrays as a case file. The segsum command does the writing, so the format has one writer."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, Callable
+
+import numpy as np
+
+from segsum import _programs
+from segsum._arrays import INPUTS, as_array, as_indices
+from segsum._errors import Error, refusal
+from segsum._operators import OPERATORS, as_axes
+
+NOT_SAVED = {"out", "impl", "threads"}
+
+
+def save_case(
+    path: str | os.PathLike[str], op: str | Callable[..., Any], /, *arguments: Any, **keywords: Any
+) -> None:
+    """Saves a call as a case file, for the --cases of `segsum check`, `bench` and `gate`.
+
+    The arguments are the operator's own, as in save_case("rows.json", "ragged_sum", data, indptr).
+    A SciPy sparse matrix can stand for the values and the indices: the case then sums its rows.
+
+    The case is named after the file. Large arrays go into .npy files beside it. A call that the
+    operator refuses raises Error, and nothing is written.
+    """
+    name = op if isinstance(op, str) else op.__name__
+    if name not in OPERATORS:
+        raise refusal("bad_argument", f"{name!r} is none of the operators: {', '.join(OPERATORS)}")
+    signature = inspect.signature(OPERATORS[name])
+    given = dict(signature.bind_partial(*arguments, **keywords).arguments)
+    if given.keys() & NOT_SAVED:
+        raise TypeError(f"a case has no {min(given.keys() & NOT_SAVED)!r}")
+    if hasattr(given.get("values"), "tocsr"):
+        given = unpack_sparse(name, signature, given)
+    OPERATORS[name](**given)  # raises its errors as it would for any caller
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = {key: as_option(key, value, Path(folder)) for key, value in given.items()}
+        if options.get("dim") == "":
+            options.update(dim=None, reduce_all=True)
+        status, printed = _programs.run(
+            "run", name, impl="serial", out=os.devnull, save_case=os.fspath(path), **options
+        )
+    if status != 0:
+        raise Error(printed)
+
+
+def unpack_sparse(op: str, signature: inspect.Signature, given: dict[str, Any]) -> dict[str, Any]:
+    matrix, takes = given["values"], signature.parameters
+    if len(matrix.shape) != 2:
+        raise refusal("bad_rank", f"the sparse matrix has rank {len(matrix.shape)}, not 2")
+    if given.keys() & (INPUTS.keys() - {"values"}):
+        raise TypeError("a sparse matrix brings its own indices")
+    if "row_splits" in takes:
+        rows = matrix.tocsr()
+        return {**given, "values": rows.data[: rows.nnz], "row_splits": rows.indptr}
+    if "segment_ids" not in takes:
+        raise refusal("bad_argument", f"{op} takes no sparse matrix; pass its toarray()")
+    # Unsorted ids stay in the order in which they are stored, since that decides the speed.
+    entries = (matrix if op.startswith("unsorted") else matrix.tocsr()).tocoo()
+    count = {"num_segments": matrix.shape[0]} if "num_segments" in takes else {}
+    return {**count, **given, "values": entries.data, "segment_ids": entries.row}
+
+
+def as_option(name: str, value: Any, folder: Path) -> object:
+    """An argument as `segsum run` takes it."""
+    if value is None:
+        return None
+    if name in INPUTS:
+        file = folder / f"{name}.npy"
+        np.save(file, (as_indices if INPUTS[name] is as_indices else as_array)(name, value))
+        return file
+    if name == "dim":
+        return ",".join(str(operator.index(axis)) for axis in as_axes(value) or ())
+    return operator.index(value) if name == "num_segments" else bool(value)

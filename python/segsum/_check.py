@@ -1,0 +1,59 @@
+"""`segsum check` as a function, for tests."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypedDict
+
+from segsum import _programs
+from segsum._errors import CheckFailed, Error
+
+PASSED, FAILED = 0, 1
+
+
+class CheckResult(TypedDict, total=False):
+    """One case at one dtype: a row of a result file, as result-files.md describes it."""
+
+    impl: str
+    case: str
+    dtype: str
+    status: str
+    message: str
+    known_failure: str
+    rerun: str
+    device: str
+    clock: str
+    size: int
+    tags: list[str]
+    seconds: float
+
+
+def check(plugin: str | os.PathLike[str] | ModuleType, **options: Any) -> list[CheckResult]:
+    """Holds a plugin against the reference, in processes of its own, and returns the results.
+
+    `plugin` is a name, the path of a .so or .py file, or an imported Python plugin. The options are
+    those of `segsum check`: random=500, no_sweeps=True, dtype=["float32", "int32"],
+    impl_option={"tile": 64}.
+
+    Raises CheckFailed, an AssertionError, if a case fails. Raises Error if the check could not be
+    made, or if the plugin ran no case.
+    """
+    __tracebackhide__ = True  # pytest then points at the test
+    impl = plugin.__file__ if isinstance(plugin, ModuleType) else os.fspath(plugin)
+    if not impl:
+        raise Error(f"{plugin!r} names no plugin")
+    with tempfile.TemporaryDirectory() as folder:
+        result_file = Path(options.pop("json", None) or Path(folder, "check.json"))
+        status, printed = _programs.run("check", impl=impl, json=result_file, **options)
+        if status not in (PASSED, FAILED):
+            raise Error(printed)
+        results: list[CheckResult] = json.loads(result_file.read_bytes())["results"]
+    if status == FAILED:
+        failure = CheckFailed(printed)
+        failure.results = results
+        raise failure
+    return results

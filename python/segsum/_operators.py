@@ -1,0 +1,175 @@
+"""The operators as functions. Each is only a signature: compute() does the work of all.
+
+They share three keywords:
+
+out      an array or CPU tensor to fill and return, C-contiguous, of the result's shape and dtype
+impl     an implementation's name, or a plugin's path
+threads  how many it may use; by default OMP_NUM_THREADS, or every CPU
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any, Callable, SupportsIndex, TypeVar, Union, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segsum import _binding
+from segsum._arrays import INPUTS, Input, Output, as_output
+from segsum._errors import Error
+
+Implementation = Union[str, "os.PathLike[str]"]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+DEFAULT = "openmp"  # the arrays are in the host's memory, so a GPU would mostly wait for copies
+OPERATORS: dict[str, Callable[..., NDArray[Any]]] = {}
+
+
+class Contexts(threading.local):
+    """Calls on one context take turns, so each thread has its own."""
+
+    def __init__(self) -> None:
+        self.opened: dict[tuple[Implementation, int | None], object] = {}
+
+
+contexts = Contexts()
+
+
+def compute(
+    op: str,
+    inputs: dict[str, Any],
+    out: Output | None,
+    impl: Implementation,
+    threads: int | None,
+    **attributes: object,
+) -> NDArray[Any]:
+    for name, given in inputs.items():
+        inputs[name] = INPUTS[name](name, given)
+    target = None if out is None else as_output(out)
+    opened, key = contexts.opened, (impl, threads)
+    if key not in opened:
+        opened[key] = _binding.open_context(os.fsencode(impl), threads or 0)
+    try:
+        result = _binding.compute(opened[key], op, inputs, target, **attributes)
+    except Error as error:
+        if error.name == "device_fault":
+            del opened[key]
+        raise
+    return result if out is None else cast("NDArray[Any]", out)
+
+
+def operator(function: Function) -> Function:
+    OPERATORS[function.__name__] = function
+    return function
+
+
+@operator
+def reduce_subarrays_sum(
+    values: Input,
+    row_splits: Input,
+    *,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """As ragged_sum(), but `values` has rank 1, and if it is empty, so is the result."""
+    inputs = {"values": values, "row_splits": row_splits}
+    return compute("reduce_subarrays_sum", inputs, out, impl, threads)
+
+
+@operator
+def ragged_sum(
+    values: Input,
+    row_splits: Input,
+    *,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Row i of the result is the sum of values[row_splits[i] : row_splits[i + 1]].
+
+    The splits start at 0, never decrease and end at len(values), as a CSR matrix's indptr does.
+    """
+    inputs = {"values": values, "row_splits": row_splits}
+    return compute("ragged_sum", inputs, out, impl, threads)
+
+
+@operator
+def segment_sum(
+    values: Input,
+    segment_ids: Input,
+    *,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Row i of the result is the sum of values[segment_ids == i].
+
+    Each id equals the one before it or is one more. sorted_segment_sum() allows gaps.
+    """
+    inputs = {"values": values, "segment_ids": segment_ids}
+    return compute("segment_sum", inputs, out, impl, threads)
+
+
+@operator
+def sorted_segment_sum(
+    values: Input,
+    segment_ids: Input,
+    num_segments: SupportsIndex | None = None,
+    *,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Row i of the result is the sum of values[segment_ids == i].
+
+    The ids are not negative and never decrease. `num_segments` defaults to the last id plus one.
+    """
+    inputs = {"values": values, "segment_ids": segment_ids}
+    return compute("sorted_segment_sum", inputs, out, impl, threads, num_segments=num_segments)
+
+
+@operator
+def unsorted_segment_sum(
+    values: Input,
+    segment_ids: Input,
+    num_segments: SupportsIndex,
+    *,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Row i of the result is the sum of values[segment_ids == i].
+
+    The ids lie below `num_segments`, in any order. A row with a negative id is dropped.
+    """
+    inputs = {"values": values, "segment_ids": segment_ids}
+    return compute("unsorted_segment_sum", inputs, out, impl, threads, num_segments=num_segments)
+
+
+@operator
+def reduce_sum(
+    values: Input,
+    dim: SupportsIndex | Sequence[SupportsIndex] | None = None,
+    *,
+    keep_dim: bool = False,
+    reduce_all: bool = False,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Sums over the axis or axes `dim`. Unlike numpy.sum(), the default is axis 0 alone.
+
+    `reduce_all`, or an empty `dim`, sums over every axis and gives shape (1,).
+    """
+    attributes = {"dim": as_axes(dim), "keep_dim": keep_dim, "reduce_all": reduce_all}
+    return compute("reduce_sum", {"values": values}, out, impl, threads, **attributes)
+
+
+def as_axes(dim: Any) -> tuple[SupportsIndex, ...] | None:
+    if dim is None:
+        return None
+    return tuple(dim) if np.iterable(dim) else (dim,)

@@ -1,0 +1,242 @@
+"""The operators as Python functions."""
+
+import json
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import segsum
+
+SOURCE = Path(__file__).resolve().parents[2]
+SPLITS = [0, 2, 2, 4]
+
+
+class Tensor:
+    """Offers nothing but DLPack, as another library's tensor might."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def written_out(tensor, dtype):
+    """A case's tensor, unless it needs a generator."""
+    if isinstance(tensor, dict):
+        if "data" not in tensor:
+            return None
+        return written_out(tensor["data"], tensor.get("dtype", dtype)).reshape(tensor["shape"])
+    return np.array(tensor, object).astype(dtype)
+
+
+def golden_cases():
+    for path in sorted(SOURCE.glob("conformance/cases/*.json")):
+        for case in json.loads(path.read_text())["cases"]:
+            expect = case.get("expect", {})
+            has_leeway = path.stem == "rounding" or "may-overflow" in case["name"]
+            if has_leeway or path.stem == "invalid-requests" or not expect:
+                continue  # a signature refuses most invalid requests first
+            for dtype in np.atleast_1d(case["dtype"]):
+                inputs = {
+                    name: written_out(tensor, dtype if name == "values" else "int64")
+                    for name, tensor in case["inputs"].items()
+                }
+                output = written_out(expect.get("output", 0), dtype)
+                if all(array is not None for array in [*inputs.values(), output]):
+                    yield case, inputs, output
+
+
+def test_every_operator_gives_the_golden_results_and_errors():
+    tried = set()
+    for case, inputs, output in golden_cases():
+        function, expect = getattr(segsum, case["op"]), case["expect"]
+        attrs = {k: int(v) if isinstance(v, str) else v for k, v in case.get("attrs", {}).items()}
+        if "error" in expect:
+            with pytest.raises(segsum.Error) as caught:
+                function(**inputs, **attrs)
+            assert caught.value.name == expect["error"], case["name"]
+            assert caught.value.position == expect.get("position"), case["name"]
+        else:
+            result = function(**inputs, **attrs)
+            assert (result.dtype, result.shape) == (output.dtype, output.shape), case["name"]
+            np.testing.assert_allclose(result, output, rtol=1e-6, err_msg=case["name"])
+        tried.add(case["op"])
+    schema = json.loads((SOURCE / "docs/case-file.schema.json").read_text())
+    assert tried == set(schema["definitions"]["case"]["properties"]["op"]["enum"])
+
+
+def unaligned(array):
+    copy = np.empty(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def field(array):
+    records = np.zeros(array.shape, [("flag", "u1"), ("value", array.dtype)])
+    records["value"] = array
+    return records["value"]
+
+
+LAYOUTS = {
+    "fortran": np.asfortranarray,
+    "reversed": lambda array: array[::-1].copy()[::-1],
+    "spaced": lambda array: np.repeat(array, 2, axis=0)[::2],
+    "read-only": lambda array: np.broadcast_to(array, array.shape),
+    "swapped": lambda array: array.astype(array.dtype.newbyteorder()),
+    "unaligned": unaligned,
+    "field": field,
+    "list": np.ndarray.tolist,
+    "subclass": lambda array: array.view(np.recarray),
+    "dlpack": Tensor,
+    "spaced dlpack": lambda array: Tensor(np.repeat(array, 2, axis=0)[::2]),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_inputs_in_any_layout(layout):
+    values, arrange = np.arange(12.0).reshape(4, 3), LAYOUTS[layout]
+    sums = segsum.ragged_sum(arrange(values), arrange(np.array(SPLITS)))
+    assert sums.tolist() == [[3, 5, 7], [0, 0, 0], [15, 17, 19]]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", ">i4", "u4", "u8", "q"])
+def test_indices_are_widened(dtype):
+    assert segsum.ragged_sum([1, 2, 3, 4], np.array(SPLITS, dtype)).tolist() == [3, 0, 7]
+
+
+def test_empty_lists_and_numpy_integers():
+    assert segsum.unsorted_segment_sum([], [], np.int32(2)).tolist() == [0, 0]
+    assert segsum.reduce_sum(np.ones((2, 3, 4)), np.array([0, -1])).tolist() == [8, 8, 8]
+    assert segsum.reduce_sum(np.ones((2, 3)), np.int64(1), keep_dim=True).tolist() == [[3], [3]]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, Tensor])
+def test_packed_arrays_are_not_copied(build, wrap):
+    arrays = np.arange(4), np.array(SPLITS), np.zeros(3, np.int64)
+    values, splits, out = map(wrap, arrays)
+    witness = build / "tests/plugins/witness.so"
+    assert segsum.ragged_sum(values, splits, out=out, impl=witness) is out
+    assert arrays[2].tolist() == [array.ctypes.data for array in arrays]
+
+
+def test_other_threads_run_and_sum_during_a_call(build):
+    values, witness = np.array([-1, 0, 0, 0]), build / "tests/plugins/witness.so"
+
+    def release_the_kernel():
+        while values[1] == 0:
+            time.sleep(0.001)
+        segsum.ragged_sum([1, 2, 3, 4], SPLITS, impl=witness)
+        values[0] = 0
+
+    threading.Thread(target=release_the_kernel, daemon=True).start()
+    segsum.ragged_sum(values, SPLITS, impl=witness)
+
+
+def test_no_reference_is_kept():
+    values, splits, out = np.ones(4), np.array(SPLITS), np.zeros(3)
+    before = [sys.getrefcount(array) for array in (values, splits, out)]
+    for wrap in np.asarray, Tensor:
+        segsum.ragged_sum(wrap(values), wrap(splits), out=wrap(out))
+        with pytest.raises(segsum.Error):
+            segsum.ragged_sum(wrap(values), wrap(splits), out=wrap(values))
+    assert [sys.getrefcount(array) for array in (values, splits, out)] == before
+    result = segsum.ragged_sum(values, splits)
+    assert sys.getrefcount(result) == 2
+
+
+SHARED = np.ones(4)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"row_splits": [0, 3, 2, 4]}, "splits_decrease at position 2: row_splits[2] is 2, below"),
+        ({"row_splits": [0.0, 4.0]}, "bad_dtype: row_splits must be integers, not float64"),
+        ({"row_splits": np.array([0, 2**63], "u8")}, "holds 9223372036854775808, which int64"),
+        ({"row_splits": [SPLITS]}, "bad_rank: row_splits has rank 2"),
+        ({"values": np.ones(4, "f2")}, "bad_dtype: values is float16; convert it to one of int32,"),
+        ({"values": Tensor(np.ones(4, "u1"))}, "bad_dtype: values is uint8"),
+        ({"values": list("abcd")}, "bad_dtype: values is not of a numeric type"),
+        ({"values": np.ones((4,) + (1,) * 9)}, "bad_rank: values has rank 10"),
+        ({"values": np.ma.array(SHARED, mask=[0, 1, 0, 0])}, "values has a mask"),
+        ({"out": np.ones(3, "f4")}, "bad_dtype: out is float32, but the result is float64"),
+        ({"out": np.ones(4)}, "length_mismatch: out has shape [4], but the result has [3]"),
+        ({"out": np.ones(6)[::2]}, "out is not C-contiguous"),
+        ({"out": np.ones(3, ">f8")}, "out is unaligned or byte-swapped"),
+        ({"out": np.frombuffer(bytes(24))}, "out is read-only"),
+        ({"out": SHARED[1:]}, "the output overlaps values"),
+        ({"impl": "fastest"}, "bad_plugin: fastest: no implementation is named 'fastest'"),
+        ({"threads": -1}, "thread_count is negative"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_names_its_cause(changes, words):
+    with pytest.raises(segsum.Error) as caught:
+        segsum.ragged_sum(**{"values": SHARED, "row_splits": SPLITS, **changes})
+    assert words in str(caught.value)
+
+
+def test_arguments_of_the_wrong_type():
+    for call in [
+        lambda: segsum.ragged_sum(SHARED, SPLITS, out=[0, 0, 0]),
+        lambda: segsum.unsorted_segment_sum(SHARED, SPLITS, 5.0),
+        lambda: segsum.reduce_sum(SHARED, [0.0]),
+    ]:
+        with pytest.raises(TypeError):
+            call()
+
+
+def test_a_bad_id_is_named_before_the_memory_that_it_asks_for():
+    with pytest.raises(segsum.Error, match="id_decrease at position 2"):
+        segsum.sorted_segment_sum(SHARED, [0, 5, 3, 2**55])
+    with pytest.raises(MemoryError):
+        segsum.sorted_segment_sum(SHARED, [0, 3, 5, 2**55])
+
+
+def test_an_error_can_cross_processes():
+    with pytest.raises(segsum.Error) as caught:
+        segsum.segment_sum(SHARED, [0, 0, 2, 2])
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.name, copy.position, str(copy)) == ("id_gap", 2, str(caught.value))
+
+
+def long_sum(seed):
+    values = np.random.default_rng(seed).random(1 << 20)
+    return segsum.ragged_sum(values, [0, len(values)], threads=2).item()
+
+
+def test_forked_workers_get_the_same_bits():
+    expected = [long_sum(seed) for seed in range(4)]
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert pool.map_async(long_sum, range(4)).get(timeout=60) == expected
+
+
+IMPORT_AFTER_FORK = """
+import ctypes, os, signal
+openmp = ctypes.CDLL("libgomp.so.1", os.RTLD_GLOBAL)
+openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+if os.fork() == 0:
+    signal.alarm(60)
+    import numpy, segsum
+    print(segsum.reduce_sum(numpy.ones(1 << 20), threads=2), openmp.omp_get_max_active_levels())
+else:
+    os.wait()
+"""
+
+
+def test_a_child_may_import_it_after_another_library_has_used_openmp():
+    env = {**os.environ, "OMP_MAX_ACTIVE_LEVELS": "3"}
+    printed = subprocess.check_output([sys.executable, "-c", IMPORT_AFTER_FORK], env=env, text=True)
+    assert printed == "1048576.0 3\n"
