@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+from user_repository import git
 
 
 def shell(script: str, folder: Path, prefix: Path, statuses: tuple[int, ...] = (0,)) -> str:
@@ -112,17 +113,59 @@ def test_the_manuals_examples_work(prefix: Path, tmp_path: Path, page: str) -> N
     follow(prefix / "share/doc/segsum" / page, tmp_path, prefix)
 
 
-def test_a_project_that_fetches_segsum_configures(
+def optimisation_of_plugin(folder: Path, prefix: Path, options: str) -> list[str]:
+    """The -O flags with which the project in `folder` compiles its plugin.c."""
+    printed = shell(
+        f"cmake -B build {options}\ncmake --build build --target mykernel --verbose", folder, prefix
+    )
+    [command] = re.findall(r"^.* -c .*plugin\.c$", printed, re.M)
+    return re.findall(r" (-O\w*)", command)
+
+
+def test_a_project_that_fetches_segsum_builds_an_optimised_plugin(
     prefix: Path, source: Path, tmp_path: Path
 ) -> None:
-    ((_, name, text),) = blocks(source / "docs/install.md")
-    (tmp_path / name).write_text(text)
+    origin = tmp_path / "origin"
+    outputs = {".git", "dist", *(path.name for path in source.glob("build*"))}
+    shutil.copytree(
+        source, origin, ignore=lambda folder, _: outputs if folder == str(source) else []
+    )
+    for command in "init -q --initial-branch=main", "add .", "commit -qm Start":
+        git(origin, *command.split())
+    [text] = [text for _, name, text in blocks(source / "docs/install.md") if name]
+    (tmp_path / "CMakeLists.txt").write_text(text)
     (tmp_path / "sums.c").touch()
-    (tmp_path / "plugin.c").touch()
-    (tmp_path / "segsum").symlink_to(source)
-    fetch = "-DSEGSUM_URL=unused -DFETCHCONTENT_SOURCE_DIR_SEGSUM=$PWD/segsum"
-    shell(f"cmake -B build {fetch}", tmp_path, prefix)
+    shutil.copy(source / "sdk/templates/plugin.c", tmp_path)
+    assert optimisation_of_plugin(tmp_path, prefix, f"-DSEGSUM_URL={origin.as_uri()}") == ["-O3"]
     assert not (tmp_path / "build/CPackConfig.cmake").exists()
+    shell("segsum check --impl build/mykernel.so --filter empty-middle", tmp_path, prefix)
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [("", ["-O3"]), ("-DCMAKE_BUILD_TYPE=Debug", []), ("-DCMAKE_C_FLAGS=-O1", ["-O1"])],
+)
+def test_a_plugin_is_optimised_unless_its_project_chooses(
+    prefix: Path, source: Path, tmp_path: Path, options: str, flags: list[str]
+) -> None:
+    shutil.copy(source / "sdk/templates/plugin.c", tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.21)\nproject(mine LANGUAGES C)\n"
+        "find_package(segsum REQUIRED)\nsegsum_add_plugin(mykernel SOURCES plugin.c)\n"
+    )
+    assert optimisation_of_plugin(tmp_path, prefix, options) == flags
+
+
+def test_every_missing_package_is_named_at_once(prefix: Path, source: Path, tmp_path: Path) -> None:
+    hidden = "-DCMAKE_FIND_ROOT_PATH=/none -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"
+    printed = shell(
+        f"cmake -S '{source}' -B build {hidden} -DSEGSUM_PYTHON_PACKAGE=ON "
+        "-DCMAKE_DISABLE_FIND_PACKAGE_Python=ON",
+        tmp_path,
+        prefix,
+        (1,),
+    )
+    assert "apt install libcjson-dev" in printed and "apt install python3-dev" in printed
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs dpkg-dev")
