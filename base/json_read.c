@@ -246,7 +246,7 @@ static bool starts_as_json(const char *text, size_t length) {
     scanner scan = {.text = text, .token_end = text};
     while (next_token(&scan) && *scan.token == '#')
         scan.token_end += strcspn(scan.token_end, "\r\n");
-    if (*scan.token && strchr("[{/", *scan.token))
+    if (*scan.token && strchr("[{/`", *scan.token))
         return true;
     const bool is_value =
         *scan.token == '"' || is_number_text(scan.token, (size_t)(scan.token_end - scan.token));

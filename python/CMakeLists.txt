@@ -1,7 +1,8 @@
 # The package's folder is an installed prefix, with the binding and the Python files at its top.
 set(package ${PROJECT_BINARY_DIR}/python/segsum)
 
-add_library(segsum_binding MODULE binding/arrays.c binding/errors.c binding/module.c)
+add_library(segsum_binding MODULE
+  binding/arrays.c binding/dlpack.c binding/errors.c binding/module.c)
 target_link_libraries(segsum_binding PRIVATE segsum::segsum segsum_core Python::Module)
 # With the stable ABI, one wheel serves every Python from 3.9 on.
 target_compile_definitions(segsum_binding PRIVATE
@@ -18,7 +19,8 @@ else()
   # build/python can go on PYTHONPATH.
   file(GLOB sources CONFIGURE_DEPENDS segsum/*.py)
   file(MAKE_DIRECTORY ${package})
-  foreach(path ${sources} ${PROJECT_BINARY_DIR}/bin ${PROJECT_SOURCE_DIR}/include)
+  foreach(path ${sources} ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/lib
+      ${PROJECT_SOURCE_DIR}/include)
     cmake_path(GET path FILENAME name)
     file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)
   endforeach()

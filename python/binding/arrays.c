@@ -1,10 +1,10 @@
-/* Both protocols are published layouts, declared here, so that building needs no header of NumPy's
- * and the result is tied to no version of it. */
 #include "python/binding/arrays.h"
 
 #include "core/dtypes.h"
+#include "python/binding/dlpack.h"
 
-/* What an array's __array_struct__ holds. */
+/* What an array's __array_struct__ holds. With this published layout, building needs no header of
+ * NumPy's, and the result is tied to no version of it. */
 typedef struct {
     int two, rank;
     char kind;
@@ -15,41 +15,50 @@ typedef struct {
 
 enum { NUMPY_ALIGNED = 0x100, NUMPY_NATIVE_ORDER = 0x200, NUMPY_WRITABLE = 0x400 };
 
-typedef struct {
-    char *data;
-    int32_t device_type, device_index, rank;
-    uint8_t type_code, bits;
-    uint16_t lanes;
-    const int64_t *shape, *strides;
-    uint64_t byte_offset;
-} dlpack_tensor;
-
-/* A capsule from before DLPack 1.0 starts with the tensor instead. */
-typedef struct {
-    uint32_t major, minor;
-    void *manager, *deleter;
-    uint64_t flags;
-    dlpack_tensor tensor;
-} dlpack_versioned;
-
-enum { DLPACK_CPU = 1, DLPACK_PINNED_FOR_CUDA = 3, DLPACK_PINNED_FOR_ROCM = 11 };
-enum { DLPACK_READ_ONLY = 1 << 0, DLPACK_COPIED = 1 << 1 };
-
-/* In the order of DLPack's type codes. With its bits, each is a dtype's name, which the core's
- * table then knows or does not. */
+/* In the order of DLPack's type codes. */
 static const struct {
     char numpy_kind;
-    const char *name;
-} kinds[] = {{'i', "int"},  {'u', "uint"},    {'f', "float"}, {0, "handle"},
-             {0, "bfloat"}, {'c', "complex"}, {'b', "bool"}};
+    const char *name_format; /* of its bits */
+} kinds[] = {{'i', "int%d"},  {'u', "uint%d"},    {'f', "float%d"}, {0, "a handle"},
+             {0, "bfloat%d"}, {'c', "complex%d"}, {'b', "bool"}};
+
+enum { LARGEST_ELEMENT = 8, NAME_SIZE = 48 };
+
+/* By kind and bytes: whatever the core's table knows by that name. */
+static segsum_dtype dtypes[COUNT_OF(kinds)][LARGEST_ELEMENT + 1];
+static PyObject *array_type, *numpy_empty, *struct_name;
+
+static const char *name_type(size_t kind, int bits, char name[NAME_SIZE]) {
+    if (kind >= COUNT_OF(kinds))
+        return "not of a numeric type that segsum knows";
+    snprintf(name, NAME_SIZE, kinds[kind].name_format, bits);
+    return name;
+}
+
+bool arrays_set_up(void) {
+    char name[NAME_SIZE];
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (int bytes = 1; bytes <= LARGEST_ELEMENT; bytes++)
+            dtypes[kind][bytes] = dtype_named(name_type(kind, 8 * bytes, name));
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    array_type = numpy ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
+    numpy_empty = array_type ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    struct_name = numpy_empty ? PyUnicode_InternFromString("__array_struct__") : NULL;
+    Py_XDECREF(numpy);
+    return struct_name && dlpack_set_up();
+}
+
+static bool refuse(const char *name, const char *flaw) {
+    return name && raise_status(SEGSUM_BAD_ARGUMENT, "%s is %s", name, flaw);
+}
 
 static bool find_dtype(size_t kind, int bits, const char *name, segsum_dtype *dtype) {
-    char found[48] = "not of a numeric type that segsum knows";
-    if (kind < COUNT_OF(kinds))
-        snprintf(found, sizeof found, "%s%d", kinds[kind].name, bits);
-    *dtype = dtype_named(found);
-    return *dtype || raise_status(SEGSUM_BAD_DTYPE, "%s is %s; convert it to one of " DTYPE_NAMES,
-                                  name, found);
+    const bool is_listed = kind < COUNT_OF(kinds) && bits % 8 == 0 && bits <= 8 * LARGEST_ELEMENT;
+    *dtype = is_listed ? dtypes[kind][bits / 8] : 0;
+    char found[NAME_SIZE];
+    return *dtype ||
+           (name && raise_status(SEGSUM_BAD_DTYPE, "%s is %s; convert it to one of " DTYPE_NAMES,
+                                 name, name_type(kind, bits, found)));
 }
 
 static bool view_numpy(const numpy_array *array, const char *name, array_view *view) {
@@ -61,7 +70,7 @@ static bool view_numpy(const numpy_array *array, const char *name, array_view *v
     if (!find_dtype(kind, 8 * array->element_bytes, name, &tensor->dtype))
         return false;
     if (!(array->flags & NUMPY_ALIGNED) || !(array->flags & NUMPY_NATIVE_ORDER))
-        return raise_status(SEGSUM_BAD_ARGUMENT, "%s is unaligned or byte-swapped", name);
+        return refuse(name, "unaligned or byte-swapped");
     for (int axis = 0; axis < array->rank && axis < SEGSUM_MAX_RANK; axis++) {
         tensor->shape[axis] = array->shape[axis];
         view->strides[axis] = array->byte_strides[axis] / array->element_bytes;
@@ -70,36 +79,80 @@ static bool view_numpy(const numpy_array *array, const char *name, array_view *v
     return true;
 }
 
-static bool view_dlpack(const dlpack_tensor *given, uint64_t flags, const char *name,
-                        array_view *view) {
+static bool view_dlpack(PyObject *capsule, const char *name, array_view *view) {
+    uint64_t flags;
+    const dlpack_tensor *given = dlpack_look_into(capsule, &flags);
+    if (!given)
+        return refuse(name, "neither an array nor a tensor of DLPack 1");
     if (given->device_type != DLPACK_CPU && given->device_type != DLPACK_PINNED_FOR_CUDA &&
         given->device_type != DLPACK_PINNED_FOR_ROCM)
-        return raise_status(SEGSUM_BAD_ARGUMENT, "%s is in a device's memory; move it to the CPU",
-                            name);
+        return refuse(name, "in a device's memory; move it to the CPU");
     segsum_tensor *tensor = &view->tensor;
     *tensor = (segsum_tensor){.data = given->data ? given->data + given->byte_offset : NULL,
                               .rank = given->rank,
-                              .strides = given->strides};
-    for (int32_t axis = 0; axis < given->rank && axis < SEGSUM_MAX_RANK; axis++)
+                              .strides = given->strides ? view->strides : NULL};
+    for (int32_t axis = 0; axis < given->rank && axis < SEGSUM_MAX_RANK; axis++) {
         tensor->shape[axis] = given->shape[axis];
+        view->strides[axis] = given->strides ? given->strides[axis] : 0;
+    }
     view->is_writable = !(flags & (DLPACK_READ_ONLY | DLPACK_COPIED));
     return find_dtype(given->lanes == 1 ? given->type_code : SIZE_MAX, given->bits, name,
                       &tensor->dtype);
 }
 
-/* A DLPack capsule is only looked into and never claimed, so freeing it releases the tensor. */
 bool view_array(PyObject *object, const char *name, array_view *view) {
-    if (PyCapsule_IsValid(object, "dltensor"))
-        return view_dlpack(PyCapsule_GetPointer(object, "dltensor"), 0, name, view);
-    if (PyCapsule_IsValid(object, "dltensor_versioned")) {
-        const dlpack_versioned *given = PyCapsule_GetPointer(object, "dltensor_versioned");
-        return given->major == 1 ? view_dlpack(&given->tensor, given->flags, name, view)
-                                 : raise_status(SEGSUM_UNSUPPORTED, "%s comes as DLPack %u, not 1",
-                                                name, given->major);
+    if ((PyObject *)Py_TYPE(object) == array_type) {
+        view->holder = PyObject_GetAttr(object, struct_name);
+        const numpy_array *array = view->holder ? PyCapsule_GetPointer(view->holder, NULL) : NULL;
+        return array && view_numpy(array, name, view);
     }
-    PyObject *capsule = PyObject_GetAttrString(object, "__array_struct__");
-    const numpy_array *array = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
-    const bool viewed = array && view_numpy(array, name, view);
-    Py_XDECREF(capsule);
-    return viewed;
+    if (PyCapsule_CheckExact(object)) {
+        Py_INCREF(object);
+        view->holder = object;
+    } else {
+        view->holder = dlpack_export_quickly(object);
+    }
+    return view_dlpack(view->holder, name, view);
+}
+
+/* Releasing a tensor may run Python code, which must not meet an exception that is on its way. */
+void view_release(array_view *view) {
+    PyObject *type, *exception, *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    Py_CLEAR(view->holder);
+    PyErr_Restore(type, exception, traceback);
+}
+
+bool view_widen(array_view *view) {
+    const segsum_tensor narrow = view->tensor;
+    PyObject *copy = allocate_array(&(segsum_tensor){NULL, SEGSUM_INT64, 1, {narrow.shape[0]}});
+    array_view wide = {0};
+    const bool widened = copy && view_array(copy, "indices", &wide);
+    Py_XDECREF(copy);
+    if (!widened) {
+        view_release(&wide);
+        return false;
+    }
+    const int32_t *from = narrow.data;
+    int64_t *to = wide.tensor.data;
+    const int64_t stride = narrow.strides ? *narrow.strides : 1;
+    PyThreadState *thread = PyEval_SaveThread();
+    for (int64_t i = 0; i < narrow.shape[0]; i++)
+        to[i] = from[i * stride];
+    PyEval_RestoreThread(thread);
+    view_release(view);
+    *view = wide;
+    view->tensor.strides = NULL;
+    return true;
+}
+
+PyObject *allocate_array(const segsum_tensor *shape) {
+    PyObject *extents = PyTuple_New(shape->rank);
+    for (int32_t axis = 0; extents && axis < shape->rank; axis++) {
+        PyObject *extent = PyLong_FromLongLong(shape->shape[axis]);
+        if (!extent || PyTuple_SetItem(extents, axis, extent) != 0)
+            Py_CLEAR(extents);
+    }
+    const char *dtype = segsum_dtype_name(shape->dtype);
+    return extents ? PyObject_CallFunction(numpy_empty, "Ns", extents, dtype) : NULL;
 }

@@ -1,17 +1,30 @@
-/* Sees a NumPy array or a DLPack capsule as a tensor, in place. */
+/* Sees a NumPy array or a DLPack tensor as one of ours, in place. */
 #ifndef PYTHON_BINDING_ARRAYS_H
 #define PYTHON_BINDING_ARRAYS_H
 
 #include "python/binding/errors.h"
 
-/* Not to be copied: the tensor points at the strides. */
+/* Starts all zero. Not to be copied: the tensor points at the strides. */
 typedef struct {
     segsum_tensor tensor;
     int64_t strides[SEGSUM_MAX_RANK];
     bool is_writable;
+    PyObject *holder; /* of the memory, or of the view */
 } array_view;
 
-/* The view lasts as long as the object. Raises, with the argument's `name`, if there is none. */
+/* Call this once, first. */
+bool arrays_set_up(void);
+
+/* Takes a plain NumPy array, a DLPack capsule, or a tensor that offers DLPack's table of C
+ * functions. For anything else it gives false and raises nothing, unless it has the argument's
+ * `name` to raise with. Release the view in either case. */
 bool view_array(PyObject *object, const char *name, array_view *view);
+void view_release(array_view *view);
+
+/* Points a rank-1 int32 view at an int64 copy. */
+bool view_widen(array_view *view);
+
+/* Uninitialised, with the tensor's dtype and shape. */
+PyObject *allocate_array(const segsum_tensor *shape);
 
 #endif

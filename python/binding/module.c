@@ -6,7 +6,6 @@
 #include "core/tensor.h"
 
 static const char context_name[] = "segsum_context";
-static PyObject *numpy_empty;
 
 static void close_context(PyObject *capsule) {
     segsum_close(PyCapsule_GetPointer(capsule, context_name));
@@ -36,7 +35,7 @@ static PyObject *open_context(PyObject *module, PyObject *arguments) {
 /* A request, and what it points at. */
 typedef struct {
     segsum_request request;
-    array_view inputs[INPUT_COUNT];
+    array_view inputs[INPUT_COUNT], output;
     int64_t num_segments;
     int64_t dim[SEGSUM_MAX_RANK + 1]; /* the first bad one of a longer list is among these */
 } python_call;
@@ -65,34 +64,42 @@ static bool read_attributes(PyObject *num_segments, PyObject *dim, python_call *
     return !PyErr_Occurred();
 }
 
-/* `inputs` is a dict, by the inputs' names. */
+/* Sees what it can in place, and has segsum/_arrays.py convert the rest. */
+static bool view_argument(PyObject *object, const char *name, bool is_indices, array_view *view) {
+    const segsum_tensor *tensor = &view->tensor;
+    if (view_array(object, NULL, view)) {
+        if (!is_indices || tensor->dtype == SEGSUM_INT64)
+            return true;
+        if (tensor->dtype == SEGSUM_INT32 && tensor->rank == 1)
+            return view_widen(view);
+    }
+    view_release(view);
+    PyObject *arrays = PyErr_Occurred() ? NULL : PyImport_ImportModule("segsum._arrays");
+    PyObject *converted =
+        arrays ? PyObject_CallMethod(arrays, "convert", "sO", name, object) : NULL;
+    Py_XDECREF(arrays);
+    const bool viewed = converted && view_array(converted, name, view);
+    Py_XDECREF(converted);
+    return viewed;
+}
+
+/* `inputs` is a tuple, in the order of their roles. */
 static bool read_inputs(const char *op, PyObject *inputs, python_call *call) {
     segsum_request *request = &call->request;
     request->op = operator_named(op);
     if (!request->op)
         return raise_status(SEGSUM_BAD_ARGUMENT, "there is no operator %s", op);
+    Py_ssize_t place = 0;
     for (input_role role = 0; role < INPUT_COUNT; role++) {
         const char *name = input_name(request->op, role);
-        PyObject *input = name ? PyDict_GetItemString(inputs, name) : NULL;
-        if (!input)
+        if (!name)
             continue;
-        if (!view_array(input, name, &call->inputs[role]))
+        PyObject *input = PyTuple_GetItem(inputs, place++);
+        if (!input || !view_argument(input, name, role == INPUT_INDICES, &call->inputs[role]))
             return false;
         *request_input(request, role) = call->inputs[role].tensor;
     }
     return true;
-}
-
-static PyObject *allocate_output(const segsum_tensor *shape) {
-    PyObject *extents = PyTuple_New(shape->rank);
-    for (int32_t axis = 0; extents && axis < shape->rank; axis++) {
-        PyObject *extent = PyLong_FromLongLong(shape->shape[axis]);
-        if (!extent || PyTuple_SetItem(extents, axis, extent) != 0)
-            Py_CLEAR(extents);
-    }
-    return extents
-               ? PyObject_CallFunction(numpy_empty, "Ns", extents, segsum_dtype_name(shape->dtype))
-               : NULL;
 }
 
 static bool check_out(const array_view *out, const segsum_tensor *shape) {
@@ -119,10 +126,10 @@ static PyObject *find_output(const segsum_request *request, PyObject *out, array
         return NULL;
     }
     if (out == Py_None)
-        out = allocate_output(&shape);
+        out = allocate_array(&shape);
     else
         Py_INCREF(out);
-    if (out && view_array(out, "out", view) && check_out(view, &shape))
+    if (out && view_argument(out, "out", false, view) && check_out(view, &shape))
         return out;
     Py_XDECREF(out);
     /* A bad last id makes the shape wrong, and is then the cause to name. */
@@ -133,15 +140,15 @@ static PyObject *find_output(const segsum_request *request, PyObject *out, array
     return NULL;
 }
 
-static PyObject *run(segsum_context *context, const segsum_request *request, PyObject *out) {
-    array_view view;
-    PyObject *output = find_output(request, out, &view);
+static PyObject *run(segsum_context *context, python_call *call, PyObject *out) {
+    const segsum_tensor *target = &call->output.tensor;
+    PyObject *output = find_output(&call->request, out, &call->output);
     if (!output)
         return NULL;
     segsum_error error;
     PyThreadState *thread = PyEval_SaveThread();
     const segsum_status status =
-        segsum_compute(context, request, view.tensor.data, tensor_bytes(&view.tensor), &error);
+        segsum_compute(context, &call->request, target->data, tensor_bytes(target), &error);
     PyEval_RestoreThread(thread);
     if (status == SEGSUM_OK)
         return output;
@@ -157,16 +164,20 @@ static PyObject *compute(PyObject *module, PyObject *arguments, PyObject *attrib
     PyObject *capsule, *inputs, *out, *num_segments = Py_None, *dim = Py_None;
     int keep_dim = false, reduce_all = false;
     if (!PyArg_ParseTupleAndKeywords(arguments, attributes, "OsO!O|$OOpp", names, &capsule, &op,
-                                     &PyDict_Type, &inputs, &out, &num_segments, &dim, &keep_dim,
+                                     &PyTuple_Type, &inputs, &out, &num_segments, &dim, &keep_dim,
                                      &reduce_all))
         return NULL;
     segsum_context *context = PyCapsule_GetPointer(capsule, context_name);
     python_call call = {.request = {.struct_size = sizeof call.request,
                                     .keep_dim = keep_dim,
                                     .reduce_all = reduce_all}};
-    return context && read_attributes(num_segments, dim, &call) && read_inputs(op, inputs, &call)
-               ? run(context, &call.request, out)
-               : NULL;
+    const bool is_read =
+        context && read_attributes(num_segments, dim, &call) && read_inputs(op, inputs, &call);
+    PyObject *output = is_read ? run(context, &call, out) : NULL;
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        view_release(&call.inputs[role]);
+    view_release(&call.output);
+    return output;
 }
 
 PyMODINIT_FUNC PyInit__binding(void);
@@ -178,10 +189,7 @@ PyMODINIT_FUNC PyInit__binding(void) {
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "segsum._binding",
                                      .m_size = -1, .m_methods = functions};
-    PyObject *numpy = PyImport_ImportModule("numpy");
-    numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
-    Py_XDECREF(numpy);
-    PyObject *module = numpy_empty ? PyModule_Create(&definition) : NULL;
+    PyObject *module = arrays_set_up() ? PyModule_Create(&definition) : NULL;
     if (module && PyModule_AddStringConstant(module, "VERSION", SEGSUM_VERSION) != 0)
         Py_CLEAR(module);
     return module;

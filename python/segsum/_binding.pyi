@@ -3,9 +3,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 VERSION: str
-__file__: str
 
 def open_context(implementation: bytes, thread_count: int, /) -> object: ...
 def compute(
-    context: object, op: str, inputs: dict[str, object], out: object, /, **attributes: object
+    context: object, op: str, inputs: tuple[object, ...], out: object, /, **attributes: object
 ) -> NDArray[Any]: ...

@@ -1,4 +1,4 @@
-"""Writes arrays as a case file. The segsum command does the writing, so the format has one writer."""
+"""Saves arrays as a case file. The segsum command writes it, so the format has one writer."""
 
 from __future__ import annotations
 

@@ -12,13 +12,13 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
-from typing import Any, Callable, SupportsIndex, TypeVar, Union, cast
+from typing import Any, Callable, SupportsIndex, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segsum import _binding
-from segsum._arrays import INPUTS, Input, Output, as_output
+from segsum._arrays import Input, Output
 from segsum._errors import Error
 
 Implementation = Union[str, "os.PathLike[str]"]
@@ -40,25 +40,21 @@ contexts = Contexts()
 
 def compute(
     op: str,
-    inputs: dict[str, Any],
+    inputs: tuple[Input, ...],
     out: Output | None,
     impl: Implementation,
     threads: int | None,
     **attributes: object,
 ) -> NDArray[Any]:
-    for name, given in inputs.items():
-        inputs[name] = INPUTS[name](name, given)
-    target = None if out is None else as_output(out)
     opened, key = contexts.opened, (impl, threads)
     if key not in opened:
         opened[key] = _binding.open_context(os.fsencode(impl), threads or 0)
     try:
-        result = _binding.compute(opened[key], op, inputs, target, **attributes)
+        return _binding.compute(opened[key], op, inputs, out, **attributes)
     except Error as error:
         if error.name == "device_fault":
             del opened[key]
         raise
-    return result if out is None else cast("NDArray[Any]", out)
 
 
 def operator(function: Function) -> Function:
@@ -76,8 +72,7 @@ def reduce_subarrays_sum(
     threads: int | None = None,
 ) -> NDArray[Any]:
     """As ragged_sum(), but `values` has rank 1, and if it is empty, so is the result."""
-    inputs = {"values": values, "row_splits": row_splits}
-    return compute("reduce_subarrays_sum", inputs, out, impl, threads)
+    return compute("reduce_subarrays_sum", (values, row_splits), out, impl, threads)
 
 
 @operator
@@ -93,8 +88,7 @@ def ragged_sum(
 
     The splits start at 0, never decrease and end at len(values), as a CSR matrix's indptr does.
     """
-    inputs = {"values": values, "row_splits": row_splits}
-    return compute("ragged_sum", inputs, out, impl, threads)
+    return compute("ragged_sum", (values, row_splits), out, impl, threads)
 
 
 @operator
@@ -110,8 +104,7 @@ def segment_sum(
 
     Each id equals the one before it or is one more. sorted_segment_sum() allows gaps.
     """
-    inputs = {"values": values, "segment_ids": segment_ids}
-    return compute("segment_sum", inputs, out, impl, threads)
+    return compute("segment_sum", (values, segment_ids), out, impl, threads)
 
 
 @operator
@@ -128,8 +121,9 @@ def sorted_segment_sum(
 
     The ids are not negative and never decrease. `num_segments` defaults to the last id plus one.
     """
-    inputs = {"values": values, "segment_ids": segment_ids}
-    return compute("sorted_segment_sum", inputs, out, impl, threads, num_segments=num_segments)
+    return compute(
+        "sorted_segment_sum", (values, segment_ids), out, impl, threads, num_segments=num_segments
+    )
 
 
 @operator
@@ -146,8 +140,9 @@ def unsorted_segment_sum(
 
     The ids lie below `num_segments`, in any order. A row with a negative id is dropped.
     """
-    inputs = {"values": values, "segment_ids": segment_ids}
-    return compute("unsorted_segment_sum", inputs, out, impl, threads, num_segments=num_segments)
+    return compute(
+        "unsorted_segment_sum", (values, segment_ids), out, impl, threads, num_segments=num_segments
+    )
 
 
 @operator
@@ -166,7 +161,7 @@ def reduce_sum(
     `reduce_all`, or an empty `dim`, sums over every axis and gives shape (1,).
     """
     attributes = {"dim": as_axes(dim), "keep_dim": keep_dim, "reduce_all": reduce_all}
-    return compute("reduce_sum", {"values": values}, out, impl, threads, **attributes)
+    return compute("reduce_sum", (values,), out, impl, threads, **attributes)
 
 
 def as_axes(dim: Any) -> tuple[SupportsIndex, ...] | None:

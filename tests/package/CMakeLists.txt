@@ -3,9 +3,9 @@ segsum_add_plugin(witness SOURCES witness.c FOLDER ${SEGSUM_TEST_PLUGINS})
 
 # Python loads a sanitized binding only with the runtime preloaded, which takes GCC's.
 if(NOT SEGSUM_SANITIZE)
-  set(tests test_abi_layout test_check_function test_operators test_save_case test_wheel)
+  set(tests test_abi_layout test_check_function test_dlpack_table test_operators test_save_case)
 elseif(CMAKE_C_COMPILER_ID STREQUAL GNU AND SEGSUM_SANITIZE MATCHES address)
-  set(tests test_operators)
+  set(tests test_dlpack_table test_operators)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   set(preload LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)

@@ -116,6 +116,11 @@ def test_indices_are_widened(dtype):
     assert segsum.ragged_sum([1, 2, 3, 4], np.array(SPLITS, dtype)).tolist() == [3, 0, 7]
 
 
+def test_strided_int32_indices():
+    splits = np.array([4, 9, 2, 9, 2, 9, 0], np.int32)[::-2]
+    assert segsum.ragged_sum([1, 2, 3, 4], splits).tolist() == [3, 0, 7]
+
+
 def test_empty_lists_and_numpy_integers():
     assert segsum.unsorted_segment_sum([], [], np.int32(2)).tolist() == [0, 0]
     assert segsum.reduce_sum(np.ones((2, 3, 4)), np.array([0, -1])).tolist() == [8, 8, 8]

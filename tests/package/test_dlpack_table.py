@@ -1,0 +1,82 @@
+"""DLPack's table of C functions, which PyTorch offers. Here a tensor of ctypes stands in for it."""
+
+import ctypes as c
+
+import numpy as np
+import pytest
+
+import segsum
+
+RELEASE = c.CFUNCTYPE(None, c.c_void_p)
+EXPORT = c.CFUNCTYPE(c.c_int, c.py_object, c.POINTER(c.c_void_p))
+CPU, CUDA, READ_ONLY = 1, 2, 1
+
+
+def struct(**members):
+    return type("Struct", (c.Structure,), {"_fields_": list(members.items())})
+
+
+Version = c.c_uint32 * 2
+Table = struct(version=Version, earlier=c.c_void_p, allocate=c.c_void_p, export=EXPORT)
+Exported = struct(
+    **dict(version=Version, manager=c.c_void_p, release=RELEASE, flags=c.c_uint64),
+    **dict(data=c.c_void_p, device=c.c_int32 * 2, rank=c.c_int32, dtype=c.c_uint8 * 4),
+    **dict(shape=c.POINTER(c.c_int64), strides=c.c_void_p, byte_offset=c.c_uint64),
+)
+
+
+@EXPORT
+def export(tensor, exported):
+    tensor.holders += 1
+    exported[0] = c.addressof(tensor.exported)
+    return 0
+
+
+TABLE, TABLE_NAME = Table((1, 3), export=export), b"dlpack_exchange_api"
+new_capsule = c.PYFUNCTYPE(c.py_object, c.c_void_p, c.c_char_p, c.c_void_p)(
+    ("PyCapsule_New", c.pythonapi)
+)
+
+
+class Tensor:
+    """The float64 elements of `array` but the first."""
+
+    __dlpack_c_exchange_api__ = new_capsule(c.addressof(TABLE), TABLE_NAME, None)
+
+    def __init__(self, array, device=CPU, flags=0, requires_grad=False, negated=False):
+        self.array, self.holders = array, 0
+        self.requires_grad, self.is_neg = requires_grad, lambda: negated
+        self.exported = Exported((1, 3), None, RELEASE(self.release), flags, array.ctypes.data)
+        self.exported.device, self.exported.dtype = (device, 0), (2, 64, 1, 0)
+        self.exported.rank, self.exported.shape = 1, c.pointer(c.c_int64(len(array) - 1))
+        self.exported.byte_offset = 8
+
+    def release(self, exported):
+        self.holders -= 1
+
+    def __dlpack__(self, **options):
+        if self.requires_grad:
+            raise BufferError("it requires a gradient")
+        export(self, c.pointer(c.c_void_p()))
+        return new_capsule(c.addressof(self.exported), b"dltensor_versioned", None)
+
+
+def test_it_is_read_written_and_released():
+    values, out = Tensor(np.array([9.0, 1, 2, 4])), Tensor(np.full(3, 9.0))
+    assert segsum.ragged_sum(values, [0, 2, 3], out=out) is out
+    assert out.array.tolist() == [9, 3, 4]
+    assert (values.holders, out.holders) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("values", "out", "words"),
+    [
+        ({"device": CUDA}, {}, "values is in a device's memory"),
+        ({"requires_grad": True}, {}, "requires a gradient"),
+        ({"negated": True}, {}, "values is a negated view"),
+        ({}, {"flags": READ_ONLY}, "out is read-only"),
+    ],
+)
+def test_what_would_go_wrong_silently_is_refused(values, out, words):
+    with pytest.raises((segsum.Error, BufferError), match=words):
+        segsum.ragged_sum(Tensor(np.ones(3), **values), [0, 2], out=Tensor(np.ones(2), **out))
