@@ -1,6 +1,3 @@
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
-
 add_library(segsum_harness STATIC
   implementation.c loaded_code.c process.c shared_tensor.c worker/cache_flush.c worker/channel.c
   reference/exact_values.c reference/explain.c reference/judge.c reference/segments.c

@@ -134,11 +134,13 @@ static void add_implementation(cJSON *object, const implementation_record *recor
 
 void json_add_context(cJSON *object, const char *kind, const run_context *context) {
     char date[32];
-    const time_t now = time(NULL);
-    strftime(date, sizeof date, "%FT%T+00:00", gmtime(&now));
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(date, sizeof date, "%FT%T+00:00", gmtime(&now.tv_sec));
     json_add_number(object, "format", RESULT_FORMAT);
     json_add_text(object, "kind", kind);
     json_add_text(object, "date", date);
+    json_add_number(object, "date_nanoseconds", (double)now.tv_nsec);
 
     cJSON *machine = must(cJSON_AddObjectToObject(object, "machine"));
     json_add_text(machine, "label", context->label ? context->label : context->machine.cpu);
