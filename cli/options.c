@@ -93,6 +93,8 @@ static const option table[] = {
     {REPORT, "--html", "FILE", parse_text, AT(html), "write one self-contained page"},
     {REPORT, "--markdown", "FILE", parse_text, AT(markdown), "write a summary for a pull request"},
     {REPORT, "--csv", "FILE", parse_text, AT(csv), "write every row"},
+    {REPORT, "--history", NULL, parse_flag, AT(history), "chart bench or gate files over their revisions"},
+    {REPORT, "--margin", "PERCENT", parse_margin, AT(margin), "the change that --history lets go unnamed (default 5)"},
     {REPORT, "--baseline", "MACHINE", parse_text, AT(baseline), "the label that other machines are compared with"},
 };
 // clang-format on

@@ -82,6 +82,7 @@ typedef struct {
     double budget;
 
     const char *html, *markdown, *csv;
+    bool history;
 } command_options;
 
 /* `arguments` follow the command's name, and end in NULL. Free the options even if this fails. */

@@ -11,8 +11,9 @@ find_path(CJSON_INCLUDE_DIR cjson/cJSON.h)
 find_library(CJSON_LIBRARY cjson)
 segsum_require("CJSON_INCLUDE_DIR;AND;CJSON_LIBRARY" cJSON libcjson-dev cjson-devel)
 
-find_package(benchmark 1.7 QUIET)
-segsum_require(benchmark_FOUND "Google Benchmark 1.7" libbenchmark-dev google-benchmark-devel)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+find_library(XXHASH_LIBRARY xxhash)
+segsum_require("XXHASH_INCLUDE_DIR;AND;XXHASH_LIBRARY" xxHash libxxhash-dev xxhash-devel)
 
 find_package(OpenMP QUIET COMPONENTS C)
 segsum_require(OpenMP_C_FOUND "OpenMP for ${CMAKE_C_COMPILER_ID}" libomp-dev libomp-devel)

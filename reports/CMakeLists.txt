@@ -16,3 +16,4 @@ target_link_libraries(segsum_results PUBLIC segsum_base segsum::sdk)
 add_dependencies(segsum_results segsum_record_build)
 
 add_subdirectory(summary)
+add_subdirectory(history)

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-MAKEFILE = "mykernel.so: kernel.c Makefile\n\tcc -shared -fPIC -DCOST={cost} kernel.c -o $@\n"
+MAKEFILE = """mykernel.so: kernel.c Makefile
+\tcc -shared -fPIC -DCOST={cost} -DCOMMIT={number} kernel.c -o $@
+"""
 QUICK = "--no-sweeps --sizes 1K --filter ^ragged/(giant|zipf)$"
 
 
@@ -15,7 +17,7 @@ def git(folder, *arguments):
 
 class UserRepository:
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.commit_count = folder, 0
         folder.mkdir()
         shutil.copy(Path(__file__).parent / "history/kernel.c", folder)
         (folder / ".gitignore").write_text("*.so\n")
@@ -26,8 +28,10 @@ class UserRepository:
 
     def commit(self, cost, files=None):
         """Gives the new commit, whose plugin takes `cost` microseconds."""
-        for name, text in {"Makefile": MAKEFILE.format(cost=cost), **(files or {})}.items():
+        self.commit_count += 1
+        makefile = MAKEFILE.format(cost=cost, number=self.commit_count)
+        for name, text in {"Makefile": makefile, **(files or {})}.items():
             (self.folder / name).write_text(text)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "-m", f"Take {cost} microseconds")
+        self.git("commit", "--quiet", "-m", f"Take {cost} microseconds")
         return self.git("rev-parse", "HEAD")

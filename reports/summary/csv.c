@@ -105,8 +105,8 @@ static void write_line(FILE *stream, const result_row *row, bool is_header) {
     fputc('\n', stream);
 }
 
-void summary_write_csv(FILE *stream, const void *content) {
-    const result_set *results = ((const summary *)content)->merged.results;
+void results_write_csv(FILE *stream, const void *content) {
+    const result_set *results = content;
     const result_row blank = {results->files[0], .message = "", .tags = (const char *[]){NULL}};
     write_line(stream, &blank, true);
     for (size_t i = 0; i < results->row_count; i++)

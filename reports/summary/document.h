@@ -6,6 +6,7 @@
 #include "reports/summary/pool.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 typedef enum { TONE_PLAIN, TONE_QUIET, TONE_GOOD, TONE_DOUBTFUL, TONE_BAD } tone;
 
@@ -54,7 +55,8 @@ typedef struct {
 
 typedef struct {
     bool is_brief; /* for a pull request: long lists are cut short */
-    const char *subtitle;
+    const char *title, *subtitle;
+    size_t legend_count; /* of the subjects that a legend can hide */
     headline *headlines;
     block *blocks;
     size_t headline_count, block_count;
@@ -69,6 +71,9 @@ void document_add(document *page, block added);
 void document_add_headline(document *page, const char *topic, cell answer);
 table *document_add_table(document *page, const char *style, size_t width, size_t text_columns);
 void document_free(document *page);
+
+typedef void document_writer(FILE *stream, const document *page);
+document_writer document_write_html, document_write_markdown;
 
 void table_add(table *grid, cell added);
 /* Adds a row of plain texts, unless the table has it already. */

@@ -1,5 +1,5 @@
 /* One page with no scripts and no requests: its policy forbids both. */
-#include "reports/summary/summary.h"
+#include "reports/summary/document.h"
 
 #include "base/text.h"
 #include "reports/summary/figures.h"
@@ -106,7 +106,8 @@ static void write_block(FILE *stream, const block *part, pool *memory) {
 }
 
 static void write_header(FILE *stream, const document *page) {
-    fputs("<header><h1>segsum report</h1>", stream);
+    fputs("<header>", stream);
+    write_element(stream, "h1", page->title);
     write_element(stream, "p", page->subtitle);
     fputs("\n<nav>", stream);
     for (size_t i = 0; i < page->block_count; i++) {
@@ -128,23 +129,19 @@ static void write_header(FILE *stream, const document *page) {
     }
 }
 
-void summary_write_html(FILE *stream, const void *content) {
-    const summary *all = content;
-    pool memory = {0};
-    document page = summary_document(all, false, &memory);
+void document_write_html(FILE *stream, const document *page) {
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
           "<meta http-equiv=\"Content-Security-Policy\" "
           "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-          "<title>segsum report</title>\n<style>\n",
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
           stream);
+    write_element(stream, "title", page->title);
+    fputs("\n<style>\n", stream);
     fputs(page_style, stream);
-    write_legend_rules(stream, all->merged.of[KIND_BENCH].subject_count);
+    write_legend_rules(stream, page->legend_count);
     fputs("</style></head>\n<body>", stream);
-    write_header(stream, &page);
-    for (size_t i = 0; i < page.block_count; i++)
-        write_block(stream, &page.blocks[i], &memory);
+    write_header(stream, page);
+    for (size_t i = 0; i < page->block_count; i++)
+        write_block(stream, &page->blocks[i], page->memory);
     fputs("</section></main></body></html>\n", stream);
-    document_free(&page);
-    pool_free(&memory);
 }

@@ -1,11 +1,12 @@
 /* GitHub's and GitLab's Markdown, with its tables padded so that it also reads well in a terminal.
  * No line starts with a user's text, so only what is special inside a line needs escaping. */
-#include "reports/summary/summary.h"
+#include "reports/summary/document.h"
 
 #include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { MOST_PADDING = 48, MOST_ROWS = 50 };
@@ -148,15 +149,12 @@ static void write_block(FILE *stream, const block *part, pool *memory) {
     }
 }
 
-void summary_write_markdown(FILE *stream, const void *content) {
-    pool memory = {0};
-    document page = summary_document(content, true, &memory);
-    fprintf(stream, "# segsum report\n\n%s\n", escape(&memory, page.subtitle));
-    for (size_t i = 0; i < page.headline_count; i++)
-        fprintf(stream, "%s- %s: %s\n", i ? "" : "\n", page.headlines[i].topic,
-                spell_cell(&memory, &page.headlines[i].answer, true));
-    for (size_t i = 0; i < page.block_count; i++)
-        write_block(stream, &page.blocks[i], &memory);
-    document_free(&page);
-    pool_free(&memory);
+void document_write_markdown(FILE *stream, const document *page) {
+    pool *memory = page->memory;
+    fprintf(stream, "# %s\n\n%s\n", page->title, escape(memory, page->subtitle));
+    for (size_t i = 0; i < page->headline_count; i++)
+        fprintf(stream, "%s- %s: %s\n", i ? "" : "\n", page->headlines[i].topic,
+                spell_cell(memory, &page->headlines[i].answer, true));
+    for (size_t i = 0; i < page->block_count; i++)
+        write_block(stream, &page->blocks[i], memory);
 }

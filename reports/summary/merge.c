@@ -113,7 +113,7 @@ static int compare_entries(const void *first, const void *second) {
     const result_row *a = ((const entry *)first)->row, *b = ((const entry *)second)->row;
     int order = compare_keys(first, second);
     order = order ? order : COMPARE(b->status, a->status);
-    order = order ? order : strcmp(b->file->date, a->file->date);
+    order = order ? order : compare_file_dates(b->file, a->file);
     return order ? order : COMPARE(b, a);
 }
 

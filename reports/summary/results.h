@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     const char *path, *date;
+    double date_nanoseconds; /* 0 if not given */
     result_kind kind;
     const char *machine, *cpu, *os;
     const char *cpu_in_full; /* with its family and model */
@@ -97,6 +98,14 @@ void results_free(result_set *results);
 
 static inline bool same_text(const char *first, const char *second) {
     return strcmp(first, second) == 0;
+}
+
+/* Negative if the first was written earlier. */
+static inline int compare_file_dates(const result_file *first, const result_file *second) {
+    const int order = strcmp(first->date, second->date);
+    return order ? order
+                 : (first->date_nanoseconds > second->date_nanoseconds) -
+                       (first->date_nanoseconds < second->date_nanoseconds);
 }
 
 static inline bool is_failure(outcome status) {

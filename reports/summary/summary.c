@@ -63,8 +63,12 @@ static const char *describe_sources(document *page, const result_set *results) {
     return pool_join(page->memory, text, " · ", SAY(page, "%.10s", newest));
 }
 
-document summary_document(const summary *all, bool is_brief, pool *memory) {
-    document page = {.is_brief = is_brief, .memory = memory};
+static void write_summary(FILE *stream, const summary *all, bool is_brief, document_writer *write) {
+    pool memory = {0};
+    document page = {.is_brief = is_brief,
+                     .title = "segsum report",
+                     .legend_count = all->merged.of[KIND_BENCH].subject_count,
+                     .memory = &memory};
     page.subtitle = describe_sources(&page, all->merged.results);
     add_notes(&page, all);
     add_gates(&page, all);
@@ -73,5 +77,15 @@ document summary_document(const summary *all, bool is_brief, pool *memory) {
     add_side_by_side(&page, all);
     add_throughput(&page, all);
     add_provenance(&page, all);
-    return page;
+    write(stream, &page);
+    document_free(&page);
+    pool_free(&memory);
+}
+
+void summary_write_html(FILE *stream, const void *content) {
+    write_summary(stream, content, false, document_write_html);
+}
+
+void summary_write_markdown(FILE *stream, const void *content) {
+    write_summary(stream, content, true, document_write_markdown);
 }

@@ -16,12 +16,11 @@ typedef struct {
 bool summary_make(summary *made, const result_set *results, const char *baseline, char *message);
 void summary_free(summary *made);
 
-/* The caller frees the document, and then `memory`. */
-document summary_document(const summary *all, bool is_brief, pool *memory);
-
 /* Each is a file_writer, of a summary. */
 void summary_write_html(FILE *stream, const void *content);
 void summary_write_markdown(FILE *stream, const void *content);
-void summary_write_csv(FILE *stream, const void *content);
+
+/* A file_writer, of a result_set. */
+void results_write_csv(FILE *stream, const void *content);
 
 #endif

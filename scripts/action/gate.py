@@ -90,10 +90,11 @@ def run_gate(inputs: dict[str, str], event: dict[str, Any], results: Path) -> di
 def describe(row: dict[str, Any], gate: dict[str, Any]) -> str:
     if row.get("ratio") is None:
         return str(row.get("message", row["verdict"]))
+    cause = f" {row['message']}" if row.get("message") else ""
     interval = "too few pairs" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"
     return (
         f"At {row['size']:,} {row['dtype']} elements it takes {row['ratio']:.3f} times as long as "
-        f"the base ({interval}). The margin is {row.get('margin', gate['margin']):g}%."
+        f"the base ({interval}). The margin is {row.get('margin', gate['margin']):g}%.{cause}"
     )
 
 

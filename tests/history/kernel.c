@@ -1,15 +1,18 @@
-/* The plugin of a user's repository, whose commits change COST. Its timer is made up: a call takes
+/* The plugin of a user's repository, whose commits change COST. Its clock is made up: a call takes
  * COST microseconds, off by a share that each process draws from a bell curve with a deviation of
- * 1%. Processes take their seeds in turn from the file that TICKETS names. */
+ * 1%. The processes of one COMMIT take their seeds in turn, from a file whose name starts as
+ * TICKETS says. Without that variable there is no noise. */
 #include <segsum/plugin.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #ifndef COST
 #define COST 1000
+#define COMMIT 0
 #endif
 
-static double seconds_a_call = COST * 1e-6, elapsed;
+extern double segsum_made_up_seconds;
+static double seconds_a_call = COST * 1e-6;
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
     (void)device, (void)message;
@@ -22,11 +25,13 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
             sum += values[row];
         output[segment] = (float)sum;
     }
-    elapsed += seconds_a_call;
+    segsum_made_up_seconds += seconds_a_call;
     return SEGSUM_OK;
 }
 
-static long take_ticket(const char *path) {
+static long take_ticket(const char *prefix) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s-%d", prefix, COMMIT);
     FILE *tickets = fopen(path, "a");
     const long ticket = ftell(tickets);
     fputc('.', tickets);
@@ -40,23 +45,11 @@ static segsum_status open_device(const segsum_open_request *request, void **devi
     const char *tickets = getenv("TICKETS");
     if (!tickets)
         return SEGSUM_OK;
-    srandom((unsigned)take_ticket(tickets) * 2654435761U + 1);
+    srandom((unsigned)(1000L * COMMIT + take_ticket(tickets)) * 2654435761U + 1);
     double bell = -6; /* twelve uniform numbers add up to a variance of 1 */
     for (int i = 0; i < 12; i++)
         bell += (double)random() / RAND_MAX;
     seconds_a_call *= 1 + 0.01 * bell;
-    return SEGSUM_OK;
-}
-
-static segsum_status start_timer(void *device, char *message) {
-    (void)device, (void)message;
-    elapsed = 0;
-    return SEGSUM_OK;
-}
-
-static segsum_status stop_timer(void *device, double *seconds, char *message) {
-    (void)device, (void)message;
-    *seconds = elapsed;
     return SEGSUM_OK;
 }
 
@@ -66,7 +59,6 @@ static const segsum_claim claims[] = {
 
 const segsum_plugin *segsum_get_plugin(void) {
     static const segsum_plugin plugin = {SEGSUM_PLUGIN_HEADER("mykernel", claims), .run = run,
-                                         .open = open_device, .start_timer = start_timer,
-                                         .stop_timer = stop_timer};
+                                         .open = open_device};
     return &plugin;
 }

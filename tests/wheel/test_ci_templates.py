@@ -17,6 +17,12 @@ def repository(tmp_path):
 
 
 @pytest.fixture
+def environment(plain_environment, build):
+    """The wheel's worker gives way to one whose clock the plugin moves, so verdicts are certain."""
+    return plain_environment | {"SEGSUM_WORKER": str(build / "tests/made-up-clock-worker")}
+
+
+@pytest.fixture
 def api():
     with Api() as server:
         yield server
@@ -36,7 +42,7 @@ def template(source):
 
 
 @pytest.fixture
-def pull_request(template, repository, api, cache, plain_environment, tmp_path):
+def pull_request(template, repository, api, cache, environment, tmp_path):
     """Opens one that changes the cost, and runs the template on its trial merge. Meanwhile main has
     moved on, from the 500 microseconds that the event still names to 1000."""
 
@@ -53,7 +59,7 @@ def pull_request(template, repository, api, cache, plain_environment, tmp_path):
         event = {"pull_request": {"number": 7, "base": {"sha": stale}, "head": {"sha": head}}}
         workflow = template("github-actions.yml")
         workflow["jobs"]["gate"]["steps"][1]["with"] |= {"options": QUICK, **inputs}
-        env = plain_environment | ({"TICKETS": str(tmp_path / "tickets")} if noisy else {})
+        env = environment | ({"TICKETS": str(tmp_path / "tickets")} if noisy else {})
         job = Job(workflow, repository.folder, merge, event, api, cache, env)
         job.verdict = job.steps["segsum"]["outputs"]["verdict"]
         return job
@@ -105,13 +111,13 @@ def test_a_fork_gets_its_verdict_without_a_comment(pull_request, api):
 
 
 def test_the_history_job_keeps_a_chain_and_gates_against_the_tag(
-    template, repository, api, cache, plain_environment
+    template, repository, api, cache, environment
 ):
     workflow = template("github-history.yml")
     workflow["env"]["OPTIONS"] = QUICK
 
     def push(commit):
-        return Job(workflow, repository.folder, commit, {}, api, cache, plain_environment)
+        return Job(workflow, repository.folder, commit, {}, api, cache, environment)
 
     first = repository.commit(1000)
     repository.git("tag", "v1")
@@ -130,7 +136,7 @@ def test_the_history_job_keeps_a_chain_and_gates_against_the_tag(
     assert first[:12] in repository.git("show", "segsum-history:index.html")
 
 
-def test_the_gitlab_job(template, repository, cache, plain_environment):
+def test_the_gitlab_job(template, repository, cache, environment):
     [job] = template("gitlab-ci.yml").values()
     base = repository.commit(1000)
     repository.commit(1200)
@@ -139,7 +145,7 @@ def test_the_gitlab_job(template, repository, cache, plain_environment):
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", "\n".join(job["script"])],
         cwd=repository.folder,
-        env=plain_environment | variables | {"TMPDIR": cache},
+        env=environment | variables | {"TMPDIR": cache},
         capture_output=True,
         text=True,
     )
