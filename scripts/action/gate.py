@@ -91,6 +91,8 @@ def describe(row: dict[str, Any], gate: dict[str, Any]) -> str:
     if row.get("ratio") is None:
         return str(row.get("message", row["verdict"]))
     cause = f" {row['message']}" if row.get("message") else ""
+    if row.get("stalls"):
+        cause += f" Some calls stall: in all it takes {row['total_ratio']:.3f} times as long."
     interval = "too few pairs" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}"
     return (
         f"At {row['size']:,} {row['dtype']} elements it takes {row['ratio']:.3f} times as long as "

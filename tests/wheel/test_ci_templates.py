@@ -84,7 +84,7 @@ def test_a_regression_fails_and_its_fix_updates_the_one_comment(pull_request, ap
 
 @pytest.mark.parametrize(("choice", "level"), [("warn", "warning"), ("fail", "error")])
 def test_an_inconclusive_gate_is_annotated(pull_request, choice, level):
-    options = "--no-sweeps --sizes 1K --filter giant --budget 1"
+    options = "--no-sweeps --sizes 1K --filter giant --budget 2"
     job = pull_request(1050, noisy=True, inconclusive=choice, options=options)
     assert (job.passed, job.verdict) == (choice == "warn", "inconclusive"), job.log
     assert f"::{level} title=segsum%3A inconclusive on ragged/giant::" in job.log
@@ -145,7 +145,7 @@ def test_the_gitlab_job(template, repository, cache, environment):
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", "\n".join(job["script"])],
         cwd=repository.folder,
-        env=environment | variables | {"TMPDIR": cache},
+        env=environment | variables | {"TMPDIR": cache, "PIP_COMPILE": "false"},
         capture_output=True,
         text=True,
     )

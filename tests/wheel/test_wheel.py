@@ -1,5 +1,6 @@
 """The wheel, in a new virtual environment outside the checkout."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -58,17 +59,16 @@ def test_the_command_checks_the_cpu_plugins(shell):
 
 def test_a_python_plugin_is_gated_in_the_environments_interpreter(shell, venv, source, tmp_path):
     plugin = (source / "sdk/templates/plugin.py").read_text()
-    plugin += f"\nimport sys\nassert sys.prefix == '{venv}'\nCLAIMS[0]['max_elements'] = 4096\n"
+    plugin += f"\nimport numpy\nassert numpy.__file__.startswith('{venv}')\n"
+    plugin += "CLAIMS[0]['max_elements'] = 4096\n"
     (tmp_path / "kernel.py").write_text(plugin)
     for command in "init -q", "add .", "commit -qm Start":
         git(tmp_path, *command.split())
     options = "--no-sweeps --sizes 1K --filter giant --dtype float32 --margin 900 --json gate.json"
     gate = f"{venv}/bin/segsum-gate-against HEAD --build true --plugin kernel.py {options}"
     shell(gate, (0, 1, 3), activate=False)  # any verdict: a test does not depend on timings
-    assert '"ratio"' in (tmp_path / "gate.json").read_text()
-    assert "error" not in shell(
-        "python -c \"import json; print(json.load(open('gate.json'))['verdict'])\""
-    )
+    [row] = json.loads((tmp_path / "gate.json").read_text())["results"]
+    assert row["ratio"] > 0
 
 
 def test_c_programs_and_plugins_build_against_it(shell, source, tmp_path):
