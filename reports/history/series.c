@@ -110,8 +110,6 @@ static void add_point(series *made, const reading *next) {
         point.level += parent->level;
         point.reach_squared += parent->reach_squared;
         point.piece = parent->piece;
-    } else {
-        point.level -= log_time(made->count > 0 ? made->points->row : next->row);
     }
     made->points[made->count++] = point;
 }
@@ -125,6 +123,8 @@ static series make_series(const reading *readings, size_t count, pool *memory) {
             repetitions += readings[end].row->file == readings[start].row->file;
         add_point(&made, &readings[start + (repetitions - 1) / 2]);
     }
+    for (size_t i = made.count; i-- > 0;)
+        made.points[i].level -= made.points[0].level;
     return made;
 }
 
