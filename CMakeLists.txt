@@ -12,6 +12,9 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   string(APPEND CMAKE_C_FLAGS " -O3") # the including project chose none, and wants fast kernels
 endif()
+if(SKBUILD)
+  set(PROJECT_IS_TOP_LEVEL OFF) # pip, like an including project, needs no examples or faulty plugins
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
