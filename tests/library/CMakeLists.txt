@@ -21,7 +21,8 @@ add_dependencies(test_library_best kinds)
 add_dependencies(test_library_compute xpu-sim)
 add_dependencies(test_library_threads cuda-emulated xpu-sim)
 if(SEGSUM_SANITIZE MATCHES address)
-  set_property(TEST test_library_threads PROPERTY ENVIRONMENT
+  # PoCL's compiler replaces a thread's signal stack, which the sanitizer would then try to unmap.
+  set_property(TEST test_library_threads PROPERTY ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0
     LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/opencl/leaks.supp)
 endif()
 
