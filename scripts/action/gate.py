@@ -100,6 +100,11 @@ def describe(row: dict[str, Any], gate: dict[str, Any]) -> str:
     )
 
 
+def has_lost_baseline(row: dict[str, Any]) -> bool:
+    """Unlike noise, that is never let through."""
+    return row["verdict"] == "inconclusive" and "message" in row
+
+
 def annotate(gate: dict[str, Any], levels: dict[str, str]) -> None:
     """GitHub shows only ten of each level, so the slowest come first."""
     for verdict, level in levels.items():
@@ -141,6 +146,8 @@ def main() -> int:
         github.annotate("error", "segsum: the gate could not be run", str(refusal))
     else:
         verdict = gate["verdict"]
+        if any(map(has_lost_baseline, gate["results"])):
+            levels["inconclusive"] = "error"
         annotate(gate, levels)
     github.append_to("GITHUB_OUTPUT", f"verdict={verdict}\nresults={results}")
     publish(inputs, event, (results / "summary.md").read_text(encoding="utf-8"))
