@@ -6,6 +6,9 @@ include(CheckLanguage)
 include(${CMAKE_CURRENT_LIST_DIR}/SegsumCuda.cmake)
 
 if(SEGSUM_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER) # check_language() caches a failure, and nvcc may have come since
+    unset(CMAKE_CUDA_COMPILER CACHE)
+  endif()
   check_language(CUDA)
   find_package(CUDAToolkit 11.8 QUIET) # the first with sm_90 and cudaLaunchKernelEx
 endif()
@@ -24,11 +27,11 @@ endif()
 find_package(Boost QUIET CONFIG COMPONENTS context)
 set(SEGSUM_CUDA_EMULATOR ${Boost_FOUND})
 
-# segsum_add_own_cuda_plugin(NAME ...): as segsum_add_cuda_plugin(), with a twin where possible.
+# segsum_add_own_cuda_plugin(NAME ...): as segsum_add_cuda_plugin(), with each twin where possible.
 function(segsum_add_own_cuda_plugin name)
   if(SEGSUM_CUDA_EMULATOR)
-    segsum_add_cuda_plugin(${name} EMULATED ${ARGN})
+    segsum_add_cuda_plugin(${name} SIMULATED EMULATED ${ARGN})
   elseif(CMAKE_CUDA_COMPILER_LOADED)
-    segsum_add_cuda_plugin(${name} ${ARGN})
+    segsum_add_cuda_plugin(${name} SIMULATED ${ARGN})
   endif()
 endfunction()

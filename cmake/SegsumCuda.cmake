@@ -1,10 +1,12 @@
-# segsum_add_cuda_plugin(NAME SOURCES file... [EMULATED] [FOLDER folder]
-#                        [LIBRARIES target...] [DEFINITIONS definition...])
+# segsum_add_cuda_plugin(NAME SOURCES file... [SIMULATED] [EMULATED] [FOLDER folder]
+#                        [LIBRARIES target...] [DEFINITIONS definition...] [OPTIONS flag...])
 #
-# Builds NAME.so if the project has enabled CUDA. EMULATED also builds NAME-emulated.so from the same
-# files, which needs a C++ compiler and Boost.Context but no CUDA toolkit.
+# Builds NAME.so if the project has enabled CUDA. From the same files, SIMULATED also builds
+# NAME-sim.so, which runs nvcc's PTX with no GPU; and EMULATED builds NAME-emulated.so, which needs a
+# C++ compiler and Boost.Context but no CUDA toolkit. OPTIONS are for nvcc.
 function(segsum_add_cuda_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg EMULATED FOLDER "SOURCES;LIBRARIES;DEFINITIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg
+    "SIMULATED;EMULATED" FOLDER "SOURCES;LIBRARIES;DEFINITIONS;OPTIONS")
   cmake_path(SET sdk NORMALIZE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../sdk/cuda)
   set(folder "${arg_FOLDER}")
   cmake_path(ABSOLUTE_PATH folder BASE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -14,14 +16,29 @@ function(segsum_add_cuda_plugin name)
     list(APPEND sources ${source})
   endforeach()
 
+  list(TRANSFORM arg_OPTIONS REPLACE ".+" "$<$<COMPILE_LANGUAGE:CUDA>:\\0>")
+  set(common SOURCES ${sources} FOLDER ${folder}
+    DEFINITIONS ${arg_DEFINITIONS} OPTIONS ${arg_OPTIONS} LIBRARIES ${arg_LIBRARIES})
+
   if(CMAKE_CUDA_COMPILER_LOADED)
     if(NOT TARGET segsum_cuda_host)
       add_subdirectory(${sdk} ${CMAKE_BINARY_DIR}/segsum_cuda/host)
     endif()
-    segsum_add_plugin(${name} SOURCES ${sources} FOLDER ${folder}
-      LIBRARIES segsum_cuda_host ${arg_LIBRARIES} DEFINITIONS ${arg_DEFINITIONS})
+    segsum_add_plugin(${name} ${common} segsum_cuda_host)
   elseif(NOT arg_EMULATED)
     message(FATAL_ERROR "${name}: enable the CUDA language, or pass EMULATED")
+  endif()
+
+  if(arg_SIMULATED AND CMAKE_CUDA_COMPILER_LOADED)
+    if(NOT CMAKE_CXX_COMPILER_LOADED)
+      message(FATAL_ERROR "${name}: SIMULATED needs the CXX language enabled too")
+    endif()
+    if(NOT TARGET segsum_cuda_simulator)
+      add_subdirectory(${sdk}/../ptx/runtime ${CMAKE_BINARY_DIR}/segsum_cuda/simulator)
+    endif()
+    segsum_add_plugin(${name}-sim ${common} segsum_cuda_simulator)
+    _segsum_simulate(${name}-sim)
+    target_link_options(${name}-sim PRIVATE LINKER:--no-undefined)
   endif()
 
   if(arg_EMULATED)
@@ -36,4 +53,11 @@ function(_segsum_set_up_cuda_library target)
   target_link_libraries(${target} PUBLIC segsum::sdk)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+endfunction()
+
+# Makes nvcc leave readable PTX with source lines, and keeps NVIDIA's runtime out.
+function(_segsum_simulate target)
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 80-virtual
+    CUDA_RUNTIME_LIBRARY None CUDA_SEPARABLE_COMPILATION OFF)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;--no-compress>")
 endfunction()

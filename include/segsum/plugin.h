@@ -36,6 +36,9 @@ enum {
     SEGSUM_DEVICE_FAULT = 4,  /* the device can only be closed */
     SEGSUM_OUT_OF_MEMORY = 5,
     SEGSUM_BAD_OPTION = 6,
+    /* Since ABI 2, and only from a simulated device: the call is right, but would take it too long.
+     * The output is unspecified, and the device still usable. */
+    SEGSUM_TOO_MUCH_WORK = 7,
 };
 
 /* Dtypes and kernels are single bits, so that one claim can list several. */
@@ -218,14 +221,18 @@ typedef struct segsum_plugin {
      * them the host's clock runs until synchronise() returns. */
     segsum_status (*start_timer)(void *device, char *message);
     segsum_status (*stop_timer)(void *device, double *seconds, char *message);
-    /* Enqueues the fastest read of the call's values, indices and output that the device can do:
-     * the limit that kernels are held to. For host memory the host uses its own. */
+    /* Enqueues the fastest way that the device has to read the call's values and indices and to
+     * write any bytes to its output: the limit that kernels are held to. It may read the output
+     * instead, as it did in ABI 1. For host memory the host uses its own. */
     segsum_status (*read_probe)(void *device, const segsum_call *call, char *message);
     /* Evicts every buffer from the device's caches. */
     segsum_status (*flush_cache)(void *device, char *message);
     /* A NULL-terminated list of names, and each one's value over the span last timed. */
     const char *const *counter_names;
     double (*read_counter)(void *device, size_t index);
+    /* Since ABI 2. Says where that span's time went, in a few lines for people to read, the
+     * costliest first. `text` has room for SEGSUM_MESSAGE_SIZE bytes. */
+    void (*describe_costs)(void *device, char *text);
 } segsum_plugin;
 
 /* The members that every table starts with. `claims_` is an array. */
@@ -250,6 +257,7 @@ static_assert(offsetof(segsum_device_info, kind) == 808, "segsum_device_info mov
 static_assert(offsetof(segsum_plugin, run) == 48, "segsum_plugin moved");
 static_assert(offsetof(segsum_plugin, allocate) == 112, "segsum_plugin moved");
 static_assert(offsetof(segsum_plugin, read_counter) == 192, "segsum_plugin moved");
+static_assert(offsetof(segsum_plugin, describe_costs) == 200, "segsum_plugin moved");
 
 #ifdef __cplusplus
 }

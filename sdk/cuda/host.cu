@@ -1,13 +1,10 @@
 /* The plugin table of a CUDA plugin: everything but the kernels. */
 #include "probe.h"
+#include "twin.h"
 
 #include <memory>
 #include <segsum/sdk/message.h>
 #include <string>
-
-#ifdef SEGSUM_CUDA_EMULATED
-#include "emulator/twin.h"
-#endif
 
 namespace segsum {
 namespace {
@@ -58,15 +55,10 @@ cudaError_t describe(Session &session, segsum_device_info &info) {
     SEGSUM_CUDA_TRY(cudaGetDeviceProperties(&properties, session.index));
     SEGSUM_CUDA_TRY(cudaDriverGetVersion(&driver));
     snprintf(info.name, sizeof info.name, "%s", properties.name);
-#ifdef SEGSUM_CUDA_EMULATED
-    info.kind = SEGSUM_KIND_SIMULATED;
-    emulator::describe(info);
-#else
     info.kind = SEGSUM_KIND_GPU;
     snprintf(info.driver, sizeof info.driver, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);
     snprintf(info.configuration, sizeof info.configuration, "sm_%d%d, %d multiprocessors",
              properties.major, properties.minor, properties.multiProcessorCount);
-#endif
     info.cache_bytes = properties.l2CacheSize;
     session.flush.bytes = FLUSH_CACHE_SIZES * info.cache_bytes;
     session.device.multiprocessor_count = properties.multiProcessorCount;
@@ -93,22 +85,34 @@ void close(void *device) {
             cudaEventDestroy(event);
 }
 
-segsum_status take_options(const segsum_open_request &request, char *message) {
-#ifdef SEGSUM_CUDA_EMULATED
-    return emulator::start(request, message);
-#else
-    if (request.option_count == 0)
-        return SEGSUM_OK;
-    return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION, "unknown option '%s': %s takes none",
-                       segsum_option_at(&request, 0)->key, own_kernels.name);
-#endif
+/* Says more than CUDA does about the two refusals that a user can do something about. */
+void explain_refusal(cudaError_t error, const segsum_device_info &info, char *message) {
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion)
+        snprintf(message, SEGSUM_MESSAGE_SIZE,
+                 "%s has no code that %s (%s; %s) can run: it was built with CUDA %d.%d for %s. "
+                 "Add this GPU to CMAKE_CUDA_ARCHITECTURES",
+                 own_kernels.name, info.name, info.configuration, info.driver,
+                 CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, built_architectures().c_str());
+    else if (error == cudaErrorDevicesUnavailable)
+        snprintf(message, SEGSUM_MESSAGE_SIZE,
+                 "the GPU takes no further process (cudaErrorDevicesUnavailable). Its compute mode "
+                 "may be exclusive, as `nvidia-smi -q -d COMPUTE` shows; bench and gate need the "
+                 "default mode, since they keep several processes open on it");
+}
+
+cudaError_t start(Session &session, segsum_device_info &info) {
+    SEGSUM_CUDA_TRY(cudaSetDevice(session.index));
+    SEGSUM_CUDA_TRY(describe(session, info));
+    SEGSUM_CUDA_TRY(acquire(session));
+    return try_a_kernel();
 }
 
 segsum_status open(const segsum_open_request *request, void **device, segsum_device_info *info,
                    char *message) {
     int32_t count = 0;
-    if (const segsum_status status = take_options(*request, message))
-        return status;
+    if (request->option_count > 0)
+        return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION, "unknown option '%s': %s takes none",
+                           segsum_option_at(request, 0)->key, own_kernels.name);
     if (const segsum_status status = count_devices(&count, message))
         return status;
     if (request->device_index < 0 || request->device_index >= count)
@@ -116,11 +120,9 @@ segsum_status open(const segsum_open_request *request, void **device, segsum_dev
                            request->device_index, count);
 
     auto *opened = new Session{{}, request->device_index};
-    const segsum_status status = on_device(opened, "open the device", message, [&](Session &it) {
-        SEGSUM_CUDA_TRY(describe(it, *info));
-        return acquire(it);
-    });
-    if (status != SEGSUM_OK) {
+    if (const cudaError_t error = start(*opened, *info)) {
+        status_of(error, "open the device", message);
+        explain_refusal(error, *info, message);
         close(opened);
         return SEGSUM_UNAVAILABLE;
     }
@@ -198,7 +200,7 @@ segsum_status stop_timer(void *device, double *seconds, char *message) {
 
 segsum_status read_probe(void *device, const segsum_call *call, char *message) {
     return on_device(device, "launch the read probe", message, [&](Session &session) {
-        return read_buffers(*call->values, *call->indices, *call->output, session.probe_sink);
+        return stream_buffers(*call->values, *call->indices, *call->output, session.probe_sink);
     });
 }
 
@@ -210,7 +212,7 @@ segsum_status flush_cache(void *device, char *message) {
             SEGSUM_CUDA_TRY(cudaMalloc(&flush.handle, flush.bytes));
             SEGSUM_CUDA_TRY(cudaMemset(flush.handle, 1, flush.bytes));
         }
-        return read_buffers(flush, {}, {}, session.probe_sink);
+        return stream_buffers(flush, {}, {}, session.probe_sink);
     });
 }
 
@@ -234,8 +236,8 @@ segsum_plugin make_table(const CudaKernels &kernels, const segsum_claim *claims,
     table.stop_timer = stop_timer;
     table.read_probe = read_probe;
     table.flush_cache = flush_cache;
-#ifdef SEGSUM_CUDA_EMULATED
-    emulator::make_twin(table);
+#ifdef SEGSUM_CUDA_TWIN
+    twin::adapt(table);
 #endif
     return table;
 }

@@ -16,6 +16,9 @@ enum cudaError_t {
     cudaErrorMemoryAllocation = 2,
     cudaErrorInvalidConfiguration = 9,
     cudaErrorInsufficientDriver = 35,
+    cudaErrorDevicesUnavailable = 46,
+    cudaErrorNoKernelImageForDevice = 209,
+    cudaErrorUnsupportedPtxVersion = 222,
     cudaErrorLaunchFailure = 719,
 };
 
@@ -32,6 +35,7 @@ struct cudaDeviceProp {
     char name[256];
     int multiProcessorCount;
     int l2CacheSize;
+    int major, minor;
 };
 
 struct cudaLaunchConfig_t {

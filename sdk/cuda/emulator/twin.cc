@@ -1,4 +1,5 @@
-#include "twin.h"
+/* How an emulated plugin differs from the real one, as its host sees it. */
+#include "../twin.h"
 
 #include "scheduler.h"
 
@@ -9,15 +10,17 @@
 #include <string_view>
 #include <vector>
 
-namespace segsum::emulator {
+namespace segsum::twin {
 namespace {
+
+using emulator::Order, emulator::Schedule;
 
 /* Hundreds of blocks, and still a fraction of a second. */
 constexpr int64_t MAX_ELEMENTS = 1 << 20;
 
 constexpr const char *ORDER_NAMES[] = {"forward", "reverse", "random"};
 
-Schedule chosen;
+segsum_plugin real;
 
 bool parse_order(std::string_view text, Order &order) {
     const auto *found = std::find(std::begin(ORDER_NAMES), std::end(ORDER_NAMES), text);
@@ -46,33 +49,35 @@ segsum_status take_option(const segsum_option &option, Schedule &schedule, char 
     return SEGSUM_OK;
 }
 
+segsum_status open(const segsum_open_request *request, void **device, segsum_device_info *info,
+                   char *message) {
+    Schedule schedule;
+    for (size_t i = 0; i < request->option_count; i++)
+        if (const segsum_status status =
+                take_option(*segsum_option_at(request, i), schedule, message))
+            return status;
+    emulator::reset(schedule);
+    const segsum_status status = open_without_options(real, *request, device, info, message);
+    info->driver[0] = '\0';
+    snprintf(info->configuration, sizeof info->configuration, "order=%s seed=%u",
+             ORDER_NAMES[static_cast<int>(schedule.order)], schedule.seed);
+    return status;
+}
+
 } // namespace
 
-void make_twin(segsum_plugin &table) {
+void adapt(segsum_plugin &table) {
     static const std::string name = std::string(table.name) + "-emulated";
     static std::vector<segsum_claim> claims(table.claims, table.claims + table.claim_count);
     for (segsum_claim &claim : claims)
         if (claim.max_elements == 0 || claim.max_elements > MAX_ELEMENTS)
             claim.max_elements = MAX_ELEMENTS;
+    real = table;
     table.name = name.c_str();
     table.claims = claims.data();
     table.clock = SEGSUM_CLOCK_NONE;
+    table.open = open;
+    take_turns(table);
 }
 
-segsum_status start(const segsum_open_request &request, char *message) {
-    Schedule schedule;
-    for (size_t i = 0; i < request.option_count; i++)
-        if (const segsum_status status =
-                take_option(*segsum_option_at(&request, i), schedule, message))
-            return status;
-    chosen = schedule;
-    reset(schedule);
-    return SEGSUM_OK;
-}
-
-void describe(segsum_device_info &info) {
-    snprintf(info.configuration, sizeof info.configuration, "order=%s seed=%u",
-             ORDER_NAMES[static_cast<int>(chosen.order)], chosen.seed);
-}
-
-} // namespace segsum::emulator
+} // namespace segsum::twin

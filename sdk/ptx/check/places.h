@@ -1,0 +1,16 @@
+/* Names places in the source, for reports. */
+#ifndef PTX_PLACES_H
+#define PTX_PLACES_H
+
+#include "sdk/ptx/code.h"
+
+typedef struct {
+    char text[160];
+} place_name;
+
+/* Such as "plugin.cu:27". Code from the toolkit's headers is named by the line that uses it. */
+place_name ptx_name_place(const ptx_kernel *kernel, uint32_t place);
+/* Adds a line about the code that was inlined around that one, if there is any. */
+void ptx_append_inlining(char *message, const ptx_kernel *kernel, uint32_t place);
+
+#endif

@@ -1,0 +1,130 @@
+/* What an access costs, which depends on how the addresses of a warp's lanes fall. */
+#include "sdk/ptx/cost/costs.h"
+
+enum { BANKS = 32, BANK_BYTES = 4 };
+
+static uint32_t count_lanes(lane_mask lanes) {
+    return (uint32_t)__builtin_popcount(lanes);
+}
+
+/* Which piece of memory, of 2^shift bytes, each lane starts in. */
+static void find_pieces(const ptx_access *access, int shift, uint32_t pieces[LANES]) {
+    const uint64_t start = access->region->address;
+    FOR_ALL_LANES pieces[lane] = (uint32_t)((start + access->offsets[lane]) >> shift);
+}
+
+/* One lane for each different key. */
+static lane_mask distinct_lanes(const uint32_t keys[LANES], lane_mask lanes) {
+    lane_mask chosen = 0;
+    while (lanes) {
+        const uint32_t key = keys[first_lane(lanes)];
+        lane_mask alike = 0;
+#pragma omp simd reduction(| : alike)
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            alike |= (uint32_t)(keys[lane] == key) << lane;
+        chosen |= lanes & -lanes;
+        lanes &= ~alike;
+    }
+    return chosen;
+}
+
+/* Idle lanes repeat a busy one's key, so they add none. */
+static uint32_t count_distinct(const uint32_t keys[LANES], lane_mask lanes) {
+    uint32_t least = UINT32_MAX, most = 0;
+    uint64_t seen = 0;
+#pragma omp simd reduction(min : least) reduction(max : most) reduction(| : seen)
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        least = MIN(least, keys[lane]), most = MAX(most, keys[lane]);
+        seen |= UINT64_C(1) << (uint64_t)(keys[lane] % 64);
+    }
+    const uint32_t lower_bound = (uint32_t)__builtin_popcountll(seen);
+    return most - least < 64 || lower_bound == count_lanes(lanes)
+               ? lower_bound
+               : count_lanes(distinct_lanes(keys, lanes));
+}
+
+static uint32_t count_sectors(const ptx_access *access) {
+    if (access->is_contiguous) {
+        const uint64_t start = access->addresses[first_lane(access->lanes)];
+        const uint64_t end = start + (uint64_t)count_lanes(access->lanes) * access->bytes;
+        return (uint32_t)((end - 1) / SECTOR_BYTES - start / SECTOR_BYTES + 1);
+    }
+    uint32_t sectors[LANES];
+    find_pieces(access, __builtin_ctz(SECTOR_BYTES), sectors);
+    return count_distinct(sectors, access->lanes);
+}
+
+/* A bank gives one word at a time, to as many lanes as want it. Wider accesses are served half or a
+ * quarter of a warp at a time, and lanes conflict only within that part. */
+static uint32_t count_bank_conflicts(const ptx_access *access) {
+    if (access->is_contiguous)
+        return 0;
+    const uint32_t width = MAX(access->alignment, BANK_BYTES), part = BANKS * BANK_BYTES / width;
+    uint32_t words[LANES], conflicts = 0;
+    find_pieces(access, __builtin_ctz(width), words);
+    for (uint32_t start = 0; start < LANES; start += part) {
+        const lane_mask lanes = access->lanes & (lane_mask)low_bits((int)part) << start;
+        uint32_t owners[BANKS], clashes = 0;
+        FOR_EACH_LANE (lanes)
+            owners[words[lane] & (part - 1)] = words[lane];
+        FOR_EACH_LANE (lanes)
+            clashes |= owners[words[lane] & (part - 1)] ^ words[lane];
+        if (!clashes)
+            continue;
+        uint8_t waiting[BANKS] = {0}, most = 0;
+        FOR_EACH_LANE (distinct_lanes(words, lanes)) {
+            const uint8_t count = ++waiting[words[lane] & (part - 1)];
+            most = MAX(most, count);
+        }
+        conflicts += most - 1;
+    }
+    return conflicts;
+}
+
+static uint32_t count_atomic_conflicts(const ptx_access *access) {
+    if (access->is_contiguous)
+        return 0;
+    uint32_t elements[LANES];
+    find_pieces(access, __builtin_ctz(access->bytes), elements);
+    return count_lanes(access->lanes) - count_distinct(elements, access->lanes);
+}
+
+/* Atomics on one line of the cache take turns, whichever warps they come from. A warp's request
+ * takes a turn for each sector. */
+static void join_atomic_queues(const ptx_access *access) {
+    ptx_machine *machine = access->warp->machine;
+    const ptx_region *region = access->region;
+    struct {
+        uint32_t launch, length;
+    } *queues = must(
+        reserve_pages(&access->region->queues, (region->bytes / LINE_BYTES + 2) * sizeof *queues));
+    uint64_t *longest = &machine->launch_costs.counts[PTX_LONGEST_ATOMIC_QUEUE];
+    uint32_t sectors[LANES];
+    find_pieces(access, __builtin_ctz(SECTOR_BYTES), sectors);
+    FOR_EACH_LANE (distinct_lanes(sectors, access->lanes)) {
+        const uint64_t line = (region->address % LINE_BYTES + access->offsets[lane]) / LINE_BYTES;
+        if (queues[line].launch != (uint32_t)machine->launch_number)
+            queues[line].launch = (uint32_t)machine->launch_number, queues[line].length = 0;
+        queues[line].length++;
+        *longest = MAX(*longest, queues[line].length);
+    }
+}
+
+void ptx_count_access(const ptx_access *access) {
+    uint64_t *counts = access->warp->machine->launch_costs.counts;
+    ptx_tally *tally = &access->instruction->tally;
+    const ptx_space space = access->region->space;
+    if (space == SPACE_GLOBAL) {
+        const uint32_t sectors = count_sectors(access);
+        tally->sectors += sectors, counts[PTX_GLOBAL_SECTORS] += sectors;
+    } else if (space == SPACE_SHARED) {
+        const uint32_t conflicts = count_bank_conflicts(access);
+        tally->bank_conflicts += conflicts, counts[PTX_BANK_CONFLICTS] += conflicts;
+    }
+    if (access->kind != ACCESS_ATOMIC)
+        return;
+    const uint32_t conflicts = count_atomic_conflicts(access);
+    tally->atomic_conflicts += conflicts, counts[PTX_ATOMIC_CONFLICTS] += conflicts;
+    if (space == SPACE_GLOBAL)
+        join_atomic_queues(access);
+}

@@ -1,0 +1,166 @@
+/* The PTX machine: it runs the code that nvcc produces, checks it, and counts what it costs.
+ *
+ *   read/        turns the text into decoded instructions, a kernel at a time
+ *   arithmetic/  says what each instruction computes
+ *   run/         takes a warp at a time through them
+ *   check/       follows undefined values, looks for races, and words the reports
+ *   cost/        counts, and models a time from the counts
+ *   runtime/     stands in for the CUDA runtime, on top of this header alone
+ *
+ * A machine is used by one thread at a time. Every `message` has PTX_MESSAGE_SIZE bytes. */
+#ifndef SEGSUM_PTX_H
+#define SEGSUM_PTX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    PTX_MESSAGE_SIZE = 4096,
+    PTX_ARCHITECTURE = 80,
+    /* The sizes are an H100's. No earlier GPU takes a larger launch. */
+    PTX_MULTIPROCESSORS = 132,
+    PTX_MAX_BLOCK_THREADS = 1024,
+    PTX_MAX_BLOCK_DEPTH = 64,
+    PTX_MAX_GRID_HEIGHT = 65535,
+    PTX_DEFAULT_SHARED_BYTES = 48 << 10,
+    PTX_MAX_SHARED_BYTES = 227 << 10,
+    PTX_MULTIPROCESSOR_SHARED_BYTES = 228 << 10,
+    PTX_MULTIPROCESSOR_THREADS = 2048,
+    PTX_MULTIPROCESSOR_BLOCKS = 32,
+};
+
+typedef struct ptx_machine ptx_machine;
+typedef struct ptx_module ptx_module;
+typedef struct ptx_kernel ptx_kernel;
+
+ptx_machine *ptx_machine_create(void);
+/* Frees its modules, kernels and memory too. */
+void ptx_machine_destroy(ptx_machine *machine);
+
+/* Code. Each of these gives NULL, and the line that it cannot read. */
+
+ptx_module *ptx_module_read(ptx_machine *machine, const char *text, size_t length, char *message);
+/* 80 for compute_80. */
+int ptx_module_architecture(const ptx_module *module);
+/* The address of a __device__ or __constant__ variable. */
+void *ptx_variable_find(ptx_module *module, const char *name, size_t *bytes, char *message);
+/* Decodes a kernel and all that it calls. Reports will call it `title`. */
+ptx_kernel *ptx_kernel_load(ptx_module *module, const char *name, const char *title, char *message);
+
+typedef struct {
+    size_t shared_bytes, local_bytes;
+    size_t max_dynamic_shared_bytes; /* the one that a caller may change */
+    uint32_t max_threads;
+} ptx_attributes;
+
+ptx_attributes *ptx_kernel_attributes(ptx_kernel *kernel);
+/* How many blocks a multiprocessor holds at once. PTX does not say how many registers they take. */
+int ptx_occupancy(const ptx_kernel *kernel, uint64_t threads, size_t dynamic_shared_bytes);
+
+/* Memory. A device address is the host's address of the same bytes. */
+
+typedef enum {
+    PTX_UNWRITTEN, /* what it holds is undefined */
+    PTX_WRITTEN,
+    PTX_READ_ONLY,
+} ptx_contents;
+
+/* NULL if the host has too little. */
+void *ptx_allocate(ptx_machine *machine, size_t bytes, ptx_contents contents);
+/* False unless an allocation starts there. */
+bool ptx_free(ptx_machine *machine, void *address);
+bool ptx_is_device_memory(ptx_machine *machine, const void *address);
+
+typedef enum { PTX_TO_DEVICE = 1, PTX_FROM_DEVICE = 2, PTX_WITHIN_DEVICE = 3 } ptx_direction;
+
+/* Both are false if the bytes leave their buffer. */
+bool ptx_copy(ptx_machine *machine, void *to, const void *from, size_t bytes,
+              ptx_direction direction, char *message);
+bool ptx_fill(ptx_machine *machine, void *to, int byte, size_t bytes, char *message);
+
+/* Launches. */
+
+typedef enum {
+    PTX_DONE,
+    PTX_BAD_LAUNCH, /* no GPU would take it, and nothing ran */
+    PTX_FAULT,
+    PTX_TOO_MUCH_WORK,
+} ptx_outcome;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+    size_t dynamic_shared_bytes;
+    bool is_cooperative;
+} ptx_shape;
+
+/* `arguments` has the address of each. The kernel is over when this returns. */
+ptx_outcome ptx_launch(ptx_kernel *kernel, const ptx_shape *shape, void *const *arguments,
+                       char *message);
+
+/* Calls. A call is some launches whose buffers are known exactly. */
+
+enum { PTX_MAX_CALL_BUFFERS = 8 };
+
+typedef struct {
+    const char *name;
+    void *address; /* in an allocation, whose other bytes are out of bounds during the call */
+    size_t bytes;
+    ptx_contents contents;
+    bool is_output;
+} ptx_buffer;
+
+/* In warp instructions. */
+typedef struct {
+    uint64_t call;  /* more than this is too much work */
+    uint64_t block; /* a block that takes more will never end */
+} ptx_budget;
+
+void ptx_begin_call(ptx_machine *machine, const ptx_buffer *buffers, size_t count,
+                    ptx_budget budget);
+void ptx_end_call(ptx_machine *machine);
+
+/* A race or the use of an undefined value does not stop a kernel, since the caller may know that
+ * the results will be thrown away. This takes the first such finding, if there is one. Ask before
+ * the call ends, to hear of undefined values in its output. */
+bool ptx_take_finding(ptx_machine *machine, char *message);
+
+/* Costs. docs/cuda-sim.md defines each counter, and the model. */
+
+typedef enum {
+    PTX_LAUNCHES,
+    PTX_WARP_INSTRUCTIONS,
+    PTX_GLOBAL_SECTORS,
+    PTX_BANK_CONFLICTS,
+    PTX_ATOMIC_CONFLICTS,
+    PTX_LONGEST_BLOCK,
+    PTX_LONGEST_ATOMIC_QUEUE,
+    PTX_COUNTER_COUNT,
+} ptx_counter;
+
+typedef struct {
+    uint64_t counts[PTX_COUNTER_COUNT];
+    double seconds; /* modelled */
+} ptx_costs;
+
+extern const char *const ptx_counter_names[PTX_COUNTER_COUNT + 1];
+/* Says which model this is, and its figures. */
+void ptx_describe_model(char *text, size_t size);
+
+/* Both are about all that has run since ptx_reset_costs(). */
+ptx_costs ptx_read_costs(const ptx_machine *machine);
+/* Writes up to `count` source lines with what they cost, one to a line of text, worst first. */
+void ptx_describe_costliest_lines(const ptx_machine *machine, size_t count, char *message);
+void ptx_reset_costs(ptx_machine *machine);
+/* Charges one launch that does nothing but move these bytes, as fast as memory can. */
+void ptx_charge_transfer(ptx_machine *machine, size_t bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,245 @@
+/* The device, and errors. */
+#include "runtime.h"
+
+#include <cstdio>
+#include <cstring>
+#include <unistd.h>
+#include <utility>
+
+using namespace segsum::simulator;
+
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+/* Never destroyed: a plugin's own static objects may still free device memory as it is unloaded. */
+Runtime &the_runtime() {
+    alignas(Runtime) static char storage[sizeof(Runtime)];
+    static Runtime &runtime = *new (storage) Runtime;
+    return runtime;
+}
+
+struct ErrorWords {
+    cudaError_t error;
+    const char *name, *text;
+};
+
+const ErrorWords &words_for(cudaError_t error) {
+#define WORDS(error, text)                                                                         \
+    { error, #error, text }
+    static const ErrorWords known[] = {
+        WORDS(cudaErrorUnknown, "unknown error"),
+        WORDS(cudaSuccess, "no error"),
+        WORDS(cudaErrorInvalidValue, "invalid argument"),
+        WORDS(cudaErrorMemoryAllocation, "out of memory"),
+        WORDS(cudaErrorInvalidConfiguration, "invalid configuration argument"),
+        WORDS(cudaErrorInvalidSymbol, "invalid device symbol"),
+        WORDS(cudaErrorInvalidDeviceFunction, "invalid device function"),
+        WORDS(cudaErrorInvalidDevice, "invalid device ordinal"),
+        WORDS(cudaErrorInvalidResourceHandle, "invalid resource handle"),
+        WORDS(cudaErrorNoKernelImageForDevice, "no kernel image for the device"),
+        WORDS(cudaErrorInvalidPtx, "the PTX cannot be run"),
+        WORDS(cudaErrorLaunchTimeout, "the launch is too much work"),
+        WORDS(cudaErrorLaunchFailure, "the kernel faulted"),
+        WORDS(cudaErrorNotSupported, "operation not supported"),
+    };
+    for (const ErrorWords &words : known)
+        if (words.error == error)
+            return words;
+    return known[0];
+}
+
+cudaDeviceProp describe() {
+    cudaDeviceProp device = {};
+    snprintf(device.name, sizeof device.name, "simulated CUDA GPU");
+    device.major = PTX_ARCHITECTURE / 10;
+    device.minor = PTX_ARCHITECTURE % 10;
+    device.warpSize = 32;
+    device.multiProcessorCount = PTX_MULTIPROCESSORS;
+    device.maxThreadsPerBlock = PTX_MAX_BLOCK_THREADS;
+    device.maxThreadsDim[0] = device.maxThreadsDim[1] = PTX_MAX_BLOCK_THREADS;
+    device.maxThreadsDim[2] = PTX_MAX_BLOCK_DEPTH;
+    device.maxGridSize[0] = INT32_MAX;
+    device.maxGridSize[1] = device.maxGridSize[2] = PTX_MAX_GRID_HEIGHT;
+    device.maxThreadsPerMultiProcessor = PTX_MULTIPROCESSOR_THREADS;
+    device.maxBlocksPerMultiProcessor = PTX_MULTIPROCESSOR_BLOCKS;
+    device.sharedMemPerBlock = PTX_DEFAULT_SHARED_BYTES;
+    device.sharedMemPerBlockOptin = PTX_MAX_SHARED_BYTES;
+    device.sharedMemPerMultiprocessor = PTX_MULTIPROCESSOR_SHARED_BYTES;
+    device.reservedSharedMemPerBlock = PTX_MULTIPROCESSOR_SHARED_BYTES - PTX_MAX_SHARED_BYTES;
+    device.regsPerBlock = device.regsPerMultiprocessor = 64 << 10;
+    device.totalConstMem = 64 << 10;
+    device.totalGlobalMem = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+    device.l2CacheSize = 50 << 20;
+    device.memoryBusWidth = 5120;
+    device.unifiedAddressing = device.managedMemory = device.canMapHostMemory = 1;
+    device.cooperativeLaunch = device.concurrentKernels = device.memoryPoolsSupported = 1;
+    return device;
+}
+
+} // namespace
+
+namespace segsum::simulator {
+
+ptx_machine *Runtime::machine() {
+    if (!own_machine)
+        own_machine = ptx_machine_create();
+    return own_machine;
+}
+
+void Runtime::shut_down() {
+    if (own_machine)
+        ptx_machine_destroy(std::exchange(own_machine, nullptr));
+    std::string().swap(fault.text);
+    std::string().swap(refusal);
+}
+
+Locked::Locked() : runtime(the_runtime()), guard(runtime.mutex) {}
+
+cudaError_t fail(cudaError_t error) {
+    return error == cudaSuccess ? error : last_error = error;
+}
+
+cudaError_t fault(cudaError_t error, const std::string &text) {
+    const Locked runtime;
+    if (runtime->fault.error == cudaSuccess) {
+        runtime->fault = {error, text};
+        if (!runtime->is_in_call) /* nobody else will say it */
+            fprintf(stderr, "%s\n", text.c_str());
+    }
+    return health();
+}
+
+cudaError_t health() {
+    return fail(Locked()->fault.error);
+}
+
+bool has_needed_instructions() {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return true;
+#endif
+}
+
+} // namespace segsum::simulator
+
+const char *cudaGetErrorName(cudaError_t error) {
+    return words_for(error).name;
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    return words_for(error).text;
+}
+
+cudaError_t cudaGetLastError() {
+    return std::exchange(last_error, cudaSuccess);
+}
+
+cudaError_t cudaPeekAtLastError() {
+    return last_error;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    return cudaRuntimeGetVersion(driverVersion);
+}
+
+cudaError_t cudaRuntimeGetVersion(int *runtimeVersion) {
+    *runtimeVersion = CUDART_VERSION;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int *device) {
+    *device = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return device == 0 ? cudaSuccess : fail(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device) {
+    *prop = describe();
+    return cudaSetDevice(device);
+}
+
+/* Any other attribute is of a feature that the device lacks, or of no consequence here. */
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device) {
+    static const cudaDeviceProp own = describe();
+    static const std::pair<cudaDeviceAttr, size_t> known[] = {
+        {cudaDevAttrComputeCapabilityMajor, own.major},
+        {cudaDevAttrComputeCapabilityMinor, own.minor},
+        {cudaDevAttrWarpSize, own.warpSize},
+        {cudaDevAttrMultiProcessorCount, own.multiProcessorCount},
+        {cudaDevAttrMaxThreadsPerBlock, own.maxThreadsPerBlock},
+        {cudaDevAttrMaxBlockDimX, own.maxThreadsDim[0]},
+        {cudaDevAttrMaxBlockDimY, own.maxThreadsDim[1]},
+        {cudaDevAttrMaxBlockDimZ, own.maxThreadsDim[2]},
+        {cudaDevAttrMaxGridDimX, own.maxGridSize[0]},
+        {cudaDevAttrMaxGridDimY, own.maxGridSize[1]},
+        {cudaDevAttrMaxGridDimZ, own.maxGridSize[2]},
+        {cudaDevAttrMaxThreadsPerMultiProcessor, own.maxThreadsPerMultiProcessor},
+        {cudaDevAttrMaxBlocksPerMultiprocessor, own.maxBlocksPerMultiProcessor},
+        {cudaDevAttrMaxSharedMemoryPerBlock, own.sharedMemPerBlock},
+        {cudaDevAttrMaxSharedMemoryPerBlockOptin, own.sharedMemPerBlockOptin},
+        {cudaDevAttrMaxSharedMemoryPerMultiprocessor, own.sharedMemPerMultiprocessor},
+        {cudaDevAttrReservedSharedMemoryPerBlock, own.reservedSharedMemPerBlock},
+        {cudaDevAttrMaxRegistersPerBlock, own.regsPerBlock},
+        {cudaDevAttrMaxRegistersPerMultiprocessor, own.regsPerMultiprocessor},
+        {cudaDevAttrTotalConstantMemory, own.totalConstMem},
+        {cudaDevAttrL2CacheSize, own.l2CacheSize},
+        {cudaDevAttrGlobalMemoryBusWidth, own.memoryBusWidth},
+        {cudaDevAttrClockRate, 1980000}, /* in kHz */
+        {cudaDevAttrMemoryClockRate, 2619000},
+        {cudaDevAttrUnifiedAddressing, own.unifiedAddressing},
+        {cudaDevAttrManagedMemory, own.managedMemory},
+        {cudaDevAttrCanMapHostMemory, own.canMapHostMemory},
+        {cudaDevAttrCooperativeLaunch, own.cooperativeLaunch},
+        {cudaDevAttrConcurrentKernels, own.concurrentKernels},
+        {cudaDevAttrMemoryPoolsSupported, own.memoryPoolsSupported},
+    };
+    *value = 0;
+    for (const auto &[which, figure] : known)
+        if (which == attr)
+            *value = static_cast<int>(figure);
+    return cudaSetDevice(device);
+}
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {
+    *free = static_cast<size_t>(sysconf(_SC_AVPHYS_PAGES)) * getpagesize();
+    *total = describe().totalGlobalMem;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize() {
+    return health();
+}
+
+cudaError_t cudaDeviceReset() {
+    Locked()->fault = {};
+    return cudaSuccess;
+}
+
+/* The machine has none of the things that these tune. */
+
+cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit /*limit*/, size_t /*value*/) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*cacheConfig*/) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void * /*func*/, cudaFuncCache /*cacheConfig*/) {
+    return cudaSuccess;
+}

@@ -1,0 +1,159 @@
+/* Launches, and questions about kernels. */
+#include "registry.h"
+
+using namespace segsum::simulator;
+
+namespace {
+
+struct Configuration {
+    dim3 grid, block;
+    size_t shared_bytes;
+    cudaStream_t stream;
+};
+
+/* From <<<>>> to the launch. Working out a kernel's arguments may launch others in between. */
+constexpr size_t MAX_PENDING_LAUNCHES = 16;
+thread_local Configuration pending[MAX_PENDING_LAUNCHES];
+thread_local size_t pending_count;
+
+cudaError_t launch(const void *function, const Configuration &configuration, void **arguments,
+                   bool is_cooperative) {
+    const Locked runtime;
+    ptx_kernel *kernel;
+    if (const cudaError_t error = health() ? health() : find_kernel(function, &kernel))
+        return error;
+    const auto &[grid, block, shared_bytes, stream] = configuration;
+    const ptx_shape shape = {
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, is_cooperative};
+    char message[PTX_MESSAGE_SIZE];
+    switch (ptx_launch(kernel, &shape, arguments, message)) {
+    case PTX_BAD_LAUNCH:
+        runtime->refusal = message;
+        return fail(cudaErrorInvalidConfiguration);
+    case PTX_FAULT:
+        fault(KERNEL_FAULT, message);
+        break;
+    case PTX_TOO_MUCH_WORK:
+        fault(TOO_MUCH_WORK, message);
+        break;
+    case PTX_DONE:
+        if (!runtime->is_in_call && ptx_take_finding(runtime->machine(), message))
+            fault(KERNEL_FAULT, message);
+        break;
+    }
+    return health();
+}
+
+} // namespace
+
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream) {
+    return launch(func, {gridDim, blockDim, sharedMem, stream}, args, false);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                                        size_t sharedMem, cudaStream_t stream) {
+    return launch(func, {gridDim, blockDim, sharedMem, stream}, args, true);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {
+    bool is_cooperative = false;
+    for (unsigned i = 0; i < config->numAttrs; i++)
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative)
+            is_cooperative = config->attrs[i].val.cooperative;
+    return launch(func, {config->gridDim, config->blockDim, config->dynamicSmemBytes}, args,
+                  is_cooperative);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attr, const void *func) {
+    /* Only ptxas knows. With this many, registers never limit how many blocks are resident. */
+    constexpr int REGISTERS = 32;
+    const Locked runtime;
+    ptx_kernel *kernel;
+    *attr = {};
+    if (const cudaError_t error = find_kernel(func, &kernel, &attr->ptxVersion))
+        return error;
+    const ptx_attributes &own = *ptx_kernel_attributes(kernel);
+    attr->binaryVersion = PTX_ARCHITECTURE;
+    attr->sharedSizeBytes = own.shared_bytes;
+    attr->localSizeBytes = own.local_bytes;
+    attr->maxThreadsPerBlock = static_cast<int>(own.max_threads);
+    attr->maxDynamicSharedSizeBytes = static_cast<int>(own.max_dynamic_shared_bytes);
+    attr->numRegs = REGISTERS;
+    attr->preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, cudaFuncAttribute attr, int value) {
+    const Locked runtime;
+    ptx_kernel *kernel;
+    if (const cudaError_t error = find_kernel(func, &kernel))
+        return error;
+    if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return cudaSuccess;
+    ptx_attributes &own = *ptx_kernel_attributes(kernel);
+    if (value < 0 || own.shared_bytes + value > PTX_MAX_SHARED_BYTES) {
+        runtime->refusal = "no GPU gives a block " + std::to_string(own.shared_bytes + value) +
+                           " bytes of shared memory";
+        return fail(cudaErrorInvalidValue);
+    }
+    own.max_dynamic_shared_bytes = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func,
+                                                          int blockSize, size_t dynamicSMemSize) {
+    const Locked runtime;
+    ptx_kernel *kernel;
+    if (const cudaError_t error = find_kernel(func, &kernel))
+        return error;
+    *numBlocks = ptx_occupancy(kernel, blockSize, dynamicSMemSize);
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *numBlocks, const void *func,
+                                                                   int blockSize,
+                                                                   size_t dynamicSMemSize,
+                                                                   unsigned /*flags*/) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize,
+                                                         dynamicSMemSize);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are what nvcc makes of <<<>>>
+extern "C" {
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes,
+                                     cudaStream_t stream) {
+    if (pending_count == MAX_PENDING_LAUNCHES)
+        return fail(cudaErrorInvalidConfiguration);
+    pending[pending_count++] = {grid, block, shared_bytes, stream};
+    return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3 *grid, dim3 *block, size_t *shared_bytes,
+                                       cudaStream_t *stream) {
+    if (pending_count == 0)
+        return fail(cudaErrorInvalidConfiguration);
+    const Configuration &last = pending[--pending_count];
+    *grid = last.grid, *block = last.block, *shared_bytes = last.shared_bytes,
+    *stream = last.stream;
+    return cudaSuccess;
+}
+
+/* A kernel's handle is just the address that the host knows it by. */
+cudaError_t __cudaGetKernel(const void **kernel, const void *function) {
+    *kernel = function;
+    return cudaSuccess;
+}
+
+cudaError_t __cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
+}
+}
+ALSO_PER_THREAD(__cudaLaunchKernel, ptsz);
+// NOLINTEND(bugprone-reserved-identifier)
+
+ALSO_PER_THREAD(cudaLaunchKernel, ptsz);
+ALSO_PER_THREAD(cudaLaunchCooperativeKernel, ptsz);
+ALSO_PER_THREAD(cudaLaunchKernelExC, ptsz);

@@ -1,0 +1,215 @@
+/* As a program starts, code that nvcc has added to it hands over the device code of each .cu file,
+ * and names its kernels and variables. The PTX is read only once one of them is used. */
+#include "registry.h"
+
+#include <cstring>
+#include <cxxabi.h>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+using namespace segsum::simulator;
+
+namespace {
+
+/* A fat binary is a header and then images, each with a header of its own. */
+struct Wrapper {
+    uint32_t magic, version;
+    const char *fat_binary;
+};
+
+struct FatHeader {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t bytes;
+};
+
+struct ImageHeader {
+    uint16_t kind, version;
+    uint32_t header_bytes;
+    uint64_t bytes;
+    uint32_t compressed_bytes, options_offset, code_version, architecture;
+};
+
+constexpr uint32_t FAT_MAGIC = 0xBA55ED50;
+constexpr uint16_t PTX_IMAGE = 1;
+
+struct Entry {
+    struct Unit *unit;
+    const char *name;
+    ptx_kernel *kernel;
+};
+
+/* One .cu file. */
+struct Unit {
+    const Wrapper *wrapper;
+    ptx_module *module;
+    std::vector<std::pair<void **, const char *>> managed; /* the host's pointer to each */
+};
+
+struct Registry {
+    std::map<const void *, Entry> entries;
+    size_t unit_count;
+};
+
+/* A pointer, since it is used before any constructor of this file has run. */
+Registry *registry;
+
+/* The newest PTX that the machine's architecture takes, as a driver would choose. */
+std::string_view find_ptx(const Wrapper &wrapper) {
+    FatHeader header;
+    memcpy(&header, wrapper.fat_binary, sizeof header);
+    std::string_view best;
+    uint32_t best_architecture = 0;
+    const char *at = wrapper.fat_binary + header.header_bytes;
+    for (const char *end = header.magic == FAT_MAGIC ? at + header.bytes : at; at < end;) {
+        ImageHeader image;
+        memcpy(&image, at, sizeof image);
+        if (image.kind == PTX_IMAGE && !image.compressed_bytes &&
+            image.architecture <= PTX_ARCHITECTURE && image.architecture > best_architecture)
+            best = {at + image.header_bytes, image.bytes}, best_architecture = image.architecture;
+        at += image.header_bytes + image.bytes;
+    }
+    return best;
+}
+
+cudaError_t load(Unit &unit) {
+    const Locked runtime;
+    if (unit.module)
+        return cudaSuccess;
+    const std::string_view text = find_ptx(*unit.wrapper);
+    if (text.empty()) {
+        runtime->refusal = "the simulator needs uncompressed PTX for compute_80 or earlier";
+        return fail(cudaErrorNoKernelImageForDevice);
+    }
+    char message[PTX_MESSAGE_SIZE];
+    unit.module = ptx_module_read(runtime->machine(), text.data(), text.size(), message);
+    return unit.module ? cudaSuccess : fault(UNSUPPORTED_CODE, message);
+}
+
+/* The name as the source has it, without its parameters, and without template arguments if they are
+ * too long to read. */
+std::string title_of(const char *mangled) {
+    constexpr size_t MAX_TITLE_LENGTH = 80;
+    const std::unique_ptr<char, decltype(&free)> plain(
+        abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), free);
+    std::string title = plain && strncmp(mangled, "_Z", 2) == 0 ? plain.get() : mangled;
+    constexpr std::string_view NOISE = "(anonymous namespace)::";
+    for (size_t at; (at = title.find(NOISE)) != std::string::npos;)
+        title.erase(at, NOISE.size());
+    if (title.rfind("void ", 0) == 0)
+        title.erase(0, strlen("void "));
+    int depth = 0;
+    for (size_t i = 0; i < title.size(); i++) {
+        depth += (title[i] == '<') - (title[i] == '>');
+        if (depth == 0 && title[i] == '(')
+            title.resize(i);
+    }
+    if (title.size() > MAX_TITLE_LENGTH && title.find('<') != std::string::npos)
+        title.replace(title.find('<'), std::string::npos, "<...>");
+    return title;
+}
+
+Entry *find_entry(const void *host_address) {
+    if (!registry)
+        return nullptr;
+    const auto found = registry->entries.find(host_address);
+    return found == registry->entries.end() ? nullptr : &found->second;
+}
+
+void add_entry(void **handle, const void *host_address, const char *name) {
+    const Locked runtime;
+    registry->entries.insert({host_address, {reinterpret_cast<Unit *>(handle), name, nullptr}});
+}
+
+} // namespace
+
+namespace segsum::simulator {
+
+cudaError_t find_kernel(const void *function, ptx_kernel **kernel, int *architecture) {
+    const Locked runtime;
+    Entry *entry = find_entry(function);
+    if (!entry)
+        return fail(cudaErrorInvalidDeviceFunction);
+    if (const cudaError_t error = load(*entry->unit))
+        return error;
+    char message[PTX_MESSAGE_SIZE];
+    if (!entry->kernel)
+        entry->kernel = ptx_kernel_load(entry->unit->module, entry->name,
+                                        title_of(entry->name).c_str(), message);
+    if (architecture)
+        *architecture = ptx_module_architecture(entry->unit->module);
+    *kernel = entry->kernel;
+    return *kernel ? cudaSuccess : fault(UNSUPPORTED_CODE, message);
+}
+
+cudaError_t find_symbol(const void *symbol, void **address, size_t *bytes) {
+    const Locked runtime;
+    const Entry *entry = find_entry(symbol);
+    if (!entry)
+        return fail(cudaErrorInvalidSymbol);
+    if (const cudaError_t error = load(*entry->unit))
+        return error;
+    char message[PTX_MESSAGE_SIZE];
+    *address = ptx_variable_find(entry->unit->module, entry->name, bytes, message);
+    return *address ? cudaSuccess : fault(UNSUPPORTED_CODE, message);
+}
+
+} // namespace segsum::simulator
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are the names that nvcc calls
+extern "C" {
+
+void **__cudaRegisterFatBinary(void *wrapper) {
+    const Locked runtime;
+    if (!registry)
+        registry = new Registry{};
+    registry->unit_count++;
+    return reinterpret_cast<void **>(new Unit{static_cast<const Wrapper *>(wrapper)});
+}
+
+void __cudaRegisterFatBinaryEnd(void ** /*handle*/) {}
+
+void __cudaUnregisterFatBinary(void **handle) {
+    const Locked runtime;
+    const std::unique_ptr<Unit> unit(reinterpret_cast<Unit *>(handle));
+    for (auto entry = registry->entries.begin(); entry != registry->entries.end();)
+        entry = entry->second.unit == unit.get() ? registry->entries.erase(entry) : ++entry;
+    if (--registry->unit_count > 0)
+        return;
+    delete registry;
+    registry = nullptr;
+    runtime->shut_down();
+}
+
+/* Each of these three is given more arguments, which say nothing that the PTX does not. */
+
+void __cudaRegisterFunction(void **handle, const char *function, char *, const char *name) {
+    add_entry(handle, function, name);
+}
+
+void __cudaRegisterVar(void **handle, char *variable, char *, const char *name) {
+    add_entry(handle, variable, name);
+}
+
+void __cudaRegisterManagedVar(void **handle, void **pointer, char *, const char *name) {
+    reinterpret_cast<Unit *>(handle)->managed.emplace_back(pointer, name);
+}
+
+/* Called before the host first uses a __managed__ variable. */
+char __cudaInitModule(void **handle) {
+    const Locked runtime;
+    Unit &unit = *reinterpret_cast<Unit *>(handle);
+    if (load(unit) != cudaSuccess)
+        return 0;
+    for (const auto &[pointer, name] : unit.managed) {
+        char message[PTX_MESSAGE_SIZE];
+        size_t bytes;
+        *pointer = ptx_variable_find(unit.module, name, &bytes, message);
+        add_entry(handle, *pointer, name);
+    }
+    return 1;
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
