@@ -15,15 +15,15 @@ static void find_pieces(const ptx_access *access, int shift, uint32_t pieces[LAN
 
 /* One lane for each different key. */
 static lane_mask distinct_lanes(const uint32_t keys[LANES], lane_mask lanes) {
+    enum { SLOT_BITS = 8 }; /* so few are taken that a search seldom goes past its first */
+    uint8_t owners[1 << SLOT_BITS] = {0};
     lane_mask chosen = 0;
-    while (lanes) {
-        const uint32_t key = keys[first_lane(lanes)];
-        lane_mask alike = 0;
-#pragma omp simd reduction(| : alike)
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            alike |= (uint32_t)(keys[lane] == key) << lane;
-        chosen |= lanes & -lanes;
-        lanes &= ~alike;
+    FOR_EACH_LANE (lanes) {
+        uint8_t slot = keys[lane] * 0x9E3779B1 >> (32 - SLOT_BITS);
+        while (owners[slot] && keys[owners[slot] - 1] != keys[lane])
+            slot++;
+        chosen |= (lane_mask)!owners[slot] << lane;
+        owners[slot] = (uint8_t)(lane + 1);
     }
     return chosen;
 }

@@ -117,10 +117,10 @@ static const instruction_form forms[] = {
     {"bar.warp.sync", "=u", OP_SYNC_WARP, UNTYPED},
     {"bar", "=u?u", OP_BARRIER, UNTYPED | INTEGERS, .flags = FLAG_ALIGNED},
     {"barrier", "=u?u", OP_BARRIER, UNTYPED | INTEGERS},
-    {"shfl.sync", "u|=uuuu", OP_SHUFFLE, INTEGERS},
-    {"vote.sync", "t=pu", OP_VOTE, INTEGERS},
+    {"shfl", "u|=uuuu", OP_SHUFFLE, INTEGERS},
+    {"vote", "t=pu", OP_VOTE, INTEGERS},
     {"match", "u|=tu", OP_MATCH, INTEGERS},
-    {"redux.sync", "t=tu", OP_REDUX, INTEGERS},
+    {"redux", "t=tu", OP_REDUX, INTEGERS},
 };
 
 typedef struct {

@@ -159,6 +159,15 @@ void ptx_gather(const ptx_access *access, ptx_parcel *parcel) {
         }
 }
 
+/* Gives the bits that it changed. */
+SPECIALISED uint64_t overwrite(uint8_t *to, const uint8_t *from, size_t bytes) {
+    uint64_t changed = 0;
+    for (size_t i = 0; i < bytes; i += 8)
+        changed |= fold(to + i, MIN(bytes, 8)) ^ fold(from + i, MIN(bytes, 8));
+    memcpy(to, from, bytes);
+    return changed;
+}
+
 SPECIALISED lane_mask unpack(const ptx_access *access, size_t bytes, const ptx_parcel *parcel) {
     static const uint8_t defined[LANES * MAX_ACCESS_BYTES];
     const uint8_t *marks = parcel->has_undefined ? parcel->undefined : defined;
@@ -166,13 +175,10 @@ SPECIALISED lane_mask unpack(const ptx_access *access, size_t bytes, const ptx_p
     lane_mask unchanged = 0;
     FOR_EACH_LANE (access->lanes) {
         const uint64_t offset = access->offsets[lane];
-        bool is_same = memcmp(data + offset, parcel->data + lane * bytes, bytes) == 0;
-        memcpy(data + offset, parcel->data + lane * bytes, bytes);
-        if (undefined) {
-            is_same &= memcmp(undefined + offset, marks + lane * bytes, bytes) == 0;
-            memcpy(undefined + offset, marks + lane * bytes, bytes);
-        }
-        unchanged |= (lane_mask)is_same << lane;
+        uint64_t changed = overwrite(data + offset, parcel->data + lane * bytes, bytes);
+        if (undefined)
+            changed |= overwrite(undefined + offset, marks + lane * bytes, bytes);
+        unchanged |= (lane_mask)(changed == 0) << lane;
     }
     return unchanged;
 }

@@ -28,8 +28,8 @@ static void evaluate_each_lane(const ptx_warp *warp, const ptx_instruction *inst
         write_lanes(warp, instruction->results[i], lanes, values[i]);
 }
 
-static inline void calculate(const ptx_warp *warp, const ptx_instruction *instruction,
-                             lane_mask lanes) {
+static inline __attribute__((always_inline)) void
+calculate(const ptx_warp *warp, const ptx_instruction *instruction, lane_mask lanes) {
     if (!instruction->loop) {
         evaluate_each_lane(warp, instruction, lanes);
         return;

@@ -1,0 +1,34 @@
+foreach(test arithmetic checks warps)
+  segsum_add_unit_test(test_ptx_${test}.c segsum::ptx)
+endforeach()
+
+# scripts/fuzz links and runs this. Any other build only compiles it.
+if(SEGSUM_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzz_ptx fuzz_ptx.c)
+  target_link_options(fuzz_ptx PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_ptx OBJECT fuzz_ptx.c)
+endif()
+target_include_directories(fuzz_ptx PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz_ptx PRIVATE segsum::ptx)
+
+if(NOT CMAKE_CUDA_COMPILER_LOADED)
+  return()
+endif()
+
+segsum_add_unit_test(test_ptx_idioms.cu segsum_cuda_runtime)
+_segsum_simulate(test_ptx_idioms)
+set_target_properties(test_ptx_idioms PROPERTIES CUDA_STANDARD 17)
+
+segsum_add_cuda_plugin(mistakes SOURCES mistakes.cu SIMULATED FOLDER ${SEGSUM_TEST_PLUGINS})
+set_target_properties(mistakes PROPERTIES EXCLUDE_FROM_ALL ON) # only its twin is run
+
+# A real plugin's plumbing, on a device that is older than its code.
+segsum_add_plugin(too-new FOLDER ${SEGSUM_TEST_PLUGINS} LIBRARIES segsum_cuda_runtime
+  SOURCES ../../sdk/templates/plugin.cu ../../sdk/cuda/host.cu ../../sdk/cuda/probe.cu
+    refusing_runtime.cc)
+_segsum_simulate(too-new)
+set_target_properties(too-new PROPERTIES CUDA_ARCHITECTURES "89-virtual;90-virtual")
+target_link_options(too-new PRIVATE LINKER:--wrap=cudaSetDevice)
+
+segsum_add_command_test(test_cuda_sim.py)
