@@ -7,6 +7,11 @@
 
 enum { IMPL_WIDTH = 12, DETAIL_INDENT = 6 };
 
+static void print_detail(FILE *stream, const char *text) {
+    fprintf(stream, "\n%*s", DETAIL_INDENT, "");
+    write_indented(stream, text, DETAIL_INDENT);
+}
+
 static void print_ratio(FILE *stream, const bench_row *row, const bench_row *baseline) {
     static const char *const words[RANK_COUNT] = {"slower", "tie", "faster", ""};
     if (row == baseline) {
@@ -42,10 +47,10 @@ static void print_figures(FILE *stream, const bench_row *row, const bench_row *b
         write_padded(stream, row->counters[i].name, 0);
         fprintf(stream, " %.4g", row->counters[i].value);
     }
-    if (row->doubts) {
-        fprintf(stream, "\n%*s", DETAIL_INDENT, "");
-        write_indented(stream, describe_doubts(row->doubts).text, DETAIL_INDENT);
-    }
+    if (row->costs)
+        print_detail(stream, row->costs);
+    if (row->doubts)
+        print_detail(stream, describe_doubts(row->doubts).text);
 }
 
 static void print_row(FILE *stream, const bench_row *row, const bench_row *baseline) {
@@ -57,8 +62,7 @@ static void print_row(FILE *stream, const bench_row *row, const bench_row *basel
         set_colour(stream, row->status == VERDICT_SKIP ? COLOUR_YELLOW : COLOUR_RED);
         fprintf(stream, " %9s", verdict_label(row->status));
         set_colour(stream, COLOUR_OFF);
-        fprintf(stream, "\n%*s", DETAIL_INDENT, "");
-        write_indented(stream, row->message, DETAIL_INDENT);
+        print_detail(stream, row->message);
     }
     fputc('\n', stream);
 }

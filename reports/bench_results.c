@@ -15,6 +15,7 @@ void bench_results_free(bench_results *results) {
         free(results->rows[i].message);
         free(results->rows[i].rounds);
         free(results->rows[i].counters);
+        free(results->rows[i].costs);
     }
     free(results->rows);
 }
@@ -118,6 +119,7 @@ static void add_figures(cJSON *object, const bench_results *results, const bench
         json_add_number(object, "time_ratio_high", ratio.high);
     }
     json_add_text(object, "warning", row->doubts ? describe_doubts(row->doubts).text : NULL);
+    json_add_text(object, "costs", row->costs);
     for (size_t i = 0; i < row->counter_count; i++) {
         char *key = free_key(object, row->counters[i].name);
         json_add_number(object, key, row->counters[i].value);

@@ -36,6 +36,7 @@ typedef struct {
     double upload_seconds, download_seconds;
     bench_counter *counters;
     size_t counter_count;
+    char *costs; /* the plugin's own account of where the time went, or NULL */
 } bench_row;
 
 typedef struct {

@@ -102,6 +102,11 @@ static segsum_status time_calls(worker_state *state, const worker_order *order,
     TRY(stopwatch_time(&state->stage, &order->time, reply));
     for (int i = 0; i < state->facts.counter_count; i++)
         reply->counters[i] = state->device.plugin.read_counter(state->device.handle, (size_t)i);
+    if (state->device.plugin.describe_costs) {
+        char costs[SEGSUM_MESSAGE_SIZE] = "";
+        state->device.plugin.describe_costs(state->device.handle, costs);
+        COPY_TEXT(reply->costs, costs);
+    }
     return SEGSUM_OK;
 }
 
