@@ -52,8 +52,10 @@ static bool time_slice(entrant *own, const round_stage *stage, int64_t call_coun
                                  call_count,   stage->cold,   is_last};
     if (!note(own, slice_time(own->impl, &slice, &own->history, reply), reply))
         return false;
-    if (call_count == 1)
+    if (call_count == 1) {
         memcpy(own->counters, reply->counters, sizeof own->counters);
+        memcpy(own->costs, reply->costs, sizeof own->costs);
+    }
     return true;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
 
     round_times latest;
     double counters[MAX_COUNTERS]; /* of one call */
+    char costs[COSTS_SIZE];        /* likewise */
     double upload_seconds, download_seconds;
     double starting_seconds; /* in the latest round: what a slow start or a first call cost */
 

@@ -120,6 +120,7 @@ static void add_figures(bench_row *row, const entrant *own, score *kept) {
     for (int i = 0; i < facts->counter_count; i++)
         LIST_APPEND(row->counters, row->counter_count) =
             (bench_counter){facts->counter_names[i], own->counters[i]};
+    row->costs = *own->costs ? must(strdup(own->costs)) : NULL;
 }
 
 static void add_rows(const bench_plan *plan, contest *match, bench_results *results) {

@@ -98,7 +98,7 @@ static void name_after_file(implementation *impl, const char *path) {
 
 /* Ours come first, from the plainest to the most exotic. */
 static int compare_places(const void *first, const void *second) {
-    static const char *const order[] = {"serial",        "openmp", "cuda",
+    static const char *const order[] = {"serial",        "openmp", "cuda",   "cuda-sim",
                                         "cuda-emulated", "opencl", "xpu-sim"};
     const char *a = ((const implementation *)first)->name,
                *b = ((const implementation *)second)->name;

@@ -6,19 +6,22 @@ add_executable(segsum::cli ALIAS segsum_cli)
 set_target_properties(segsum_cli PROPERTIES EXPORT_NAME cli)
 set_target_properties(segsum_sdk PROPERTIES EXPORT_NAME sdk)
 set_target_properties(segsum_xpu PROPERTIES EXPORT_NAME xpu)
+set_target_properties(segsum_ptx PROPERTIES EXPORT_NAME ptx)
 
-install(TARGETS segsum_cli segsum_library segsum_sdk segsum_xpu EXPORT segsum
+install(TARGETS segsum_cli segsum_library segsum_sdk segsum_xpu segsum_ptx EXPORT segsum
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib ARCHIVE DESTINATION lib
   INCLUDES DESTINATION include)
 install(PROGRAMS scripts/gate-against DESTINATION bin RENAME segsum-gate-against)
 install(DIRECTORY ci DESTINATION share/segsum)
 install(TARGETS segsum-worker segsum_python_loop DESTINATION libexec/segsum)
 install(FILES ${PROJECT_BINARY_DIR}/libexec/segsum/segsum-worker.pyz DESTINATION libexec/segsum)
-install(TARGETS serial openmp cuda cuda-emulated opencl xpu-sim DESTINATION lib/segsum)
+install(TARGETS serial openmp cuda cuda-sim cuda-emulated opencl xpu-sim DESTINATION lib/segsum)
 install(DIRECTORY include/ sdk/include/ DESTINATION include)
 install(DIRECTORY sdk/templates DESTINATION share/segsum)
 # The CUDA plumbing is compiled with each plugin, by its author's toolkit and for their GPUs.
 install(DIRECTORY sdk/cuda DESTINATION share/segsum/sdk)
+install(DIRECTORY sdk/ptx/runtime DESTINATION share/segsum/sdk/ptx)
+install(FILES sdk/ptx/ptx.h DESTINATION share/segsum/sdk/ptx)
 install(FILES cmake/SegsumPlugin.cmake cmake/SegsumCuda.cmake DESTINATION share/segsum/cmake)
 install(DIRECTORY docs/ DESTINATION share/doc/segsum)
 install(FILES LICENSE DESTINATION share/doc/segsum RENAME copyright)

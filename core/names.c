@@ -18,6 +18,7 @@ static const char *const statuses[] = {
     [SEGSUM_DEVICE_FAULT] = "device_fault",
     [SEGSUM_OUT_OF_MEMORY] = "out_of_memory",
     [SEGSUM_BAD_OPTION] = "bad_option",
+    [SEGSUM_TOO_MUCH_WORK] = "too_much_work",
     [SEGSUM_BAD_DTYPE] = "bad_dtype",
     [SEGSUM_BAD_RANK] = "bad_rank",
     [SEGSUM_BAD_ARGUMENT] = "bad_argument",

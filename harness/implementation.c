@@ -249,6 +249,12 @@ static verdict command(implementation *impl, const worker_order *order, const in
         process_pause(&impl->worker);
     if (answer != VERDICT_PASS || (reply->status == SEGSUM_OK && !reply->traps))
         return answer;
+    /* Only a simulator may plead this: on a real device it would hide a hang. */
+    if (reply->status == SEGSUM_TOO_MUCH_WORK && !reply->traps &&
+        impl->facts.kind == SEGSUM_KIND_SIMULATED) {
+        fail_in(reply->message, "too much work to simulate");
+        return VERDICT_SKIP;
+    }
     if (!reply->traps)
         explain_status(reply);
     /* After a fault or a stray write, nothing in that process can be trusted. */

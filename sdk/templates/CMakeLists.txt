@@ -9,10 +9,13 @@ find_package(segsum REQUIRED)
 segsum_add_plugin(mykernel SOURCES plugin.c)
 segsum_add_plugin(myxpu SOURCES xpu_plugin.c LIBRARIES segsum::xpu)
 
-# mycudakernel.so needs nvcc; mycudakernel-emulated.so needs only Boost.Context.
+# mycudakernel.so and mycudakernel-sim.so need nvcc; mycudakernel-emulated.so needs only Boost.Context.
 include(CheckLanguage)
+if(NOT CMAKE_CUDA_COMPILER) # check_language() caches a failure, and nvcc may have come since
+  unset(CMAKE_CUDA_COMPILER CACHE)
+endif()
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
 endif()
-segsum_add_cuda_plugin(mycudakernel SOURCES plugin.cu EMULATED)
+segsum_add_cuda_plugin(mycudakernel SOURCES plugin.cu SIMULATED EMULATED)
