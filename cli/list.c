@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "base/list.h"
 #include "base/text.h"
 #include "cli/session.h"
 #include "core/names.h"
@@ -65,6 +66,11 @@ static void print_other_devices(const implementation *impl) {
     }
 }
 
+static const char *kind_name(segsum_device_kind kind) {
+    static const char *const names[] = {"", "CPU", "GPU", "accelerator", "simulated"};
+    return names[kind < COUNT_OF(names) ? kind : SEGSUM_KIND_UNKNOWN];
+}
+
 static void print_implementation(const implementation *impl) {
     write_padded(stdout, impl->name, 0);
     fputs(*impl->facts.description ? ": " : "", stdout);
@@ -78,6 +84,7 @@ static void print_implementation(const implementation *impl) {
         print_field("status", reason);
     } else {
         print_field("device", impl->record->device);
+        print_field("kind", kind_name(impl->facts.kind));
         print_field("driver", impl->record->driver);
         print_field("set-up", impl->record->configuration);
         print_field("clock", impl->record->clock);
