@@ -1,5 +1,6 @@
-# Holds a CSV from `segsum report` against the GPU speed targets, for scripts/gpu-validate.
-# Usage: awk -v kernel=cuda -v peer=cub -f gpu-targets.awk FILE
+# Holds a CSV from `segsum report` against the GPU speed targets, for scripts/gpu-validate. A workload
+# that has no line among the targets is not judged.
+# Usage: awk -v kernel=cuda -v peer=cub -f gpu-targets.awk gpu-targets.csv FILE
 # Exit status: 0 all are met; 1 one is missed; 2 a figure is missing.
 
 function judge(workload, what, figure, least) {
@@ -8,42 +9,45 @@ function judge(workload, what, figure, least) {
         status = 1
 }
 
-function lack(text) {
-    print "FAIL  " text
+function has_time(impl, workload) {
+    if ((impl, workload) in seconds)
+        return 1
+    print "FAIL  " impl " has no time for " workload
     status = 2
+    return 0
 }
 
 BEGIN {
     FS = ","
-    WORKLOAD_COUNT = 22
 }
 
-NR == 1 {
+FNR == 1 {
     for (i = 1; i <= NF; i++)
         column[$i] = i
     next
 }
 
-$column["kind"] == "bench" && $column["seconds"] != "" {
+FNR == NR {
+    workloads[++count] = $1
+    least_fractions[$1] = $2 + 0
+    least_speed_ups[$1] = $3 + 0
+    next
+}
+
+$column["kind"] == "bench" && $column["dtype"] == "float32" && $column["seconds"] != "" {
     seconds[$column["impl"], $column["case"]] = $column["seconds"]
-    if ($column["impl"] == kernel) {
-        workloads[++count] = $column["case"]
-        fractions[count] = $column["fraction_of_limit"] + 0
-    }
+    fractions[$column["impl"], $column["case"]] = $column["fraction_of_limit"] + 0
 }
 
 END {
     for (i = 1; i <= count; i++) {
         workload = workloads[i]
-        if (workload !~ /^unsorted/)
-            judge(workload, "of the read limit", fractions[i], workload ~ /^sorted/ ? 0.60 : 0.70)
-        if ((peer, workload) in seconds)
+        if (!has_time(kernel, workload))
+            continue
+        judge(workload, "of the limit", fractions[kernel, workload], least_fractions[workload])
+        if (least_speed_ups[workload] && has_time(peer, workload))
             judge(workload, "times as fast as " peer, seconds[peer, workload] / seconds[kernel, workload],
-                  workload ~ /^ragged\/(fixed4|uniform8|zipf|giant)$/ ? 5 : 1 / 1.05)
-        else if (workload ~ /^ragged/)
-            lack(peer " has no time for " workload)
+                  least_speed_ups[workload])
     }
-    if (count != WORKLOAD_COUNT)
-        lack(kernel " has " count + 0 " times, not " WORKLOAD_COUNT)
     exit status
 }

@@ -3,36 +3,39 @@
 import csv
 import fcntl
 import json
+import os
 import subprocess
+import tarfile
 
 import pytest
 
 
-def run(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+def run(*command, **variables):
+    env = {**os.environ, **variables}
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=env)
 
 
 @pytest.fixture
 def judge(source, tmp_path):
     """Judges figures that meet every target, but for `changes`. None takes a row away."""
-    files = sorted((source / "bench/workloads").glob("*.json"))
-    names = [case["name"] for file in files for case in json.loads(file.read_text())["cases"]]
+    targets = source / "scripts/gpu-targets.csv"
+    names = [line.split(",")[0] for line in targets.read_text().splitlines()[1:]]
 
     def with_changes(changes):
         figures = {
             ("cuda", name): (1, 0.61 if name.startswith("sorted") else 0.71) for name in names
         }
-        figures |= {("cub", name): (5.1, 0.1) for name in names if name.startswith("ragged")}
+        figures |= {("cub", name): (5.1, 0.1) for name in names}
         figures |= {("cub", "dense/all"): (0.96, 0.9), ("cuda", "unsorted/w1-1m"): (1, 0.1)}
         with (tmp_path / "bench.csv").open("w") as stream:
             rows = csv.writer(stream, lineterminator="\n")
-            rows.writerow(["kind", "impl", "case", "seconds", "fraction_of_limit"])
+            rows.writerow(["kind", "dtype", "impl", "case", "seconds", "fraction_of_limit"])
             rows.writerows(
-                ["bench", *key, *(row or ("", ""))] for key, row in (figures | changes).items()
+                ["bench", "float32", *key, *(row or ("", ""))] for key, row in (figures | changes).items()
             )
         script = source / "scripts/gpu-targets.awk"
         return run(
-            "awk", "-v", "kernel=cuda", "-v", "peer=cub", "-f", script, tmp_path / "bench.csv"
+            "awk", "-v", "kernel=cuda", "-v", "peer=cub", "-f", script, targets, tmp_path / "bench.csv"
         )
 
     return with_changes
@@ -62,7 +65,42 @@ def test_a_miss_is_named(judge, impl, workload, figures, status):
 
 def test_an_untimed_workload_is_no_pass(judge):
     done = judge({("cuda", "unsorted/w1-1k"): None})
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (2, "FAIL  cuda has 21 times, not 22")
+    assert done.returncode == 2
+    assert "FAIL  cuda has no time for unsorted/w1-1k" in done.stdout
+
+
+def test_a_new_workload_breaks_no_target(judge):
+    assert judge({("cuda", "ragged/new"): (9, 0.01)}).returncode == 0
+
+
+def test_every_target_is_for_a_workload(source):
+    files = (source / "bench/workloads").glob("*.json")
+    names = {case["name"] for file in files for case in json.loads(file.read_text())["cases"]}
+    with (source / "scripts/gpu-targets.csv").open() as stream:
+        assert {row["workload"] for row in csv.DictReader(stream)} <= names
+
+
+def test_a_late_step_is_ended_and_the_run_goes_on(source, tmp_path):
+    program = tmp_path / "build/bin/segsum"
+    program.parent.mkdir(parents=True)
+    program.write_text('#!/bin/sh\n[ "$1" = report ] || exec sleep 600\n')
+    program.chmod(0o755)
+    done = run(
+        *[source / "scripts/gpu-validate", "--rehearse", "--steps", "report,memcheck,check-cuda"],
+        tmp_path / "out",
+        SEGSUM_GPU_BUILD=str(tmp_path / "build"),
+        SEGSUM_TIME_FACTOR="0.05",
+    )
+    assert done.returncode == 1
+    with tarfile.open(tmp_path / "out.tar.gz") as archive:
+        summary = archive.extractfile("out/summary.txt").read().decode()
+    outcomes = [line.split()[:2] for line in summary.splitlines()[:-1]]
+    assert outcomes == [["LATE", "check-cuda"], ["skip", "memcheck"], ["ok", "report"]]
+
+
+def test_an_unknown_step_is_refused(source, tmp_path):
+    done = run(source / "scripts/gpu-validate", "--rehearse", "--steps", "bench", tmp_path)
+    assert (done.returncode, done.stderr) == (2, "there is no step 'bench'; --list names them\n")
 
 
 def test_a_folder_with_files_is_refused(source, tmp_path):

@@ -1,6 +1,7 @@
 /* Correct ragged sums, each of which can make a mistake. The variable KERNEL chooses the sum, and
  * the plugin's own file name chooses the mistake, so that a gate can compare two copies. A comment
  * with the mistake's name marks the line that its report must give. */
+#undef NDEBUG
 #include <cstdlib>
 #include <cuda_pipeline.h>
 #include <dlfcn.h>
@@ -34,8 +35,11 @@ __device__ float sum_share(const Sum &job, int64_t begin, int64_t end) {
     if (MAKES("only-on-ampere"))
         sum += job.values[begin - 1] * 0; // only-on-ampere
 #endif
-    if (MAKES("misaligned") && begin + 4 <= end)
-        sum += reinterpret_cast<const float4 *>(job.values + begin)->w; // misaligned
+    if (MAKES("misaligned") && begin + 4 <= end) {
+        const float4 four = *reinterpret_cast<const float4 *>(job.values + begin); // misaligned
+        sum += threadIdx.x == 0 ? four.x + four.y + four.z + four.w : 0;
+        begin += 4;
+    }
     if (MAKES("unused-read"))
         static_cast<void>(*static_cast<const volatile float *>(&job.values[end])); // unused-read
     if (MAKES("strided")) {
@@ -147,8 +151,9 @@ static size_t workspace_size(const segsum_call &call) {
     return (call.segment_count + 1) * sizeof(float);
 }
 
-static const segsum_claim claims[] = {
-    {SEGSUM_RAGGED, SEGSUM_FLOAT32, SEGSUM_ANY_ORDER, SEGSUM_FLUSHES_SUBNORMALS, /*max_width=*/1}};
+static const segsum_claim claims[] = {{SEGSUM_RAGGED, SEGSUM_FLOAT32, SEGSUM_ANY_ORDER,
+                                       SEGSUM_FLUSHES_SUBNORMALS, /*max_width=*/1,
+                                       /*max_elements=*/1 << 16}};
 
 const segsum_plugin *segsum_get_plugin() {
     return segsum::cuda_plugin({"mistakes", enqueue, nullptr, workspace_size}, claims);

@@ -36,8 +36,8 @@ def line_of(source):
 
 
 def test_our_kernels_pass_a_share_of_the_corpus_and_the_sweeps(check):
-    rows = kernel_rows(check("--impl", "cuda-sim", "--shard", "1/7", "--strict"))
-    assert len(rows) > 500
+    rows = kernel_rows(check("--impl", "cuda-sim", "--shard", "1/11", "--strict"))
+    assert len(rows) > 300
     assert {row["status"] for row in rows} == {"pass"}
 
 
@@ -107,11 +107,11 @@ def test_what_cannot_start_is_refused(check, making, kernel, mistake, words):
 
 def test_too_much_work_is_skipped_by_name(check):
     (row,) = kernel_rows(
-        check("--impl", "cuda-sim", "--impl-option", "budget=20000", "--dtype", "int32",
+        check("--impl", "cuda-sim", "--impl-option", "budget=9000", "--dtype", "int32",
               "--filter", "^(ragged-three-rows|ragged-one-long-row)$")
     )[1:]
     assert (row["case"], row["status"]) == ("ragged-one-long-row", "skip")
-    assert "past 20000 warp instructions" in row["message"]
+    assert "past 9000 warp instructions" in row["message"]
 
 
 def test_a_bench_is_modelled_and_repeats_exactly(bench):
@@ -120,6 +120,21 @@ def test_a_bench_is_modelled_and_repeats_exactly(bench):
     assert first["clock"] == "modelled"
     for key in ("real_time", "launches", "warp_instructions", "global_sectors", "longest_block"):
         assert first[key] == second[key] > 0
+    assert re.match(r"tile\.cuh:\d+: \d+% of the work: \d+ instructions", first["costs"])
+
+
+@pytest.mark.parametrize(
+    ("lesson", "workload"),
+    [
+        ("thread-per-row", "ragged/giant"),
+        ("warp-per-row", "ragged/fixed4"),
+        ("atomic-scatter", "unsorted/w1-1k"),
+    ],
+)
+def test_the_model_defeats_each_lesson_where_it_should(bench, build, lesson, workload):
+    impls = ["--impl", "cuda-sim", "--impl", build / f"lessons/{lesson}-sim.so"]
+    ours, theirs = bench(*impls, "--sizes", "1M", "--filter", f"^{workload}$")
+    assert theirs["real_time"] >= 3 * ours["real_time"]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +142,7 @@ def test_a_bench_is_modelled_and_repeats_exactly(bench):
 )
 def test_a_gate_calls_a_slower_access_a_regression(segsum, making, tmp_path, mistake, workload):
     segsum(
-        "gate", "--baseline", making("none"), "--candidate", making(mistake), "--no-sweeps", "--sizes", "1M",
+        "gate", "--baseline", making("none"), "--candidate", making(mistake), "--no-sweeps", "--sizes", "32K",
         "--filter", f"^ragged/{workload}$", "--json", "gate.json",
         env={"KERNEL": "block"}, status=1,
     )

@@ -83,6 +83,7 @@ static inline s32 quotient(s32 a, s32 b) {
     ROW(div_s32, s32, s32, s32, u32, quotient(a, b), "div.s32 ")                                   \
     ROW(rem_s32, u32, s32, s32, u32, b ? (u32)a - (u32)quotient(a, b) * (u32)b : ~0U, "rem.s32 ")  \
     ROW(div_s64, u64, s64, s64, u32, b == -1 ? -(u64)a : b ? (u64)(a / b) : ~(u64)0, "div.s64 ")   \
+    ROW(bfind_32, u32, u32, u32, u32, a ? __builtin_clz(a) : -1, "bfind.shiftamt.u32 ")            \
     ROW(popc_32, u32, u32, u32, u32, __builtin_popcount(a), "popc.b32 ")                           \
     ROW(clz_32, u32, u32, u32, u32, a ? __builtin_clz(a) : 32, "clz.b32 ")                         \
     ROW(widen_s32, s64, s32, u32, u32, a, "cvt.s64.s32 ")                                          \

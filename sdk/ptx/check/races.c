@@ -130,8 +130,13 @@ void ptx_check_read(const ptx_access *access) {
     if (!open_view(&seen, access))
         return;
     access->region->history.has_reads = true;
-    for (uint32_t part = 0; part < seen.piece_count; part++)
-        FOR_EACH_LANE (access->lanes) {
+    const lane_mask others = access->lanes & (access->lanes - 1);
+    const lane_mask first_two = access->lanes & ~(others & (others - 1));
+    for (uint32_t part = 0; part < seen.piece_count; part++) {
+        /* When all lanes read one piece whose write is settled, any two can stand for them all. */
+        const size_t first_piece = (size_t)seen.pieces[first_lane(access->lanes)] + part;
+        const bool is_broadcast = access->is_uniform && seen.writes[first_piece] < seen.settled;
+        FOR_EACH_LANE (is_broadcast ? first_two : access->lanes) {
             const size_t piece = (size_t)seen.pieces[lane] + part;
             const access_record last_read = seen.reads[piece];
             require_order(access, &seen, lane, seen.writes[piece], true);
@@ -139,6 +144,7 @@ void ptx_check_read(const ptx_access *access) {
                 seen.older_reads[piece] = last_read;
             seen.reads[piece] = seen.own + lane;
         }
+    }
 }
 
 static void check_write(const ptx_access *access, lane_mask unchanged, bool is_finished) {

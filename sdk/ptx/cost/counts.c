@@ -30,20 +30,18 @@ static lane_mask distinct_lanes(const uint32_t keys[LANES], lane_mask lanes) {
 
 /* Idle lanes repeat a busy one's key, so they add none. */
 static uint32_t count_distinct(const uint32_t keys[LANES], lane_mask lanes) {
-    uint32_t least = UINT32_MAX, most = 0;
-    uint64_t seen = 0;
-#pragma omp simd reduction(min : least) reduction(max : most) reduction(| : seen)
+    uint32_t least = UINT32_MAX, most = 0, residues = 0;
     for (uint32_t lane = 0; lane < LANES; lane++) {
         least = MIN(least, keys[lane]), most = MAX(most, keys[lane]);
-        seen |= UINT64_C(1) << (uint64_t)(keys[lane] % 64);
+        residues |= 1U << keys[lane] % 32;
     }
-    const uint32_t lower_bound = (uint32_t)__builtin_popcountll(seen);
-    return most - least < 64 || lower_bound == count_lanes(lanes)
-               ? lower_bound
-               : count_lanes(distinct_lanes(keys, lanes));
+    const bool is_exact = most - least < 32 || count_lanes(residues) == count_lanes(lanes);
+    return count_lanes(is_exact ? residues : distinct_lanes(keys, lanes));
 }
 
 static uint32_t count_sectors(const ptx_access *access) {
+    if (access->is_uniform)
+        return 1;
     if (access->is_contiguous) {
         const uint64_t start = access->addresses[first_lane(access->lanes)];
         const uint64_t end = start + (uint64_t)count_lanes(access->lanes) * access->bytes;
@@ -57,26 +55,27 @@ static uint32_t count_sectors(const ptx_access *access) {
 /* A bank gives one word at a time, to as many lanes as want it. Wider accesses are served half or a
  * quarter of a warp at a time, and lanes conflict only within that part. */
 static uint32_t count_bank_conflicts(const ptx_access *access) {
-    if (access->is_contiguous)
+    if (access->is_contiguous || access->is_uniform)
         return 0;
     const uint32_t width = MAX(access->alignment, BANK_BYTES), part = BANKS * BANK_BYTES / width;
-    uint32_t words[LANES], conflicts = 0;
+    uint32_t words[LANES], queues[LANES], used_queues = 0;
     find_pieces(access, __builtin_ctz(width), words);
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        queues[lane] = (lane & ~(part - 1)) | (words[lane] & (part - 1));
+        words[lane] = words[lane] * LANES + queues[lane]; /* so that no two parts share one */
+        used_queues |= (uint32_t)((access->lanes & lane_bits[lane]) != 0) << queues[lane];
+    }
+    if (count_lanes(used_queues) == count_lanes(access->lanes))
+        return 0;
+    uint8_t lengths[LANES] = {0};
+    FOR_EACH_LANE (distinct_lanes(words, access->lanes))
+        lengths[queues[lane]]++;
+    uint32_t conflicts = 0;
     for (uint32_t start = 0; start < LANES; start += part) {
-        const lane_mask lanes = access->lanes & (lane_mask)low_bits((int)part) << start;
-        uint32_t owners[BANKS], clashes = 0;
-        FOR_EACH_LANE (lanes)
-            owners[words[lane] & (part - 1)] = words[lane];
-        FOR_EACH_LANE (lanes)
-            clashes |= owners[words[lane] & (part - 1)] ^ words[lane];
-        if (!clashes)
-            continue;
-        uint8_t waiting[BANKS] = {0}, most = 0;
-        FOR_EACH_LANE (distinct_lanes(words, lanes)) {
-            const uint8_t count = ++waiting[words[lane] & (part - 1)];
-            most = MAX(most, count);
-        }
-        conflicts += most - 1;
+        uint8_t longest = 1;
+        for (uint32_t i = start; i < start + part; i++)
+            longest = MAX(longest, lengths[i]);
+        conflicts += longest - 1;
     }
     return conflicts;
 }

@@ -9,7 +9,9 @@ static const double bytes_per_second = 3.35e12;
 static const double cycles_per_second = 1.98e9;
 /* A multiprocessor has 64 integer lanes, and a reduction is mostly index arithmetic. */
 static const double warp_instructions_per_cycle = 2;
-/* The one figure that no data sheet gives: the order of the gap between two queued kernels. */
+/* No data sheet gives these two. An atomic reads its line and then writes it; and the gap between
+ * two queued kernels is of the order of a microsecond. */
+static const double atomic_turn_cycles = 2;
 static const double launch_seconds = 1e-6;
 
 const char *const ptx_counter_names[] = {
@@ -33,7 +35,7 @@ static double model_launch(const uint64_t counts[PTX_COUNTER_COUNT]) {
     const uint64_t conflicts = counts[PTX_BANK_CONFLICTS] + counts[PTX_ATOMIC_CONFLICTS];
     return launch_seconds + memory_seconds((double)counts[PTX_GLOBAL_SECTORS]) +
            shared_out_seconds((double)instructions, (double)conflicts) +
-           (double)counts[PTX_LONGEST_ATOMIC_QUEUE] / cycles_per_second;
+           (double)counts[PTX_LONGEST_ATOMIC_QUEUE] * atomic_turn_cycles / cycles_per_second;
 }
 
 double ptx_model_tally(const ptx_tally *tally) {

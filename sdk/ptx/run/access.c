@@ -63,6 +63,34 @@ static bool keep_lanes_inside(ptx_access *access, uint64_t last_offset) {
     return true;
 }
 
+/* One pass over the lanes also finds the two patterns that the rest has short cuts for. */
+static bool find_offsets(ptx_access *access) {
+    const ptx_region *region = access->region;
+    const lane_mask lanes = access->lanes;
+    const uint32_t first = first_lane(lanes), bytes = access->bytes;
+    const uint64_t address = access->addresses[first], first_offset = address - region->address;
+    const uint64_t last_offset = region->bytes - bytes;
+    uint64_t outside = 0, steps = 0, scattered = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const uint64_t is_busy = (uint64_t)(int64_t) - (int32_t)((lanes & lane_bits[lane]) != 0);
+        const uint64_t step = (access->addresses[lane] - address) & is_busy;
+        const uint64_t offset = access->offsets[lane] = first_offset + step;
+        outside |= offset | (last_offset - offset); /* either may be negative */
+        steps |= step;
+        scattered |= step ^ ((lane - first) * bytes & is_busy);
+    }
+    if (((int64_t)outside < 0 || (address | steps) & (access->alignment - 1)) &&
+        !keep_lanes_inside(access, last_offset))
+        return false;
+    const lane_mask run = access->lanes >> first;
+    access->is_contiguous = !scattered && (run & (run + 1)) == 0 && !region->lane_stride;
+    access->is_uniform = !steps && !region->lane_stride;
+    if (region->lane_stride) {
+        FOR_ALL_LANES access->offsets[lane] += lane * region->lane_stride;
+    }
+    return true;
+}
+
 bool ptx_next_region(ptx_access *access) {
     const lane_mask lanes = access->lanes = access->remaining;
     if (!lanes || access->warp->machine->outcome != PTX_DONE)
@@ -76,27 +104,9 @@ bool ptx_next_region(ptx_access *access) {
         return false;
     }
 
-    const uint64_t start = region->address, last_offset = region->bytes - bytes;
-    const uint64_t origin = address - first * bytes;
-    uint64_t outside = 0, low = 0, scattered = 0;
-#pragma omp simd reduction(| : outside, low, scattered)
-    for (uint32_t lane = 0; lane < LANES; lane++) {
-        const uint64_t is_busy = -(uint64_t)(lanes >> lane & 1);
-        const uint64_t own = address ^ ((access->addresses[lane] ^ address) & is_busy);
-        access->offsets[lane] = own - start;
-        outside |= (own - start) | (last_offset - (own - start)); /* either may be negative */
-        low |= own;
-        scattered |= (own ^ (origin + lane * (uint32_t)bytes)) & is_busy;
-    }
-    if (((int64_t)outside < 0 || low & (access->alignment - 1)) &&
-        !keep_lanes_inside(access, last_offset))
+    if (!find_offsets(access))
         return false;
-    const lane_mask run = access->lanes >> first;
-    access->is_contiguous = !scattered && (run & (run + 1)) == 0 && !region->lane_stride;
     access->remaining &= ~access->lanes;
-    if (region->lane_stride) {
-        FOR_ALL_LANES access->offsets[lane] += lane * region->lane_stride;
-    }
     ptx_count_access(access);
     return true;
 }
@@ -108,6 +118,7 @@ bool ptx_next_region(ptx_access *access) {
      : (access)->bytes == 8  ? function(access, 8, __VA_ARGS__)                                    \
      : (access)->bytes == 16 ? function(access, 16, __VA_ARGS__)                                   \
      : (access)->bytes == 2  ? function(access, 2, __VA_ARGS__)                                    \
+     : (access)->bytes == 1  ? function(access, 1, __VA_ARGS__)                                    \
                              : function(access, (access)->bytes, __VA_ARGS__))
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -120,23 +131,27 @@ SPECIALISED uint64_t fold(const uint8_t *start, size_t bytes) {
     return low | high;
 }
 
-SPECIALISED void pack(const ptx_access *access, size_t bytes, uint8_t *to, const uint8_t *from) {
-    const uint32_t first = first_lane(access->lanes);
-    if (access->is_contiguous && access->lanes == ALL_LANES)
-        memcpy(to, from + access->offsets[0], LANES * bytes);
-    else if (access->is_contiguous)
-        memcpy(to + first * bytes, from + access->offsets[first],
-               (size_t)__builtin_popcount(access->lanes) * bytes);
-    else
+SPECIALISED void pack(const ptx_access *access, size_t bytes, uint8_t *restrict to,
+                      const uint8_t *restrict from) {
+    const uint8_t *first = from + access->offsets[first_lane(access->lanes)];
+    if (access->is_contiguous && access->lanes == ALL_LANES) {
+        FOR_ALL_LANES memcpy(to + lane * bytes, first + lane * bytes, bytes);
+    } else if (access->is_uniform && access->lanes == ALL_LANES) {
+        FOR_ALL_LANES memcpy(to + lane * bytes, first, bytes);
+    } else {
         FOR_EACH_LANE (access->lanes)
             memcpy(to + lane * bytes, from + access->offsets[lane], bytes);
+    }
 }
 
 SPECIALISED bool has_marks(const ptx_access *access, size_t bytes, const uint8_t *marks) {
+    const uint8_t *first = marks + access->offsets[first_lane(access->lanes)];
     uint64_t any = 0;
-    if (access->lanes == ALL_LANES && access->is_contiguous)
+    if (access->is_uniform)
+        return fold(first, bytes);
+    if (access->is_contiguous && access->lanes == ALL_LANES)
         for (size_t i = 0; i < LANES * bytes; i += 8)
-            any |= fold(marks + access->offsets[0] + i, 8);
+            any |= fold(first + i, 8);
     else
         FOR_EACH_LANE (access->lanes)
             any |= fold(marks + access->offsets[lane], bytes);

@@ -18,6 +18,7 @@ typedef struct {
     access_kind kind;
     ptx_space space;
     bool is_contiguous; /* neighbouring lanes, each just after the one before */
+    bool is_uniform;    /* every lane at the same bytes */
 } ptx_access;
 
 /* What each lane reads or writes, packed: lane i's bytes start at i * the access's bytes. */
@@ -76,6 +77,6 @@ void ptx_atomic(ptx_warp *warp, ptx_instruction *instruction, lane_mask lanes);
 void ptx_start_copy(ptx_warp *warp, ptx_instruction *instruction, lane_mask lanes);
 void ptx_commit_copies(ptx_warp *warp, lane_mask lanes);
 /* Waits for all but the latest `kept_groups`; with -1, also for those not yet committed. */
-void ptx_finish_copies(ptx_warp *warp, lane_mask lanes, int64_t kept_groups);
+void ptx_finish_copies(ptx_warp *warp, lane_mask lanes, int32_t kept_groups);
 
 #endif

@@ -74,7 +74,7 @@ void ptx_start_copy(ptx_warp *warp, ptx_instruction *instruction, lane_mask lane
         const uint64_t whole = instruction->sources[3].bits == 1 ? 0 : bytes;
         read_lanes(warp, instruction->sources[3], given);
         for (uint32_t lane = 0; lane < LANES; lane++)
-            short_lanes |= (lane_mask)(given[lane] != whole) << lane;
+            short_lanes |= bit_if(given[lane] != whole, lane);
     }
     ptx_parcel parcel;
     parcel.has_undefined = false;
@@ -94,14 +94,14 @@ void ptx_commit_copies(ptx_warp *warp, lane_mask lanes) {
     FOR_ALL_LANES warp->committed_groups[lane] += lanes >> lane & 1;
 }
 
-void ptx_finish_copies(ptx_warp *warp, lane_mask lanes, int64_t kept_groups) {
+void ptx_finish_copies(ptx_warp *warp, lane_mask lanes, int32_t kept_groups) {
     size_t kept_count = 0;
     for (size_t i = 0; i < warp->copy_count; i++) {
         ptx_pending_copy *copy = &warp->copies[i];
         lane_mask finished = 0;
         for (uint32_t lane = 0; lane < LANES; lane++)
-            finished |= (lane_mask)(warp->committed_groups[lane] - copy->groups[lane] > kept_groups)
-                        << lane;
+            finished |= bit_if(
+                (int32_t)(warp->committed_groups[lane] - copy->groups[lane]) > kept_groups, lane);
         ptx_check_copy_end(warp, copy, finished & lanes & copy->lanes);
         copy->lanes &= ~(finished & lanes);
         if (copy->lanes)

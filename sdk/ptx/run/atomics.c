@@ -80,6 +80,10 @@ void ptx_atomic(ptx_warp *warp, ptx_instruction *instruction, lane_mask lanes) {
     while (ptx_next_region(&access)) {
         const ptx_region *region = access.region;
         bool has_changed = false;
+        FOR_EACH_LANE (region->space == SPACE_GLOBAL && region->undefined ? access.lanes : 0) {
+            __builtin_prefetch(region->data + access.offsets[lane]);
+            __builtin_prefetch(region->undefined + access.offsets[lane]);
+        }
         FOR_EACH_LANE (access.lanes) {
             const uint64_t offset = access.offsets[lane];
             const uint64_t old = results[lane] = element_at(region->data + offset, bytes);

@@ -36,16 +36,9 @@ static void offer_marks(const ptx_warp *warp, ptx_operand value, lane_mask lanes
     }
 }
 
-static void shuffle(const ptx_warp *warp, const ptx_instruction *instruction, lane_mask lanes,
-                    const offers *all, outcomes *out) {
-    uint64_t b[LANES], c[LANES];
-    read_lanes(warp, instruction->sources[1], b);
-    read_lanes(warp, instruction->sources[2], c);
-    const ptx_mode mode = instruction->mode;
-    const lane_mask present = all->present, sound = present & ~all->undefined;
-    int32_t sources[LANES];
-    lane_mask undefined = 0;
-#pragma omp simd reduction(| : undefined)
+/* The lane that each reads, by the rule in the PTX manual; and whether that is in its segment. */
+static inline void find_sources(ptx_mode mode, const uint64_t b[LANES], const uint64_t c[LANES],
+                                int32_t *restrict sources, uint64_t *restrict truths) {
     for (int32_t lane = 0; lane < LANES; lane++) {
         const int32_t step = (int32_t)b[lane] & 31, segment = (int32_t)c[lane] >> 8 & 31;
         const int32_t bound = (lane & segment) | ((int32_t)c[lane] & 31 & ~segment);
@@ -53,11 +46,24 @@ static void shuffle(const ptx_warp *warp, const ptx_instruction *instruction, la
                                : mode == MODE_DOWN ? lane + step
                                : mode == MODE_BFLY ? lane ^ step
                                                    : (lane & segment) | (step & ~segment);
-        const int32_t is_inside = mode == MODE_UP ? wanted >= bound : wanted <= bound;
-        sources[lane] = is_inside ? wanted : lane;
-        out->truths[lane] = (uint64_t)is_inside;
-        undefined |= (~(sound & (lane_mask)all->masks[lane]) >> sources[lane] & 1) << lane;
+        const int32_t room = mode == MODE_UP ? wanted - bound : bound - wanted;
+        sources[lane] = room >= 0 ? wanted : lane;
+        truths[lane] = (uint32_t)~room >> 31;
     }
+}
+
+static void shuffle(const ptx_warp *warp, const ptx_instruction *instruction, lane_mask lanes,
+                    const offers *all, outcomes *out) {
+    uint64_t b[LANES], c[LANES];
+    int32_t sources[LANES];
+    read_lanes(warp, instruction->sources[1], b);
+    read_lanes(warp, instruction->sources[2], c);
+    find_sources(instruction->mode, b, c, sources, out->truths);
+    const lane_mask present = all->present, sound = present & ~all->undefined;
+    lane_mask undefined = 0;
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        undefined |=
+            -(~(sound & (lane_mask)all->masks[lane]) >> sources[lane] & 1) & lane_bits[lane];
     for (uint32_t lane = 0; lane < LANES; lane++)
         out->values[lane] = all->values[sources[lane]];
 
@@ -96,7 +102,7 @@ static uint64_t vote(ptx_mode mode, lane_mask group, lane_mask ayes, lane_mask u
 static lane_mask lanes_offering(const offers *all, uint64_t value) {
     lane_mask lanes = 0;
     for (uint32_t lane = 0; lane < LANES; lane++)
-        lanes |= (lane_mask)(all->values[lane] == value) << lane;
+        lanes |= bit_if(all->values[lane] == value, lane);
     return lanes;
 }
 
@@ -158,10 +164,9 @@ bool ptx_try_exchange(ptx_warp *warp, const ptx_instruction *instruction, lane_m
     require_defined(warp, instruction, mask_of(instruction), lanes, "is used as a mask of lanes");
     read_lanes(warp, mask_of(instruction), all.masks);
     lane_mask named = 0, members = 0;
-#pragma omp simd reduction(| : named, members)
     for (uint32_t lane = 0; lane < LANES; lane++) {
-        named |= (lane_mask)all.masks[lane] & -(lanes >> lane & 1);
-        members |= (lane_mask)all.masks[lane] & 1U << lane;
+        named |= (lane_mask)all.masks[lane] & -(lane_mask)((lanes & lane_bits[lane]) != 0);
+        members |= (lane_mask)all.masks[lane] & lane_bits[lane];
     }
     if (lanes & ~members) {
         const uint32_t lane = first_lane(lanes & ~members);

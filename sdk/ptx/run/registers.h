@@ -7,6 +7,16 @@
 /* For a loop over all lanes whose turns do not depend on each other. */
 #define FOR_ALL_LANES _Pragma("omp simd") for (uint32_t lane = 0; lane < LANES; lane++)
 
+/* Compilers vectorise a look-up in this more readily than a shift by the lane. */
+#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
+static const lane_mask lane_bits[LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                           FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                           FOUR_BITS(24), FOUR_BITS(28)};
+
+static inline lane_mask bit_if(bool holds, uint32_t lane) {
+    return -(lane_mask)holds & lane_bits[lane];
+}
+
 static inline bool has_lane(lane_mask lanes, uint32_t lane) {
     return lanes >> lane & 1;
 }
@@ -33,9 +43,8 @@ static inline void read_lanes(const ptx_warp *warp, ptx_operand operand, uint64_
 static inline lane_mask read_truths(const ptx_warp *warp, ptx_operand operand) {
     const uint32_t *truths = cell_of(warp, operand);
     lane_mask lanes = 0;
-#pragma omp simd reduction(| : lanes)
     for (uint32_t lane = 0; lane < LANES; lane++)
-        lanes |= (truths[lane] & 1) << lane;
+        lanes |= -(truths[lane] & 1) & lane_bits[lane];
     return operand.is_negated ? ~lanes : lanes;
 }
 

@@ -98,7 +98,10 @@ static void pack_sources(const ptx_warp *warp, const ptx_instruction *instructio
         const ptx_operand source = instruction->sources[1 + i];
         uint64_t values[LANES];
         if (fills_register(instruction, source)) {
-            memcpy(parcel->data, cell_of(warp, source), sizeof(ptx_cell) << source.is_wide);
+            const ptx_cell *cells = cell_of(warp, source);
+            memcpy(parcel->data, cells, sizeof *cells);
+            if (source.is_wide)
+                memcpy(parcel->data + sizeof *cells, cells + 1, sizeof *cells);
         } else {
             read_lanes(warp, source, values);
             put_elements(instruction, parcel->data, i, values);

@@ -70,7 +70,7 @@ static void do_straight(ptx_warp *warp, ptx_instruction *instruction, lane_mask 
         ptx_commit_copies(warp, lanes);
         break;
     case OP_COPY_WAIT:
-        ptx_finish_copies(warp, lanes, (int64_t)read_lane(warp, instruction->sources[0], 0));
+        ptx_finish_copies(warp, lanes, (int32_t)read_lane(warp, instruction->sources[0], 0));
         break;
     case OP_COPY_WAIT_ALL:
         ptx_finish_copies(warp, lanes, -1);
