@@ -14,7 +14,8 @@ target_include_directories(segsum_ptx PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(segsum_ptx PUBLIC m)
 # A register's bits are read as any type, and a multiplication is fused only where the PTX says so.
 target_compile_options(segsum_ptx PRIVATE
-  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fopenmp-simd)
+  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fopenmp-simd
+  $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   target_compile_options(segsum_ptx PRIVATE -mavx2 -mfma -mbmi -mbmi2) # runtime/ checks for them
 endif()

@@ -1,5 +1,5 @@
 /* Stands in for NVIDIA's header of this name, so that a C++ compiler can build a .cu file to run on
- * the CPU. This is the host's side; device.h is the kernels'. docs/cuda-emulator.md has the limits. */
+ * the CPU. This is the host's side; device.h is the kernels'. See docs/cuda-emulator.md. */
 #ifndef SEGSUM_EMULATOR_CUDA_RUNTIME_H
 #define SEGSUM_EMULATOR_CUDA_RUNTIME_H
 

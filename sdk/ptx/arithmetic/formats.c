@@ -65,8 +65,8 @@ double ptx_largest(ptx_type type) {
 }
 
 static uint64_t with_sign(uint64_t magnitude, bool is_negative, format shape) {
-    return (magnitude | (uint64_t)is_negative << (shape.exponent_bits + shape.fraction_bits))
-           << shape.unused_bits;
+    const uint64_t sign = UINT64_C(1) << (shape.exponent_bits + shape.fraction_bits);
+    return (is_negative ? magnitude | sign : magnitude) << shape.unused_bits;
 }
 
 /* Rounds significand * 2^exponent. */

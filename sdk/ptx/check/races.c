@@ -32,10 +32,10 @@ static void split_pieces(access_record *records, size_t count, uint32_t factor) 
 /* Records from earlier launches are ordered before everything, so they need never be cleared. */
 __attribute__((cold)) static void refine(ptx_region *region, uint32_t grain, uint64_t era) {
     ptx_history *history = &region->history;
-    ptx_pages *const lists[] = {&history->writes, &history->reads[0], &history->reads[1]};
+    ptx_pages *const lists[] = {&history->writes, &history->reads[0], &history->reads[1], NULL};
     const size_t bytes = roundup(skew_of(region) + region->bytes, MAX_ACCESS_BYTES);
     const bool goes_on = history->is_in_use && history->era == era;
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (size_t i = 0; lists[i]; i++) {
         if (history->era != era)
             release_pages(lists[i]);
         access_record *records = must(reserve_pages(lists[i], bytes * sizeof *records));

@@ -137,7 +137,8 @@ SPECIALISED void pack(const ptx_access *access, size_t bytes, uint8_t *restrict 
     if (access->is_contiguous && access->lanes == ALL_LANES) {
         FOR_ALL_LANES memcpy(to + lane * bytes, first + lane * bytes, bytes);
     } else if (access->is_uniform && access->lanes == ALL_LANES) {
-        FOR_ALL_LANES memcpy(to + lane * bytes, first, bytes);
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            memcpy(to + lane * bytes, first, bytes);
     } else {
         FOR_EACH_LANE (access->lanes)
             memcpy(to + lane * bytes, from + access->offsets[lane], bytes);

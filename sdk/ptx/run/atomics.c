@@ -65,7 +65,7 @@ static uint64_t follow_marks(const ptx_access *access, uint32_t lane, ptx_origin
 }
 
 void ptx_atomic(ptx_warp *warp, ptx_instruction *instruction, lane_mask lanes) {
-    uint64_t b[LANES], c[LANES], results[LANES], marks[LANES] = {0}, any_marks = 0;
+    uint64_t b[LANES], c[LANES], results[LANES] = {0}, marks[LANES] = {0}, any_marks = 0;
     read_lanes(warp, instruction->sources[1], b);
     read_lanes(warp, instruction->sources[2], c);
     const lane_mask doubtful = undefined_lanes(warp, instruction->sources[1]) |

@@ -72,7 +72,7 @@ static const char *print_value(const caller *from, const char *percent, uint64_t
 
 /* Gives the number of values, as a kernel's printf does. */
 static uint64_t print(const caller *from, uint64_t format_address, uint64_t values) {
-    char format[MAX_TEXT_BYTES];
+    char format[MAX_TEXT_BYTES] = "";
     uint64_t count = 0;
     for (const char *at = read_text(from, format_address, format); *at;) {
         count += at[0] == '%' && at[1] != '%';

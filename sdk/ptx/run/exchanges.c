@@ -119,6 +119,7 @@ static void consult(const ptx_instruction *instruction, lane_mask lanes, const o
     const bool is_match = instruction->opcode == OP_MATCH;
     lane_mask group = 0;
     uint64_t value = 0, marks = 0;
+    *out = (outcomes){.origin = out->origin};
     FOR_EACH_LANE (lanes) {
         if (is_match || group != (all->masks[lane] & all->present)) {
             group = all->masks[lane] & all->present;

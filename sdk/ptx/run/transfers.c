@@ -38,6 +38,7 @@ static void take_elements(const ptx_instruction *instruction, const uint8_t *pac
     const uint32_t bytes = element_bytes(instruction);
     const size_t stride = (size_t)bytes * instruction->vector_length;
     const uint64_t sign = is_signed(instruction->type) ? UINT64_C(1) << (8 * bytes - 1) : 0;
+    memset(values, 0, LANES * sizeof *values);
     FOR_EACH_LANE (lanes)
         values[lane] = (element_at(packed + lane * stride + element * bytes, bytes) ^ sign) - sign;
 }

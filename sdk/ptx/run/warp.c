@@ -16,6 +16,7 @@ enum { STRETCH_INSTRUCTIONS = 1 << 16 };
 static void evaluate_each_lane(const ptx_warp *warp, const ptx_instruction *instruction,
                                lane_mask lanes) {
     uint64_t values[MAX_RESULTS][LANES];
+    memset(values, 0, instruction->result_count * sizeof *values);
     FOR_EACH_LANE (lanes) {
         uint64_t sources[MAX_SOURCES] = {0}, results[MAX_RESULTS];
         for (int i = 0; i < instruction->source_count; i++)

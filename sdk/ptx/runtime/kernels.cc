@@ -20,7 +20,9 @@ cudaError_t launch(const void *function, const Configuration &configuration, voi
                    bool is_cooperative) {
     const Locked runtime;
     ptx_kernel *kernel;
-    if (const cudaError_t error = health() ? health() : find_kernel(function, &kernel))
+    if (const cudaError_t error = health())
+        return error;
+    if (const cudaError_t error = find_kernel(function, &kernel))
         return error;
     const auto &[grid, block, shared_bytes, stream] = configuration;
     const ptx_shape shape = {
