@@ -31,11 +31,20 @@ def judge(source, tmp_path):
             rows = csv.writer(stream, lineterminator="\n")
             rows.writerow(["kind", "dtype", "impl", "case", "seconds", "fraction_of_limit"])
             rows.writerows(
-                ["bench", "float32", *key, *(row or ("", ""))] for key, row in (figures | changes).items()
+                ["bench", "float32", *key, *(row or ("", ""))]
+                for key, row in (figures | changes).items()
             )
         script = source / "scripts/gpu-targets.awk"
         return run(
-            "awk", "-v", "kernel=cuda", "-v", "peer=cub", "-f", script, targets, tmp_path / "bench.csv"
+            "awk",
+            "-v",
+            "kernel=cuda",
+            "-v",
+            "peer=cub",
+            "-f",
+            script,
+            targets,
+            tmp_path / "bench.csv",
         )
 
     return with_changes

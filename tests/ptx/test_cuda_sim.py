@@ -29,7 +29,9 @@ def line_of(source):
     lines = (source / "tests/ptx/mistakes.cu").read_text().splitlines()
 
     def find(mistake):
-        (number,) = [i + 1 for i, line in enumerate(lines) if mistake in line.partition("// ")[2].split()]
+        (number,) = [
+            i + 1 for i, line in enumerate(lines) if mistake in line.partition("// ")[2].split()
+        ]
         return f"mistakes.cu:{number}:"
 
     return find
@@ -49,7 +51,9 @@ def test_the_lessons_and_cub_pass_what_they_claim(check, build, plugin):
     path = build / f"{plugin}-sim.so"
     if plugin == "peers/cub" and not path.exists():
         pytest.skip("built without SEGSUM_CUB")
-    rows = kernel_rows(check("--impl", path, "--filter", "-three-|-rows-of-33|-runs-of-33|-empty-m"))
+    rows = kernel_rows(
+        check("--impl", path, "--filter", "-three-|-rows-of-33|-runs-of-33|-empty-m")
+    )
     passed = {row["dtype"] for row in rows if row["status"] == "pass"}
     assert passed == {"int32", "int64", "float32", "float64"}
 
@@ -107,8 +111,16 @@ def test_what_cannot_start_is_refused(check, making, kernel, mistake, words):
 
 def test_too_much_work_is_skipped_by_name(check):
     (row,) = kernel_rows(
-        check("--impl", "cuda-sim", "--impl-option", "budget=9000", "--dtype", "int32",
-              "--filter", "^(ragged-three-rows|ragged-one-long-row)$")
+        check(
+            "--impl",
+            "cuda-sim",
+            "--impl-option",
+            "budget=9000",
+            "--dtype",
+            "int32",
+            "--filter",
+            "^(ragged-three-rows|ragged-one-long-row)$",
+        )
     )[1:]
     assert (row["case"], row["status"]) == ("ragged-one-long-row", "skip")
     assert "past 9000 warp instructions" in row["message"]
@@ -142,9 +154,20 @@ def test_the_model_defeats_each_lesson_where_it_should(bench, build, lesson, wor
 )
 def test_a_gate_calls_a_slower_access_a_regression(segsum, making, tmp_path, mistake, workload):
     segsum(
-        "gate", "--baseline", making("none"), "--candidate", making(mistake), "--no-sweeps", "--sizes", "32K",
-        "--filter", f"^ragged/{workload}$", "--json", "gate.json",
-        env={"KERNEL": "block"}, status=1,
+        "gate",
+        "--baseline",
+        making("none"),
+        "--candidate",
+        making(mistake),
+        "--no-sweeps",
+        "--sizes",
+        "32K",
+        "--filter",
+        f"^ragged/{workload}$",
+        "--json",
+        "gate.json",
+        env={"KERNEL": "block"},
+        status=1,
     )
     text = json.dumps(json.loads((tmp_path / "gate.json").read_text()))
     assert '"verdict": "regression"' in text

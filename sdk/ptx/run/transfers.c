@@ -55,6 +55,7 @@ void ptx_load(ptx_warp *warp, ptx_instruction *instruction, lane_mask lanes) {
     ptx_access access;
     ptx_parcel parcel;
     parcel.has_undefined = false;
+    memset(parcel.data, 0, 2 * sizeof(ptx_cell)); /* a blend reads the idle lanes too */
     ptx_aim(&access, warp, instruction, 0, lanes, ACCESS_READ,
             element_bytes(instruction) * instruction->vector_length);
     while (ptx_next_region(&access)) {
