@@ -34,16 +34,9 @@ static bool is_left_out(const implementation *impl, bool cold, char *reason) {
     return cold && !impl->facts.can_flush && !FAIL(reason, "it cannot empty its caches for --cold");
 }
 
-/* cuda-sim would take minutes over the large default sizes, so there it waits to be asked. */
-static bool is_too_dear(const bench_job *job, const implementation *impl, const workload *chosen) {
-    return !impl->named && !job->current.options->sizes.count &&
-           strcmp(impl->name, "cuda-sim") == 0 && chosen->record.size > 2 << 20;
-}
-
 static bool is_selected(const bench_job *job, const implementation *impl, const workload *chosen) {
     char *name = bench_run_name(impl->record, &chosen->record);
-    const bool selected =
-        benchmark_flags_select(&job->flags, name) && !is_too_dear(job, impl, chosen);
+    const bool selected = benchmark_flags_select(&job->flags, name);
     if (selected && job->flags.lists_only) {
         write_padded(stdout, name, 0);
         putchar('\n');

@@ -7,6 +7,8 @@
 /* A record of an access has 18 bits for its instruction. */
 enum { MAX_INSTRUCTIONS = 1 << 18, MAX_PARAMETER_BYTES = 32764, MAX_FRAME_BYTES = 512 << 10 };
 
+enum { FRAME_ALIGNMENT = 256 };
+
 /* A piece of the module's text. */
 typedef struct {
     const char *start;

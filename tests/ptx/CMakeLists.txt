@@ -20,7 +20,8 @@ segsum_add_unit_test(test_ptx_idioms.cu segsum_cuda_runtime)
 _segsum_simulate(test_ptx_idioms)
 set_target_properties(test_ptx_idioms PROPERTIES CUDA_STANDARD 17)
 
-segsum_add_cuda_plugin(mistakes SOURCES mistakes.cu SIMULATED FOLDER ${SEGSUM_TEST_PLUGINS})
+segsum_add_cuda_plugin(mistakes SOURCES mistakes.cu SIMULATED LIBRARIES CUDA::cudart_static
+  FOLDER ${SEGSUM_TEST_PLUGINS})
 set_target_properties(mistakes PROPERTIES EXCLUDE_FROM_ALL ON) # only its twin is run
 
 # A real plugin's plumbing, on a device that is older than its code.

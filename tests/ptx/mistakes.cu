@@ -144,6 +144,8 @@ static cudaError_t enqueue(const segsum::Device & /*device*/, const segsum_call 
         cudaMemsetAsync(job.finished, 0, sizeof *job.finished);
         sum_in_last_block<<<grid, 1>>>(job);
     }
+    if (MAKES("copied-junk"))
+        cudaMemcpyAsync(job.output, job.partial, call.output->bytes, cudaMemcpyDeviceToDevice);
     return cudaSuccess;
 }
 

@@ -62,7 +62,7 @@ static inline void launch_snippet(ptx_machine *machine, ptx_kernel *kernel, cons
     const ptx_buffer buffers[] = {
         {"the output", output, bytes, PTX_UNWRITTEN, true},
         {"the workspace", workspace, bytes, code->is_zeroed ? PTX_WRITTEN : PTX_UNWRITTEN}};
-    ptx_begin_call(machine, buffers, COUNT_OF(buffers), (ptx_budget){1 << 25, 1 << 20});
+    ptx_begin_call(machine, buffers, COUNT_OF(buffers), (ptx_budget){1 << 25, 1 << 24});
     const ptx_shape shape = {{code->blocks + !code->blocks, 1, 1},
                              {code->threads + !code->threads, 1, 1}};
     run->outcome = ptx_launch(kernel, &shape, (void *[]){&output, &workspace}, run->message);

@@ -101,10 +101,11 @@ def test_a_mistake_is_caught_at_its_line(check, making, line_of, kernel, mistake
         ("block", "huge-block", "no GPU takes the launch of sum_by_block"),
         ("block", "huge-shared", "49152 bytes of dynamic shared memory and may have 40960"),
         ("block", "unsupported", "the instruction mma.sync.aligned.m8n8k4"),
+        ("block", "copied-junk", "cudaMemcpy: an undefined value is written to byte 0"),
         ("atomics", "long-memset", "cudaMemset is out of bounds"),
     ],
 )
-def test_what_cannot_start_is_refused(check, making, kernel, mistake, words):
+def test_a_mistake_of_the_host_is_named(check, making, kernel, mistake, words):
     rows = check("--impl", making(mistake), *SMALL, env={"KERNEL": kernel}, status=1)
     assert words in kernel_rows(rows)[0]["message"]
 

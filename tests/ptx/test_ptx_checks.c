@@ -23,6 +23,8 @@ TEST(an_access_stays_in_its_buffer_and_aligned) {
     contrast("st.shared.u32 [%r2+%s], 1;", "0", "-4", one_warp,
              "writes 4 bytes at byte -4 of the shared variable tile");
     contrast("st.shared.u32 [%r2+%s], 1;", "3968", "3972", one_warp, "by thread 31 of block 0");
+    contrast(".local .b32 own[8]; st.local.u32 [own+%s], 1;", "28", "32", one_thread,
+             "of its local memory, which has 32 bytes");
     contrast("ld.v2.u32 {%r3, %r4}, [%d1+%s];", "8", "4", one_thread, "misaligned access");
     contrast("ld.global.u32 %r3, [%s];", "%d1", "tile", one_thread, "for global memory");
     contrast("ld.u32 %r3, [%s];", "%d1", "16", one_thread, "0x10, which is in no buffer");
@@ -31,6 +33,7 @@ TEST(an_access_stays_in_its_buffer_and_aligned) {
 TEST(an_undefined_value_is_reported_only_where_it_counts) {
     contrast("ld.u32 %r3, [%d1];\nst.u32 [%s], %r3;", "%d1+4", "%d0", one_thread,
              "test.cu:2: an undefined value is written to byte 0 of the output\n"
+             "by thread 0 of block 0 in kernel test\n"
              "it comes from memory that nothing had written, read at test.cu:1");
     contrast("ld.u32 %r3, [%d1]; st.u32 [%d0], %r3; %s", "st.u32 [%d0], 1;", "", one_thread,
              "undefined value");
@@ -59,6 +62,7 @@ TEST(threads_of_a_block_need_a_barrier_between_a_write_and_any_other_access) {
         "st.shared.u32 [%r2], %r0;\n%s\nxor.b32 %r3, %r2, 4; ld.shared.u32 %r4, [%r3];";
     contrast(neighbour, "bar.warp.sync -1;", "", two_warps,
              "test.cu:3: race: a read of byte 4 of the shared variable tile\n"
+             "by thread 0 of block 0 in kernel test\n"
              "is not ordered after a write at test.cu:1 by thread 1 of block 0");
     const char *other_warp =
         "st.shared.u32 [%r2], %r0; %s xor.b32 %r3, %r2, 128; ld.shared.u32 %r4, [%r3];";
@@ -84,8 +88,13 @@ TEST(blocks_need_a_fence_and_a_flag_between_them) {
     const char *fenced = "setp.eq.u32 %p0, %r0, 0; setp.eq.u32 %p1, %r1, 0; @!%p1 bra second;\n"
                          "st.u32 [%d2], 5; %s @%p0 red.add.u32 [%d1], 1; ret;\n"
                          "second: @%p0 ld.volatile.u32 %r3, [%d1]; bar.sync 0; ld.u32 %r4, [%d2];";
-    contrast(fenced, "membar.gl; bar.sync 0;", "bar.sync 0;", two_blocks, "by thread 0 of block 0");
+    contrast(fenced, "membar.gl; bar.sync 0;", "bar.sync 0;", two_blocks,
+             "after a write at test.cu:2 by thread 0 of block 0");
     contrast(fenced, "bar.sync 0; @%p0 membar.gl;", "@%p0 membar.gl;", two_blocks, "race");
+    contrast("setp.eq.u32 %p1, %r1, 0; @%p1 st.u32 [%d2], 5; %s @%p1 ret; ld.u32 %r4, [%d2]; "
+             "mov.u32 %r4, %r3;",
+             "membar.gl; atom.add.u32 %r3, [%d1], 1;", "atom.add.u32 %r3, [%d1], 1; membar.gl;",
+             two_blocks, "race");
     contrast(fenced, "fence.acq_rel.gpu;", "fence.acq_rel.cta;", two_blocks, "race");
     contrast("setp.eq.u32 %p1, %r1, 0; @%p1 st.u32 [%d2], 5; @%p1 st.release.gpu.u32 [%d1], 1;"
              "@%p1 ret; %s ld.u32 %r4, [%d2];",
@@ -104,7 +113,8 @@ TEST(an_asynchronous_copy_has_to_be_waited_for) {
 
 TEST(a_barrier_has_to_be_able_to_complete) {
     contrast("setp.lt.u32 %p1, %r0, 40; @%p1 bar.sync 0;\n%s", "ret;", "bar.sync 0;", two_warps,
-             "test.cu:1: a barrier cannot complete\n40 threads wait at test.cu:1");
+             "test.cu:1: a barrier cannot complete\nby thread 0 of block 0 in kernel test\n"
+             "40 threads wait at test.cu:1");
     contrast("bar.sync 1, %s;", "64", "96", two_warps, "for 96 threads at barrier 1");
     contrast("setp.lt.u32 %p1, %r0, 16; @%p1 bar.warp.sync %s;\nbar.sync 0;", "0xFFFF", "-1",
              one_warp, "for the lanes 0xffffffff");
@@ -118,6 +128,12 @@ TEST(a_spin_is_a_fault_and_mere_work_is_not) {
                           1, 1000000};
     assert_int_equal(run_snippet(work)->outcome, PTX_TOO_MUCH_WORK);
     expect_report((snippet){"ret;", 1025}, "no GPU takes the launch");
+}
+
+TEST(a_loop_that_reads_a_flag_as_it_works_is_no_spin) {
+    contrast("mov.u32 %r3, 0; top: ld.volatile.u32 %r4, [%d1]; add.u32 %r3, %r3, %s;"
+             "setp.lt.u32 %p1, %r3, 3000000; @%p1 bra top;",
+             "1", "0", (snippet){.is_zeroed = true}, "it waits for a write");
 }
 
 TEST(what_cannot_be_read_is_refused_with_its_line) {
@@ -153,6 +169,7 @@ int main(void) {
         cmocka_unit_test(an_asynchronous_copy_has_to_be_waited_for),
         cmocka_unit_test(a_barrier_has_to_be_able_to_complete),
         cmocka_unit_test(a_spin_is_a_fault_and_mere_work_is_not),
+        cmocka_unit_test(a_loop_that_reads_a_flag_as_it_works_is_no_spin),
         cmocka_unit_test(what_cannot_be_read_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

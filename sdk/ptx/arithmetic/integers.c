@@ -213,6 +213,12 @@ uint64_t ptx_bit_result(const ptx_instruction *instruction, const uint64_t *sour
         const uint64_t place = shift_left(low_bits((int)(sources[3] & 0xFF)), c & 0xFF);
         return (b & ~place) | (shift_left(a, c & 0xFF) & place);
     }
+    case OP_SHR_ADD:
+        return (a >> MIN(b, 32)) + c;
+    case OP_SHL_ADD:
+        return (a << MIN(b, 32)) + c;
+    case OP_ADD_THREE:
+        return a + b + c;
     case OP_BMSK:
         return low_bits(bit_count(instruction, b)) << bit_count(instruction, a);
     default:

@@ -70,18 +70,27 @@ void ptx_order_lanes(ptx_warp *warp, lane_mask lanes) {
 
 /* A fence passes on all that the warp is ordered after, and not only its own accesses. */
 void ptx_order_release(ptx_warp *warp, bool is_to_block_only) {
-    const ptx_block *block = warp->block;
+    ptx_block *block = warp->block;
     warp->order.released = tick(warp->machine);
     if (is_to_block_only)
         return;
-    ptx_tick **released = &warp->machine->checks.released[block->number];
-    if (!*released)
-        *released = must(calloc(block->warp_count, sizeof **released));
+    ptx_tick *fenced = block->order.fenced;
     for (uint32_t i = 0; i < block->warp_count; i++) {
         const ptx_tick heard = MIN(block->warps[i].order.released, acquired_by(warp));
-        (*released)[i] = MAX((*released)[i], MAX(heard, block->order.barrier));
+        fenced[i] = MAX(fenced[i], MAX(heard, block->order.barrier));
     }
-    (*released)[warp->index] = warp->order.released;
+    fenced[warp->index] = warp->order.released;
+    block->order.has_unsignalled_fence = true;
+}
+
+/* Other blocks learn of a fence only from a write that comes after it. */
+void ptx_order_signal(ptx_block *block) {
+    if (!block->order.has_unsignalled_fence)
+        return;
+    const size_t bytes = block->warp_count * sizeof(ptx_tick);
+    ptx_tick **released = &block->warps->machine->checks.released[block->number];
+    *released = memcpy(must(realloc(*released, bytes)), block->order.fenced, bytes);
+    block->order.has_unsignalled_fence = false;
 }
 
 void ptx_order_acquire(ptx_warp *warp) {

@@ -18,6 +18,7 @@ void ptx_order_turn(const ptx_block *block);
 void ptx_order_whole_block(ptx_block *block);
 void ptx_order_lanes(ptx_warp *warp, lane_mask lanes);
 void ptx_order_release(ptx_warp *warp, bool is_to_block_only);
+void ptx_order_signal(ptx_block *block);
 void ptx_order_acquire(ptx_warp *warp);
 
 /* Drops what is kept about the last launch's blocks. */

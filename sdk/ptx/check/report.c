@@ -68,9 +68,10 @@ place_name ptx_name_region(const ptx_region *region) {
 
 void ptx_write_report(char *message, const ptx_culprit *culprit, const char *what) {
     const uint32_t place = culprit->instruction->place;
-    snprintf(message, MESSAGE_SIZE, "%s: %s\nby %s in kernel %s",
-             ptx_name_place(culprit->kernel, place).text, what, ptx_name_thread(culprit).text,
-             culprit->kernel->title);
+    const char *details = strchrnul(what, '\n');
+    snprintf(message, MESSAGE_SIZE, "%s: %.*s\nby %s in kernel %s%s",
+             ptx_name_place(culprit->kernel, place).text, (int)(details - what), what,
+             ptx_name_thread(culprit).text, culprit->kernel->title, details);
     ptx_append_inlining(message, culprit->kernel, place);
 }
 

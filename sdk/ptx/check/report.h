@@ -12,6 +12,7 @@ ptx_culprit ptx_culprit_of(const ptx_machine *machine, uint64_t block, uint32_t 
 place_name ptx_name_thread(const ptx_culprit *culprit);
 /* Such as "the shared variable sums". */
 place_name ptx_name_region(const ptx_region *region);
+/* The culprit is named after the first line of `what`. */
 void ptx_write_report(char *message, const ptx_culprit *culprit, const char *what);
 
 /* Stops the launch. */

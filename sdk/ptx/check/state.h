@@ -61,6 +61,8 @@ typedef struct {
 
 typedef struct {
     ptx_tick barrier, acquired;
+    ptx_tick fenced[PTX_MAX_BLOCK_THREADS / LANES]; /* for each warp, to the device */
+    bool has_unsignalled_fence;
 } ptx_block_order;
 
 typedef struct {

@@ -212,6 +212,19 @@ ptx_origin ptx_origin_in_memory(const ptx_access *access, uint32_t lane) {
                : (ptx_origin){access->warp->machine->kernel, access->instruction};
 }
 
+void ptx_note_copy(ptx_checks *checks, const ptx_region *region, const uint8_t *marks,
+                   size_t bytes) {
+    for (const uint8_t *mark = marks; region->is_output && mark < marks + bytes; mark++) {
+        if (!*mark)
+            continue;
+        const uint64_t offset = (uint64_t)(mark - region->undefined);
+        checks->to_output.slots[offset % REMEMBERED_WRITES] =
+            (ptx_undefined_write){mark, offset, 1};
+        checks->to_output.is_used = true;
+        return;
+    }
+}
+
 void ptx_forget_undefined_writes(ptx_checks *checks) {
     if (checks->to_output.is_used)
         memset(&checks->to_output, 0, sizeof checks->to_output);
@@ -236,7 +249,10 @@ static void find_undefined_output(ptx_checks *checks) {
     snprintf(what, sizeof what, "an undefined value is written to byte %" PRIu64 " of the output",
              first->offset);
     append_origin(what, first->origin);
-    ptx_write_report(checks->finding, &first->writer, what);
+    if (first->writer.kernel)
+        ptx_write_report(checks->finding, &first->writer, what);
+    else
+        snprintf(checks->finding, MESSAGE_SIZE, "cudaMemcpy: %s", what);
 }
 
 bool ptx_take_finding(ptx_machine *machine, char *message) {

@@ -44,6 +44,9 @@ static inline void require_defined(const ptx_warp *warp, const ptx_instruction *
 /* Memory says which of its bits are undefined, and these remember where they came from. */
 void ptx_note_undefined_write(const ptx_access *access, uint32_t lane, ptx_origin origin);
 ptx_origin ptx_origin_in_memory(const ptx_access *access, uint32_t lane);
+/* After the host has copied these marks into a region. */
+void ptx_note_copy(ptx_checks *checks, const ptx_region *region, const uint8_t *marks,
+                   size_t bytes);
 void ptx_forget_undefined_writes(ptx_checks *checks);
 
 #endif

@@ -67,6 +67,7 @@ void ptx_reset_costs(ptx_machine *machine) {
 }
 
 void ptx_describe_model(char *text, size_t size) {
-    snprintf(text, size, "model=%d, %d multiprocessors at %g GHz, %g TB/s", MODEL_VERSION,
-             PTX_MULTIPROCESSORS, cycles_per_second / 1e9, bytes_per_second / 1e12);
+    snprintf(text, size,
+             "model=%d, %d multiprocessors at %g GHz, %g TB/s, not calibrated on hardware",
+             MODEL_VERSION, PTX_MULTIPROCESSORS, cycles_per_second / 1e9, bytes_per_second / 1e12);
 }

@@ -4,7 +4,7 @@
 #include "sdk/ptx/check/places.h"
 #include "sdk/ptx/run/machine.h"
 
-enum { MAX_SCOPE_DEPTH = 64, FRAME_ALIGNMENT = 256 };
+enum { MAX_SCOPE_DEPTH = 64 };
 
 void ptx_append(ptx_body *body, ptx_instruction made) {
     ptx_kernel *kernel = body->kernel;
@@ -222,9 +222,9 @@ static bool decode_function(ptx_kernel *kernel, size_t index, char *message) {
         read_code(&body, &function);
     else
         function.built_in = built_in_named(&body, definition);
-    function.frame_bytes = roundup(body.frame_bytes, FRAME_ALIGNMENT);
+    function.frame_bytes = body.frame_bytes;
     kernel->functions[index] = function;
-    kernel->attributes.local_bytes += function.frame_bytes;
+    kernel->attributes.local_bytes += roundup(function.frame_bytes, FRAME_ALIGNMENT);
 
     free(body.symbols);
     free(body.labels);

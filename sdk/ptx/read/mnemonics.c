@@ -67,6 +67,10 @@ static const instruction_form forms[] = {
     {"bfi", "t=ttuu", OP_BFI, INTEGERS},
     {"bmsk", "u=uu", OP_BMSK, INTEGERS},
     {"szext", "t=tu", OP_SZEXT, INTEGERS},
+    /* The only video instructions that it knows: CUB used these until CUDA 13. */
+    {"vshr.u32.u32.u32.clamp.add", "u=uuu", OP_SHR_ADD, UNTYPED},
+    {"vshl.u32.u32.u32.clamp.add", "u=uuu", OP_SHL_ADD, UNTYPED},
+    {"vadd.u32.u32.u32.add", "u=uuu", OP_ADD_THREE, UNTYPED},
     {"rcp", "t=t", OP_RCP, FLOATS},
     {"sqrt", "t=t", OP_SQRT, FLOATS},
     {"rsqrt", "t=t", OP_RSQRT, FLOATS},

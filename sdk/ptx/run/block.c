@@ -4,8 +4,8 @@
 
 /* Beyond a frame for each function: room for them to call themselves. */
 enum { RECURSION_BYTES = 16 << 10 };
-/* How long all threads may poll, with none ending or signalling, before that is a fault. */
-enum { MAX_IDLE_INSTRUCTIONS = 1 << 24 };
+/* Many turns for each of the most warps that can be resident. */
+enum { MAX_IDLE_RESTS = 1 << 17 };
 
 static void give_memory(ptx_region *region, size_t bytes) {
     region->data = must(calloc(bytes + 1, 1));
@@ -113,13 +113,27 @@ static ptx_path *find_path(ptx_warp *warp, path_state state) {
     return NULL;
 }
 
+/* A loop that reads a flag while it gets on with its work never comes back to the same state. */
+static bool has_been_here_before(ptx_warp *warp, const ptx_frame *frame) {
+    const uint64_t *words = (const uint64_t *)frame->registers;
+    uint64_t digest = 0, *const seen = warp->resting_states;
+    for (size_t i = 0; i < frame->function->cell_count * sizeof(ptx_cell) / sizeof *words; i++)
+        digest += (words[i] ^ words[i] >> 32) * (0x9E3779B97F4A7C15 * (2 * i + 1));
+    for (size_t i = 0; i < COUNT_OF(warp->resting_states); i++)
+        if (seen[i] == digest)
+            return true;
+    memmove(seen + 1, seen, sizeof warp->resting_states - sizeof *seen);
+    seen[0] = digest;
+    return false;
+}
+
 static void wake(ptx_warp *warp) {
-    const ptx_machine *machine = warp->machine;
+    ptx_machine *machine = warp->machine;
     ptx_path *path = find_path(warp, PATH_RESTING);
     if (!path)
         return;
-    if (warp->vain_polls > 0 &&
-        machine->instruction_count - machine->last_progress > MAX_IDLE_INSTRUCTIONS) {
+    machine->idle_rests = has_been_here_before(warp, path->frame) ? machine->idle_rests + 1 : 0;
+    if (machine->idle_rests > MAX_IDLE_RESTS) {
         enter_frame(warp, path->frame);
         ptx_fault(warp, path->next - 1, first_lane(path->lanes),
                   "the kernel spins: it waits for a write that no running thread will make");
@@ -140,7 +154,7 @@ void ptx_block_run(ptx_block *block) {
     const ptx_machine *machine = block->warps->machine;
     ptx_order_turn(block);
     while (block->live_warps && machine->outcome == PTX_DONE) {
-        const uint64_t last_progress = machine->last_progress;
+        const uint64_t progress = machine->progress;
         bool has_run = false, is_polling = false;
         for (ptx_warp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
             wake(warp);
@@ -152,7 +166,7 @@ void ptx_block_run(ptx_block *block) {
             if (!warp->alive) /* the others may have been waiting for it */
                 release_any_barrier(block, false);
         }
-        if (is_polling && machine->last_progress == last_progress)
+        if (is_polling && machine->progress == progress)
             return;
         if (!has_run && !release_any_barrier(block, true))
             ptx_report_deadlock(block);

@@ -4,8 +4,6 @@
 #include "sdk/ptx/check/undefined.h"
 
 enum { MAX_CALL_DEPTH = 1024, MAX_BUILT_IN_ARGUMENTS = 5 };
-/* What a register holds before it is written: as a float or an index, far too large. */
-enum { JUNK_BYTE = 0x7E };
 
 void ptx_frame_create(ptx_frame *frame, const ptx_function *function, uint32_t local_offset) {
     const size_t bytes = function->cell_count * sizeof(ptx_cell);
@@ -82,7 +80,8 @@ static void enter(ptx_warp *warp, ptx_path *path, const ptx_function *function) 
     const ptx_kernel *kernel = warp->machine->kernel;
     const ptx_call *call = &kernel->calls[path->next->target];
     ptx_frame *caller = path->frame;
-    const uint32_t offset = caller->local_offset + caller->function->frame_bytes;
+    const uint32_t offset =
+        roundup(caller->local_offset + caller->function->frame_bytes, FRAME_ALIGNMENT);
     if (offset + function->frame_bytes > warp->local.lane_stride ||
         caller->depth == MAX_CALL_DEPTH) {
         ptx_fault(warp, path->next, first_lane(path->lanes), "the stack overflows, %u calls deep",
@@ -160,5 +159,5 @@ void ptx_exit(ptx_warp *warp, ptx_path *path) {
     path->lanes = 0;
     if (!warp->alive)
         warp->block->live_warps &= ~(1U << warp->index);
-    warp->machine->last_progress = warp->machine->instruction_count;
+    note_progress(warp->machine);
 }

@@ -126,7 +126,7 @@ static void prepare(ptx_kernel *kernel, const ptx_shape *shape, void *const *arg
     machine->launch_number++;
     if (machine->buffer_count == 0)
         machine->instruction_count = 0;
-    machine->last_progress = machine->instruction_count;
+    note_progress(machine);
     machine->parameters.bytes = kernel->parameter_bytes;
     for (size_t i = 0; i < definition_of(kernel, 0)->parameter_count; i++) {
         const ptx_slot slot = kernel->functions[0].parameters[i];

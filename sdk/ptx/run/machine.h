@@ -8,6 +8,9 @@
 
 enum { BARRIERS = 16, MAX_WARPS = PTX_MAX_BLOCK_THREADS / LANES, MAX_ACCESS_BYTES = 16 };
 
+/* What registers and memory hold before they are written: as a float or an index, far too large. */
+enum { JUNK_BYTE = 0x7E };
+
 /* A buffer or a variable: bytes that an access may not leave. */
 typedef struct {
     uint64_t address, bytes;
@@ -69,6 +72,7 @@ typedef struct ptx_warp {
     bool has_arrived; /* at a barrier, with all its lanes */
     uint32_t barrier;
     uint32_t polls, vain_polls;
+    uint64_t resting_states[4]; /* digests of its registers, the last few times that it rested */
     uint32_t path_count;
     ptx_path paths[LANES];
     ptx_frame kernel_frame;
@@ -117,8 +121,9 @@ struct ptx_machine {
     ptx_region parameters;
     void *grid_workspace;
     uint64_t launch_number;
-    uint64_t last_progress; /* instruction_count when a thread last ended or signalled */
-    ptx_outcome outcome;    /* PTX_DONE for as long as it may go on */
+    uint64_t progress;   /* rises when a thread ends or signals */
+    uint64_t idle_rests; /* since then, in a row, in which a warp was just as it had been before */
+    ptx_outcome outcome; /* PTX_DONE for as long as it may go on */
     char *message;
 
     ptx_checks checks;
@@ -132,6 +137,11 @@ static inline void *cell_of(const ptx_warp *warp, ptx_operand operand) {
 static inline void enter_frame(ptx_warp *warp, ptx_frame *frame) {
     warp->frame = frame;
     warp->banks[0] = frame->registers;
+}
+
+static inline void note_progress(ptx_machine *machine) {
+    machine->progress++;
+    machine->idle_rests = 0;
 }
 
 static inline uint32_t thread_of(const ptx_warp *warp, uint32_t lane) {

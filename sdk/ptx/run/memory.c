@@ -79,8 +79,10 @@ static ptx_region *allocate(ptx_machine *machine, size_t bytes, ptx_contents con
     ptx_region *region = must(calloc(1, sizeof *region));
     *region = (ptx_region){(uintptr_t)data, bytes, data, .space = SPACE_GLOBAL,
                            .is_read_only = contents == PTX_READ_ONLY};
-    if (is_followed)
+    if (is_followed) {
+        memset(data, JUNK_BYTE, bytes);
         region->undefined = memset(data + bytes + GAP_BYTES, 0xFF, bytes);
+    }
 
     const size_t position = count_up_to(machine, region->address);
     LIST_APPEND(machine->allocations, machine->allocation_count) = region;
@@ -219,10 +221,13 @@ bool ptx_copy(ptx_machine *machine, void *to, const void *from, size_t bytes,
          !reach(machine, from, bytes, false, &from_marks, message)))
         return false;
     memmove(to, from, bytes);
-    if (to_marks && from_marks)
+    if (to_marks && from_marks) {
         memmove(to_marks, from_marks, bytes);
-    else if (to_marks)
+        ptx_note_copy(&machine->checks, ptx_nearest_region(machine, (uintptr_t)to), to_marks,
+                      bytes);
+    } else if (to_marks) {
         memset(to_marks, 0, bytes);
+    }
     ptx_charge_transfer(machine, direction == PTX_WITHIN_DEVICE ? 2 * bytes : bytes);
     return true;
 }

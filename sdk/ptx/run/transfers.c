@@ -10,9 +10,11 @@ void ptx_note_signal(const ptx_access *access, bool has_changed_memory) {
     ptx_warp *warp = access->warp;
     ptx_instruction *instruction = access->instruction;
     if (has_changed_memory) {
-        warp->machine->last_progress = warp->machine->instruction_count;
+        note_progress(warp->machine);
         warp->vain_polls = 0;
     }
+    if (access->kind != ACCESS_READ)
+        ptx_order_signal(warp->block);
     if (access->kind == ACCESS_WRITE || (instruction->flags & FLAG_RESULT_UNUSED))
         return;
     ptx_order_acquire(warp);

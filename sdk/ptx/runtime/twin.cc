@@ -64,7 +64,7 @@ segsum_status open(const segsum_open_request *request, void **device, segsum_dev
     if (const segsum_status status = open_without_options(real, *request, device, info, message))
         return status;
     sessions[*device] = session;
-    snprintf(info->driver, sizeof info->driver, "cost model, not calibrated on hardware");
+    snprintf(info->driver, sizeof info->driver, "PTX machine, for compute_%d", PTX_ARCHITECTURE);
     ptx_describe_model(info->configuration, sizeof info->configuration);
     info->cache_bytes = 0;
     return SEGSUM_OK;
