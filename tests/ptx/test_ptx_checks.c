@@ -95,7 +95,8 @@ TEST(blocks_need_a_fence_and_a_flag_between_them) {
              "mov.u32 %r4, %r3;",
              "membar.gl; atom.add.u32 %r3, [%d1], 1;", "atom.add.u32 %r3, [%d1], 1; membar.gl;",
              two_blocks, "race");
-    contrast(fenced, "fence.acq_rel.gpu;", "fence.acq_rel.cta;", two_blocks, "race");
+    contrast(fenced, "fence.acq_rel.gpu; bar.sync 0;", "fence.acq_rel.cta; bar.sync 0;", two_blocks,
+             "race");
     contrast("setp.eq.u32 %p1, %r1, 0; @%p1 st.u32 [%d2], 5; @%p1 st.release.gpu.u32 [%d1], 1;"
              "@%p1 ret; %s ld.u32 %r4, [%d2];",
              "ld.acquire.gpu.u32 %r3, [%d1];", "", two_blocks, "race");

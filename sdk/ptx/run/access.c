@@ -124,11 +124,13 @@ bool ptx_next_region(ptx_access *access) {
 
 /* Any bits of up to 16 bytes. */
 SPECIALISED uint64_t fold(const uint8_t *start, size_t bytes) {
-    uint64_t low = 0, high = 0;
-    memcpy(&low, start, MIN(bytes, 8));
-    if (bytes > 8)
-        memcpy(&high, start + 8, bytes - 8);
-    return low | high;
+    uint64_t any = 0;
+    for (size_t done = 0; done < bytes; done += 8) {
+        uint64_t part = 0;
+        memcpy(&part, start + done, MIN(bytes - done, 8));
+        any |= part;
+    }
+    return any;
 }
 
 SPECIALISED void pack(const ptx_access *access, size_t bytes, uint8_t *restrict to,

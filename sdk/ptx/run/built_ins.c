@@ -49,10 +49,11 @@ static const char *print_value(const caller *from, const char *percent, uint64_t
     at += longs ? longs : halves;
     const int kind = *at ? *at : '?';
     const bool is_integer = strchr("diouxX", kind);
+    static const char *const lengths[] = {"", "h", "hh", "ll"};
     snprintf(strchr(specifier, '\0'), 4, "%s%c",
-             !is_integer ? ""
-             : longs     ? "ll"
-                         : &"hh"[2 - halves],
+             lengths[!is_integer ? 0
+                     : longs     ? 3
+                                 : halves],
              kind);
 
     if (is_integer && longs)
