@@ -73,7 +73,10 @@ cudaDeviceProp describe() {
     device.l2CacheSize = 50 << 20;
     device.memoryBusWidth = 5120;
     device.unifiedAddressing = device.managedMemory = device.canMapHostMemory = 1;
-    device.cooperativeLaunch = device.concurrentKernels = device.memoryPoolsSupported = 1;
+    device.cooperativeLaunch = device.concurrentKernels = 1;
+#if CUDART_VERSION >= 12000
+    device.memoryPoolsSupported = 1;
+#endif
     return device;
 }
 
@@ -202,7 +205,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attr, int device) 
         {cudaDevAttrCanMapHostMemory, own.canMapHostMemory},
         {cudaDevAttrCooperativeLaunch, own.cooperativeLaunch},
         {cudaDevAttrConcurrentKernels, own.concurrentKernels},
-        {cudaDevAttrMemoryPoolsSupported, own.memoryPoolsSupported},
+        {cudaDevAttrMemoryPoolsSupported, 1},
     };
     *value = 0;
     for (const auto &[which, figure] : known)
