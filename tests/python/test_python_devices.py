@@ -111,10 +111,10 @@ def test_queued_work_is_timed_and_transfers_are_not(bench, plugin, three_rows, t
             with open("seen.json", "w") as file:
                 json.dump([len(flushes), list(probed)], file)
     """
-    [row] = bench("--impl", plugin(DEVICE, code), *three_rows, "--cold")
+    [row] = bench("--impl", plugin(DEVICE, code), *three_rows, "--cold", "--benchmark_min_time=96x")
     assert row["real_time"] == pytest.approx(2**-7 * 1e9)
     assert row["fraction_of_limit"] == pytest.approx(0.25)
     assert row["upload_seconds"] > 0
     flush_count, probed = json.loads((tmp_path / "seen.json").read_text())
-    assert flush_count >= 15
+    assert flush_count >= 2 * 96 // row["rounds"]  # the last round's calls, and their probes
     assert probed == [[16, 32, 12]]
