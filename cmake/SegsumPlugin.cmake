@@ -1,9 +1,11 @@
-# segsum_add_plugin(NAME SOURCES file... [TEMPLATES file...] [FOLDER folder]
+# segsum_add_plugin(NAME SOURCES file... [TEMPLATES file...] [ALL_BUILDS] [FOLDER folder]
 #                   [LIBRARIES target...] [DEFINITIONS definition...] [OPTIONS flag...])
 #
-# Builds NAME.so, as the target NAME. TEMPLATES are compiled once per dtype (see sdk/dtype.h).
+# Builds NAME.so, as the target NAME. TEMPLATES are compiled once for each of four dtypes (see
+# sdk/dtype.h); with ALL_BUILDS, for all six, and again for max (see sdk/reduction.h).
 function(segsum_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "SOURCES;TEMPLATES;LIBRARIES;DEFINITIONS;OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg ALL_BUILDS FOLDER
+    "SOURCES;TEMPLATES;LIBRARIES;DEFINITIONS;OPTIONS")
   add_library(${name} MODULE ${arg_SOURCES})
   _segsum_set_up_plugin_code(${name})
   set_target_properties(${name} PROPERTIES PREFIX "")
@@ -11,22 +13,35 @@ function(segsum_add_plugin name)
     set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${arg_FOLDER})
   endif()
   if(arg_TEMPLATES)
-    segsum_add_templates(${name} ${name} SOURCES ${arg_TEMPLATES}
+    set(builds "")
+    if(arg_ALL_BUILDS)
+      set(builds ALL_BUILDS)
+    endif()
+    segsum_add_templates(${name} ${name} ${builds} SOURCES ${arg_TEMPLATES}
       LIBRARIES ${arg_LIBRARIES} DEFINITIONS ${arg_DEFINITIONS} OPTIONS ${arg_OPTIONS})
   endif()
 endfunction()
 
-# segsum_add_templates(TARGET PREFIX SOURCES file... [LIBRARIES ...] [DEFINITIONS ...] [OPTIONS ...])
+# segsum_add_templates(TARGET PREFIX SOURCES file... [ALL_BUILDS]
+#                      [LIBRARIES ...] [DEFINITIONS ...] [OPTIONS ...])
 #
-# Adds one build of SOURCES per dtype to TARGET. Call it again with another PREFIX for another
-# instruction set.
+# Adds those builds of SOURCES to TARGET. Call it again with another PREFIX for another instruction
+# set.
 function(segsum_add_templates target prefix)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;LIBRARIES;DEFINITIONS;OPTIONS")
-  foreach(dtype INT32 INT64 FLOAT32 FLOAT64)
-    string(TOLOWER ${prefix}_${dtype} objects)
+  cmake_parse_arguments(PARSE_ARGV 2 arg ALL_BUILDS "" "SOURCES;LIBRARIES;DEFINITIONS;OPTIONS")
+  set(builds INT32 INT64 FLOAT32 FLOAT64)
+  if(arg_ALL_BUILDS)
+    list(APPEND builds FLOAT16 BFLOAT16)
+    list(TRANSFORM builds PREPEND MAX_ OUTPUT_VARIABLE for_max)
+    list(APPEND builds ${for_max})
+  endif()
+  foreach(build ${builds})
+    string(TOLOWER ${prefix}_${build} objects)
     add_library(${objects} OBJECT ${arg_SOURCES})
     _segsum_set_up_plugin_code(${objects})
-    target_compile_definitions(${objects} PRIVATE SEGSUM_TEMPLATE_${dtype})
+    string(REPLACE _ ";" switches ${build})
+    list(TRANSFORM switches PREPEND SEGSUM_TEMPLATE_)
+    target_compile_definitions(${objects} PRIVATE ${switches})
     target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
   endforeach()
 endfunction()

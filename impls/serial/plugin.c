@@ -4,14 +4,16 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
     (void)device, (void)message;
     switch (call->kernel) {
     case SEGSUM_RAGGED:
-        return SEGSUM_SELECT_TYPED(ragged, call->dtype)(call);
+        return SEGSUM_SELECT_BUILD(ragged, call)(call);
     case SEGSUM_SORTED:
     case SEGSUM_SORTED_NO_GAPS:
-        return SEGSUM_SELECT_TYPED(sorted, call->dtype)(call);
+        return SEGSUM_SELECT_BUILD(sorted, call)(call);
     case SEGSUM_UNSORTED:
-        return SEGSUM_SELECT_TYPED(unsorted, call->dtype)(call);
+        return SEGSUM_SELECT_BUILD(unsorted, call)(call);
+    case SEGSUM_BAG:
+        return SEGSUM_SELECT_BUILD(bag, call)(call);
     default:
-        return SEGSUM_SELECT_TYPED(axis, call->dtype)(call);
+        return SEGSUM_SELECT_BUILD(axis, call)(call);
     }
 }
 
@@ -19,12 +21,14 @@ static size_t workspace_size(void *device, const segsum_call *call) {
     (void)device;
     if (call->kernel != SEGSUM_UNSORTED)
         return 0;
-    return SEGSUM_SELECT_TYPED(unsorted_workspace, call->dtype)(call);
+    return SEGSUM_SELECT_BUILD(unsorted_workspace, call)(call);
 }
 
 static const segsum_claim claims[] = {{
-    .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_UNSORTED,
-    .dtypes = SEGSUM_FOUR_DTYPES,
+    .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_UNSORTED | SEGSUM_BAG,
+    .dtypes = SEGSUM_SIX_DTYPES,
+    .reductions = SEGSUM_FOUR_REDUCTIONS,
+    .empties = SEGSUM_THREE_EMPTIES,
     .accuracy = SEGSUM_BOUNDED,
     .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
 }};

@@ -12,7 +12,7 @@ segsum_status SEGSUM_TYPED(ragged)(const segsum_call *call) {
         const int64_t begin = row_splits[segment], end = row_splits[segment + 1];
         if (end < begin || end > call->row_count)
             return SEGSUM_INVALID_INDEX;
-        sum_segment(call, segment, begin, end);
+        reduce_segment(call, segment, begin, end);
     }
     return SEGSUM_OK;
 }

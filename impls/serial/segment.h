@@ -1,42 +1,54 @@
-/* The sum over consecutive rows that ragged, sorted and axis share. */
+/* The reduction of one segment, which every kernel but unsorted shares. */
 #ifndef SERIAL_SEGMENT_H
 #define SERIAL_SEGMENT_H
 
-#include <segsum/plugin.h>
-#include <segsum/sdk/total.h>
-#include <string.h>
+#include <segsum/sdk/reduction.h>
 
-/* Wide rows are summed a strip at a time, so that the totals fit on the stack. */
+/* Wide rows are reduced a strip at a time, so that the totals fit on the stack. */
 enum { STRIP_WIDTH = 256 };
 
-static inline segsum_value sum_values(const segsum_value *values, int64_t count) {
-    segsum_total total = {0};
+static inline stored reduce_values(reduction_rule rule, const stored *values, int64_t count) {
+    running_total total = total_start();
     for (int64_t i = 0; i < count; i++)
-        segsum_total_add(&total, values[i]);
-    return segsum_total_value(total);
+        total_add(&total, lift(rule, values[i]));
+    return finish(rule, total_result(total), count);
 }
 
-/* Writes the sum of rows [begin, end) to output row `segment`. */
-static inline void sum_segment(const segsum_call *call, int64_t segment, int64_t begin,
-                               int64_t end) {
+/* Writes output row `segment` from terms [begin, end). Term i is row i, or row gather[i] if there
+ * is a gather, times weights[i] if there are weights. */
+static inline void reduce_terms(const segsum_call *call, const int64_t *gather,
+                                const stored *weights, int64_t segment, int64_t begin,
+                                int64_t end) {
+    const reduction_rule rule = rule_of(call);
     const int64_t width = call->width;
-    const segsum_value *values = segsum_address(call->values);
-    segsum_value *output = segsum_address(call->output);
+    const stored *values = segsum_address(call->values);
+    stored *output = (stored *)segsum_address(call->output) + segment * width;
 
-    if (width == 1) {
-        output[segment] = sum_values(values + begin, end - begin);
-        return;
-    }
     for (int64_t left = 0; left < width; left += STRIP_WIDTH) {
         const int64_t columns = width - left < STRIP_WIDTH ? width - left : STRIP_WIDTH;
-        segsum_total totals[STRIP_WIDTH];
-        memset(totals, 0, (size_t)columns * sizeof *totals);
-        for (int64_t row = begin; row < end; row++)
-            for (int64_t column = 0; column < columns; column++)
-                segsum_total_add(&totals[column], values[row * width + left + column]);
+        running_total totals[STRIP_WIDTH];
         for (int64_t column = 0; column < columns; column++)
-            output[segment * width + left + column] = segsum_total_value(totals[column]);
+            totals[column] = total_start();
+        for (int64_t term = begin; term < end; term++) {
+            const stored *row = values + (gather ? gather[term] : term) * width + left;
+            const partial weight = weights ? lift(rule, weights[term]) : 1;
+            for (int64_t column = 0; column < columns; column++)
+                total_add(&totals[column], weight * lift(rule, row[column]));
+        }
+        for (int64_t column = 0; column < columns; column++)
+            output[left + column] = finish(rule, total_result(totals[column]), end - begin);
     }
+}
+
+/* Writes output row `segment` from rows [begin, end). */
+static inline void reduce_segment(const segsum_call *call, int64_t segment, int64_t begin,
+                                  int64_t end) {
+    const stored *values = segsum_address(call->values);
+    stored *output = segsum_address(call->output);
+    if (call->width == 1)
+        output[segment] = reduce_values(rule_of(call), values + begin, end - begin);
+    else
+        reduce_terms(call, NULL, NULL, segment, begin, end);
 }
 
 #endif

@@ -14,7 +14,7 @@ segsum_status SEGSUM_TYPED(sorted)(const segsum_call *call) {
         const int is_gap = row == begin && row > 0 && row < call->row_count;
         if (is_gap && call->kernel == SEGSUM_SORTED_NO_GAPS)
             return SEGSUM_INVALID_INDEX;
-        sum_segment(call, segment, begin, row);
+        reduce_segment(call, segment, begin, row);
     }
     return row == call->row_count ? SEGSUM_OK : SEGSUM_INVALID_INDEX;
 }

@@ -1,4 +1,4 @@
-/* Segmented sums for callers: six operators on any implementation. docs/operators.md has each
+/* Segmented reductions for callers: the operators on any implementation. docs/operators.md has each
  * operator's contract.
  *
  * No function prints or aborts. One that returns a status fills in `error`, which may be NULL, when
@@ -18,7 +18,8 @@ extern "C" {
 
 #define SEGSUM_MAX_RANK 8
 
-/* More values of segsum_status. A request is checked for the operators' errors in this order. */
+/* More values of segsum_status. A request is checked for the operators' errors in this order,
+ * except that SEGSUM_GATHER_RANGE comes before SEGSUM_TOO_LARGE. */
 enum {
     SEGSUM_BAD_DTYPE = 32,
     SEGSUM_BAD_RANK,
@@ -34,6 +35,7 @@ enum {
     SEGSUM_ID_GAP,
     SEGSUM_ID_RANGE,
     SEGSUM_TOO_LARGE,
+    SEGSUM_GATHER_RANGE,
 
     SEGSUM_BAD_PLUGIN = 64, /* no such implementation, or a file that is no usable plugin */
     SEGSUM_ROW_RANGE,       /* a ragged tensor has no such row */
@@ -42,7 +44,7 @@ enum {
 /* Written only by a function that fails. */
 typedef struct segsum_error {
     segsum_status status;
-    int64_t position; /* of the first bad split or id; otherwise -1 */
+    int64_t position; /* of the first bad split, id or gather index; otherwise -1 */
     char message[SEGSUM_MESSAGE_SIZE];
 } segsum_error;
 
@@ -63,6 +65,12 @@ enum {
     SEGSUM_SORTED_SEGMENT_SUM,
     SEGSUM_UNSORTED_SEGMENT_SUM,
     SEGSUM_REDUCE_SUM,
+    /* These take a reduction, and int32 indices too. */
+    SEGSUM_RAGGED_REDUCE,
+    SEGSUM_SORTED_SEGMENT_REDUCE,
+    SEGSUM_UNSORTED_SEGMENT_REDUCE,
+    SEGSUM_AXIS_REDUCE,
+    SEGSUM_EMBEDDING_BAG,
 };
 
 /* One call of an operator. Leave zero whatever it does not take. Members are only ever appended. */
@@ -77,6 +85,10 @@ typedef struct segsum_request {
     const int64_t *dim;          /* NULL: {0} */
     size_t dim_count;            /* 0, with `dim` given: every axis */
     size_t max_bytes;            /* of inputs, output and partial sums together; 0: no limit */
+    segsum_reduction reduction;  /* 0: SEGSUM_SUM */
+    segsum_empty empty;          /* 0: SEGSUM_EMPTY_IDENTITY */
+    segsum_tensor gather;        /* embedding_bag only */
+    segsum_tensor weights;       /* likewise; all zero: none */
 } segsum_request;
 
 /* An opened implementation. */
@@ -145,6 +157,8 @@ SEGSUM_EXPORT void segsum_prepared_free(segsum_prepared *prepared);
 SEGSUM_EXPORT const char *segsum_status_name(segsum_status status);
 SEGSUM_EXPORT const char *segsum_dtype_name(segsum_dtype dtype);
 SEGSUM_EXPORT const char *segsum_operator_name(segsum_operator op);
+SEGSUM_EXPORT const char *segsum_reduction_name(segsum_reduction reduction);
+SEGSUM_EXPORT const char *segsum_empty_name(segsum_empty empty);
 
 #ifdef __cplusplus
 }

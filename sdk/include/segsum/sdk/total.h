@@ -1,4 +1,4 @@
-/* A running sum of segsum_value that stays accurate at any length. It starts as all zero bits. */
+/* A running sum that stays accurate at any length. It starts as all zero bits. */
 #ifndef SEGSUM_SDK_TOTAL_H
 #define SEGSUM_SDK_TOTAL_H
 
@@ -12,14 +12,14 @@ typedef struct {
     double sum, lost;
 } segsum_total;
 
-static inline void segsum_total_add(segsum_total *total, segsum_value value) {
+static inline void segsum_total_add(segsum_total *total, segsum_wide value) {
     const double sum = total->sum + value;
     const double taken = sum - total->sum;
     total->lost += (total->sum - (sum - taken)) + (value - taken);
     total->sum = sum;
 }
 
-static inline segsum_value segsum_total_value(segsum_total total) {
+static inline segsum_wide segsum_total_value(segsum_total total) {
     /* An infinite sum leaves NaN in `lost`. */
     return isfinite(total.sum) ? total.sum + total.lost : total.sum;
 }
@@ -34,12 +34,12 @@ typedef struct {
 #endif
 } segsum_total;
 
-static inline void segsum_total_add(segsum_total *total, segsum_value value) {
+static inline void segsum_total_add(segsum_total *total, segsum_wide value) {
     total->sum += value;
 }
 
-static inline segsum_value segsum_total_value(segsum_total total) {
-    return (segsum_value)total.sum;
+static inline segsum_wide segsum_total_value(segsum_total total) {
+    return (segsum_wide)total.sum;
 }
 
 #endif
