@@ -119,7 +119,7 @@ static bool verify_exactly(contest *match, const round_stage *stage) {
     if (!is_due)
         return false;
     const segsum_request request = problem_request(&match->built.problem);
-    write_exact_values(&request, &match->built.output.view, 1);
+    write_exact_values(&request, &match->built.output.view, 0, 1);
     for (size_t i = 0; i < match->entrant_count; i++)
         entrant_verify_exactly(&match->entrants[i], stage);
     return true;

@@ -31,7 +31,7 @@ void spike_raise(value_spike *spike, const built_workload *built, random_stream 
     if (tensor_count(values) == 0)
         return;
     const int64_t position = random_below(random, tensor_count(values));
-    const int64_t segment = segment_of_row(&map, position / map.width);
+    const int64_t segment = segment_of_term(&map, position / map.width);
     if (segment < 0)
         return;
     *spike = (value_spike){position, segment * map.width + position % map.width, .is_raised = true};

@@ -223,7 +223,7 @@ static bool try_single_changes(trial *t) {
 }
 
 static void use_exact_values(trial *t) {
-    write_exact_values(&t->request, &t->output.view, 1 + t->has_exact_values);
+    write_exact_values(&t->request, &t->output.view, t->terms.flags, 1 + t->has_exact_values);
     t->inputs_are_new = t->has_exact_values = true;
 }
 

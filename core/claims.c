@@ -1,9 +1,11 @@
 #include "core/claims.h"
 
+#include "core/element.h"
 #include "core/error.h"
 #include "core/names.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -12,7 +14,7 @@ enum {
     FIRST_KERNELS = 2 * SEGSUM_AXIS - 1,
     FIRST_DTYPES = 2 * SEGSUM_FLOAT64 - 1,
     FIRST_FLAGS = 2 * SEGSUM_FLUSHES_SUBNORMALS - 1,
-    ALL_FLAGS = 2 * SEGSUM_NEEDS_NON_NEGATIVE_IDS - 1,
+    ALL_FLAGS = 2 * SEGSUM_NARROW_ACCUMULATOR - 1,
 };
 
 /* Whoever wrote ~0u meant all that there was, and not what has been added since. */
@@ -27,6 +29,8 @@ static segsum_claim read_claim(const void *row, size_t stride, uint32_t abi_vers
     claim.kernels = meant_bits(claim.kernels, abi_version, FIRST_KERNELS, ALL_KERNELS);
     claim.dtypes = meant_bits(claim.dtypes, abi_version, FIRST_DTYPES, ALL_DTYPES);
     claim.flags = meant_bits(claim.flags, abi_version, FIRST_FLAGS, ALL_FLAGS);
+    claim.reductions = meant_bits(claim.reductions, abi_version, SEGSUM_SUM, ALL_REDUCTIONS);
+    claim.empties = meant_bits(claim.empties, abi_version, SEGSUM_EMPTY_IDENTITY, ALL_EMPTIES);
     return claim;
 }
 
@@ -52,11 +56,24 @@ segsum_status claims_copy(claim_list *list, const segsum_claim *claims, size_t c
 }
 
 static int64_t largest_buffer(const plan_step *step) {
-    return MAX(MAX(step->row_count, step->segment_count) * step->width, step_index_count(step));
+    return MAX(MAX(step->row_count, step->segment_count) * step->width,
+               MAX(step_index_count(step), step->gather_count));
+}
+
+segsum_empty claim_empty_for(const segsum_claim *claim, const plan_step *step) {
+    if (!empty_matters(step->kernel, step->reduction))
+        return SEGSUM_EMPTY_ZERO;
+    const segsum_empty claimed = claim_empties(claim);
+    return claimed & (step->empty ? step->empty : -claimed);
+}
+
+static bool names_call(const segsum_claim *claim, segsum_dtype dtype, const plan_step *step) {
+    return (claim->kernels & step->kernel) && (claim->dtypes & dtype) &&
+           (reduction_or_sum(claim->reductions) & reduction_or_sum(step->reduction));
 }
 
 static bool is_for(const segsum_claim *claim, segsum_dtype dtype, const plan_step *step) {
-    return (claim->kernels & step->kernel) && (claim->dtypes & dtype);
+    return names_call(claim, dtype, step) && claim_empty_for(claim, step);
 }
 
 static bool is_too_wide(const segsum_claim *claim, const plan_step *step) {
@@ -70,12 +87,13 @@ static bool is_too_large(const segsum_claim *claim, const plan_step *step) {
 /* INT32_MAX itself is kept for indices that were clamped, so that they stay invalid. */
 static bool outgrows_indices(const segsum_claim *claim, const plan_step *step) {
     return (claim->flags & SEGSUM_INT32_INDICES) &&
-           MAX(step->row_count, step->segment_count) >= INT32_MAX;
+           MAX(MAX(step->row_count, step->segment_count), step->gather_count) >= INT32_MAX;
 }
 
-bool claims_name(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype) {
+bool claims_name_reduction(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype,
+                           segsum_reduction reduction) {
     for (const segsum_claim *claim = list->rows; claim < list->rows + list->count; claim++)
-        if (is_for(claim, dtype, &(plan_step){kernel}))
+        if (names_call(claim, dtype, &(plan_step){kernel, .reduction = reduction}))
             return true;
     return false;
 }
@@ -101,6 +119,14 @@ static segsum_status explain_gap(const claim_list *list, segsum_dtype dtype, con
                                "claims up to %" PRId64 " elements only", claim->max_elements);
         return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "claims int32 indices only");
     }
+    const char *reduction = segsum_reduction_name(reduction_or_sum(step->reduction));
+    if (claims_name_reduction(list, step->kernel, dtype, step->reduction))
+        return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED,
+                           "does not claim the \"%s\" convention for an empty %s",
+                           segsum_empty_name(step->empty), reduction);
+    if (claims_name(list, step->kernel, dtype))
+        return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "does not claim %s for the %s kernel in %s",
+                           reduction, kernel_name(step->kernel), segsum_dtype_name(dtype));
     return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "does not claim the %s kernel in %s",
                        kernel_name(step->kernel), segsum_dtype_name(dtype));
 }
@@ -116,19 +142,35 @@ segsum_status claims_cover(const claim_list *list, const call_plan *plan, segsum
             return explain_gap(list, plan->output.dtype, step, message);
         terms->accuracy = MIN(terms->accuracy, claim->accuracy);
         terms->alignment = MAX(terms->alignment, claim->alignment);
+        terms->empties |= claim_empty_for(claim, step);
         terms->flags = (terms->flags & (claim->flags | ~promises)) | (claim->flags & ~promises);
     }
     return SEGSUM_OK;
 }
 
+static bool has_negative_id(const segsum_request *request) {
+    for (int64_t i = 0; i < request->indices.shape[0]; i++)
+        if (integer_at(&request->indices, i) < 0)
+            return true;
+    return false;
+}
+
+static bool has_nan(const segsum_tensor *values) {
+    const int64_t count = dtype_is_float(values->dtype) ? tensor_count(values) : 0;
+    for (int64_t i = 0; i < count; i++)
+        if (isnan(real_at(values, i)))
+            return true;
+    return false;
+}
+
 segsum_status claims_admit(const segsum_claim *terms, const segsum_request *request,
                            char *message) {
-    if (!(terms->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) || !takes_unsorted_ids(request->op))
-        return SEGSUM_OK;
-    const int64_t *ids = request->indices.data;
-    for (int64_t i = 0; i < request->indices.shape[0]; i++)
-        if (ids[i] < 0)
-            return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "claims non-negative ids only");
+    if ((terms->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) && takes_unsorted_ids(request->op) &&
+        has_negative_id(request))
+        return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "claims non-negative ids only");
+    if ((terms->flags & SEGSUM_NEEDS_NO_NAN) && is_extreme(request->reduction) &&
+        has_nan(&request->values))
+        return SEGSUM_FAIL(message, SEGSUM_UNSUPPORTED, "claims values without NaN only");
     return SEGSUM_OK;
 }
 

@@ -16,14 +16,27 @@ typedef struct {
 segsum_status claims_copy(claim_list *list, const segsum_claim *claims, size_t count, size_t stride,
                           uint32_t abi_version, char *message);
 
-/* Whether any claim is for this kernel and dtype, at whatever size. */
-bool claims_name(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype);
+/* Whether any claim is for this kernel, dtype and reduction, at whatever size. Each may be a mask.
+ */
+bool claims_name_reduction(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype,
+                           segsum_reduction reduction);
+
+static inline bool claims_name(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype) {
+    return claims_name_reduction(list, kernel, dtype, ALL_REDUCTIONS);
+}
+
+static inline segsum_empty claim_empties(const segsum_claim *claim) {
+    return claim->empties ? claim->empties : SEGSUM_EMPTY_IDENTITY;
+}
+
+/* The convention that the step runs under; 0 if it asks for one that the claim lacks. */
+segsum_empty claim_empty_for(const segsum_claim *claim, const plan_step *step);
 
 /* The first claim that covers the step, or NULL. */
 const segsum_claim *claims_find(const claim_list *list, segsum_dtype dtype, const plan_step *step);
 
-/* The accuracy, flags and alignment that hold for the whole plan; or SEGSUM_UNSUPPORTED, with what
- * is not claimed. */
+/* The accuracy, flags and alignment that hold for the whole plan, and in `empties` the convention
+ * that it runs under; or SEGSUM_UNSUPPORTED, with what is not claimed. */
 segsum_status claims_cover(const claim_list *list, const call_plan *plan, segsum_claim *terms,
                            char *message);
 

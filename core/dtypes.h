@@ -8,7 +8,7 @@
 #include <float.h>
 #include <segsum/segsum.h>
 
-#define DTYPE_NAMES "int32, int64, float32, float64"
+#define DTYPE_NAMES "int32, int64, float32, float64, float16, bfloat16"
 
 typedef struct {
     const char *name;
@@ -29,6 +29,8 @@ static const dtype_facts dtype_table[] = {
     {"int64", 8, INT64_MAX, 63},
     {"float32", 4, INT64_MAX, 24, true, 0x1p-24, FLT_MIN, FLT_MAX, 127, FLT_DIG},
     {"float64", 8, INT64_MAX, 53, true, 0x1p-53, DBL_MIN, DBL_MAX, 1023, DBL_DIG},
+    {"float16", 2, INT64_MAX, 11, true, 0x1p-11, 0x1p-14, 0x1.ffcp15, 15, 3},
+    {"bfloat16", 2, INT64_MAX, 8, true, 0x1p-8, FLT_MIN, 0x1.fep127, 127, 2},
 };
 
 enum { DTYPE_COUNT = COUNT_OF(dtype_table), ALL_DTYPES = (1 << DTYPE_COUNT) - 1 };
@@ -52,6 +54,15 @@ static inline size_t dtype_size(segsum_dtype dtype) {
 
 static inline bool dtype_is_float(segsum_dtype dtype) {
     return dtype_of(dtype)->is_float;
+}
+
+static inline bool dtype_is_half(segsum_dtype dtype) {
+    return dtype_size(dtype) == 2;
+}
+
+/* The distance from 0 to the next number of a float dtype. */
+static inline double dtype_smallest(const dtype_facts *dtype) {
+    return dtype->smallest_normal * 2 * dtype->roundoff;
 }
 
 /* What is left of a sum in an integer dtype. */

@@ -11,6 +11,9 @@ double parse_real(const char *text, segsum_dtype dtype) {
         return strtof(text, NULL); /* going through a double would round twice */
     case SEGSUM_FLOAT64:
         return strtod(text, NULL);
+    case SEGSUM_FLOAT16:
+    case SEGSUM_BFLOAT16: /* through a double, as NumPy and PyTorch read them */
+        return half_value(dtype_of(dtype), half_bits(dtype_of(dtype), strtod(text, NULL)));
     default:
         unhandled_dtype(dtype);
     }
@@ -34,8 +37,10 @@ element_text format_element(const segsum_tensor *tensor, int64_t i) {
         return result;
     }
     const double value = real_at(tensor, i);
-    /* %g drops trailing zeros, so fewer digits than every number keeps need no trying. */
-    for (int digits = dtype_of(tensor->dtype)->digits; !isnan(value); digits++) {
+    /* %g drops trailing zeros, so fewer digits than every number keeps need no trying. A half gets
+     * a float32's, or its 4096 would read 4.1e+03. */
+    const int least = dtype_is_half(tensor->dtype) ? FLT_DIG : dtype_of(tensor->dtype)->digits;
+    for (int digits = least; !isnan(value); digits++) {
         snprintf(result.text, sizeof result.text, "%.*g", digits, value);
         if (reads_back(result.text, tensor->dtype, value))
             break;

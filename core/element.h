@@ -2,6 +2,7 @@
 #ifndef CORE_ELEMENT_H
 #define CORE_ELEMENT_H
 
+#include "core/halves.h"
 #include "core/tensor.h"
 
 static inline int64_t integer_at(const segsum_tensor *tensor, int64_t i) {
@@ -21,6 +22,9 @@ static inline double real_at(const segsum_tensor *tensor, int64_t i) {
         return ((const float *)tensor->data)[i];
     case SEGSUM_FLOAT64:
         return ((const double *)tensor->data)[i];
+    case SEGSUM_FLOAT16:
+    case SEGSUM_BFLOAT16:
+        return half_value(dtype_of(tensor->dtype), ((const uint16_t *)tensor->data)[i]);
     default:
         unhandled_dtype(tensor->dtype);
     }
@@ -39,6 +43,10 @@ static inline void set_real(const segsum_tensor *tensor, int64_t i, double value
         break;
     case SEGSUM_FLOAT64:
         ((double *)tensor->data)[i] = value;
+        break;
+    case SEGSUM_FLOAT16:
+    case SEGSUM_BFLOAT16:
+        ((uint16_t *)tensor->data)[i] = half_bits(dtype_of(tensor->dtype), value);
         break;
     default:
         unhandled_dtype(tensor->dtype);

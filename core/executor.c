@@ -1,16 +1,18 @@
 #include "core/executor.h"
 
+#include "core/element.h"
 #include "core/error.h"
-#include "core/tensor.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 static void add_call(plan_executor *executor, const call_plan *plan, int index) {
     const segsum_plugin *plugin = &executor->device->plugin;
     const plan_step *step = &plan->steps[index];
     const segsum_dtype dtype = plan->output.dtype;
-    const uint32_t flags = claims_find(&executor->device->claims, dtype, step)->flags;
+    const segsum_claim *claim = claims_find(&executor->device->claims, dtype, step);
+    const uint32_t flags = claim->flags;
     executor->zeroes_output[index] = flags & SEGSUM_NEEDS_ZEROED_OUTPUT;
 
     segsum_call *call = &executor->calls[index];
@@ -23,6 +25,9 @@ static void add_call(plan_executor *executor, const call_plan *plan, int index) 
         .width = step->width,
         .segment_count = step->segment_count,
         .segment_length = step->segment_length,
+        .reduction = reduction_or_sum(step->reduction),
+        .empty = claim_empty_for(claim, step),
+        .gather_count = step->gather_count,
     };
     const size_t workspace_bytes =
         plugin->workspace_size ? plugin->workspace_size(executor->device->handle, call) : 0;
@@ -35,7 +40,12 @@ static void add_call(plan_executor *executor, const call_plan *plan, int index) 
     output->bytes = (size_t)(step->segment_count * step->width) * dtype_size(dtype);
     workspace->bytes = MAX(workspace->bytes, workspace_bytes);
     buffers[BUFFER_INDICES].bytes = (size_t)step_index_count(step) * dtype_size(call->index_dtype);
+    buffers[BUFFER_GATHER].bytes = (size_t)step->gather_count * dtype_size(call->index_dtype);
+    if (plan->input_dtypes[INPUT_WEIGHTS])
+        buffers[BUFFER_WEIGHTS].bytes = (size_t)step->gather_count * dtype_size(dtype);
     call->values = values;
+    call->gather = &buffers[BUFFER_GATHER];
+    call->weights = &buffers[BUFFER_WEIGHTS];
     call->indices = &buffers[BUFFER_INDICES];
     call->output = output;
     call->workspace = workspace;
@@ -46,6 +56,7 @@ segsum_status executor_set_up(plan_executor *made, plugin_device *device, const 
     *made = (plan_executor){.device = device,
                             .call_count = plan->step_count,
                             .buffer_count = BUFFER_PARTIAL + plan->step_count - 1};
+    memcpy(made->input_dtypes, plan->input_dtypes, sizeof made->input_dtypes);
     TRY(claims_cover(&device->claims, plan, &made->terms, message));
     for (int role = 0; role < made->buffer_count; role++)
         made->buffers[role].struct_size = sizeof(segsum_buffer);
@@ -54,12 +65,14 @@ segsum_status executor_set_up(plan_executor *made, plugin_device *device, const 
     return SEGSUM_OK;
 }
 
-bool executor_narrows(const plan_executor *executor, buffer_role role) {
-    return role == BUFFER_INDICES && executor->calls[0].index_dtype == SEGSUM_INT32;
+bool executor_converts(const plan_executor *executor, buffer_role role) {
+    return role < BUFFER_OUTPUT && holds_indices((input_role)role) &&
+           executor->input_dtypes[role] &&
+           executor->input_dtypes[role] != executor->calls[0].index_dtype;
 }
 
 static bool can_use_host_memory(const plan_executor *executor, buffer_role role, const void *host) {
-    return host && !device_has_own_memory(executor->device) && !executor_narrows(executor, role) &&
+    return host && !device_has_own_memory(executor->device) && !executor_converts(executor, role) &&
            (uintptr_t)host % (uintptr_t)MAX(executor->terms.alignment, 1) == 0;
 }
 
@@ -67,6 +80,10 @@ segsum_status executor_place(plan_executor *executor, void *const given[BUFFER_W
                              char *message) {
     for (int role = 0; role < executor->buffer_count; role++) {
         segsum_buffer *buffer = &executor->buffers[role];
+        if (executor_lacks(executor, role)) {
+            buffer->handle = executor->buffers[BUFFER_INDICES].handle;
+            continue;
+        }
         if (role < BUFFER_WORKSPACE && can_use_host_memory(executor, role, given[role])) {
             buffer->handle = given[role];
             continue;
@@ -97,26 +114,30 @@ static segsum_status upload(plan_executor *executor, buffer_role role, const voi
     return device_upload(executor->device, &executor->buffers[role], from, message);
 }
 
-segsum_status narrow_indices(const int64_t *indices, size_t count, int32_t **narrow,
-                             char *message) {
-    *narrow = calloc(MAX(count, 1), sizeof **narrow);
-    if (!*narrow)
-        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot allocate %zu indices", count);
+segsum_status executor_convert(const plan_executor *executor, buffer_role role, const void *from,
+                               void **converted, char *message) {
+    const size_t bytes = executor->buffers[role].bytes;
+    *converted = malloc(MAX(bytes, 1));
+    if (!*converted)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot allocate %zu bytes for indices",
+                           bytes);
+    const segsum_tensor given = {(void *)from, executor->input_dtypes[role]},
+                        taken = {*converted, executor->calls[0].index_dtype};
     /* Clamped, since cutting off the high bits could make a bad index good. */
-    for (size_t i = 0; i < count; i++)
-        (*narrow)[i] = (int32_t)MIN(MAX(indices[i], INT32_MIN), INT32_MAX);
+    for (int64_t i = 0, count = (int64_t)(bytes / dtype_size(taken.dtype)); i < count; i++)
+        set_integer(&taken, i, MIN(MAX(integer_at(&given, i), INT32_MIN), INT32_MAX));
     return SEGSUM_OK;
 }
 
 segsum_status executor_upload(plan_executor *executor, input_role role, const void *from,
                               char *message) {
     const buffer_role buffer = (buffer_role)role;
-    if (!executor_narrows(executor, buffer))
+    if (!executor_converts(executor, buffer))
         return upload(executor, buffer, from, message);
-    int32_t *narrow;
-    TRY(narrow_indices(from, executor->buffers[buffer].bytes / sizeof *narrow, &narrow, message));
-    const segsum_status status = upload(executor, buffer, narrow, message);
-    free(narrow);
+    void *converted;
+    TRY(executor_convert(executor, buffer, from, &converted, message));
+    const segsum_status status = upload(executor, buffer, converted, message);
+    free(converted);
     return status;
 }
 

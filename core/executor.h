@@ -9,6 +9,8 @@
 typedef enum {
     BUFFER_VALUES = INPUT_VALUES,
     BUFFER_INDICES = INPUT_INDICES,
+    BUFFER_GATHER = INPUT_GATHER,
+    BUFFER_WEIGHTS = INPUT_WEIGHTS,
     BUFFER_OUTPUT = INPUT_COUNT,
     BUFFER_WORKSPACE,
     BUFFER_PARTIAL, /* what the first step leaves for the second, and so on */
@@ -20,6 +22,7 @@ typedef struct {
     plugin_device *device;
     segsum_claim terms; /* for the whole plan */
     int call_count, buffer_count;
+    segsum_dtype input_dtypes[INPUT_COUNT]; /* as the host holds them; 0: absent */
     segsum_call calls[PLAN_MAX_STEPS];
     bool zeroes_output[PLAN_MAX_STEPS];
     segsum_buffer buffers[MAX_BUFFERS];
@@ -39,15 +42,22 @@ segsum_status executor_place(plan_executor *executor, void *const given[BUFFER_W
 void executor_release(plan_executor *executor);
 
 /* Copy between packed host memory and the buffers, unless they are the same memory. Indices are
- * narrowed if the claim asks for that. */
+ * converted to the dtype that the claim takes. */
 segsum_status executor_upload(plan_executor *executor, input_role role, const void *from,
                               char *message);
 segsum_status executor_download(plan_executor *executor, void *output, char *message);
 
-/* Whether the buffer holds indices that are narrowed to int32. */
-bool executor_narrows(const plan_executor *executor, buffer_role role);
-/* The copy that a kernel with SEGSUM_INT32_INDICES is given. The caller frees it. */
-segsum_status narrow_indices(const int64_t *indices, size_t count, int32_t **narrow, char *message);
+/* Whether the buffer holds indices, in another dtype than the host's. */
+bool executor_converts(const plan_executor *executor, buffer_role role);
+/* The copy of them that the kernel is given. The caller frees it. */
+segsum_status executor_convert(const plan_executor *executor, buffer_role role, const void *from,
+                               void **converted, char *message);
+
+/* An input that the call does not have gets a buffer without bytes, which need not be watched. */
+static inline bool executor_lacks(const plan_executor *executor, buffer_role role) {
+    return (role == BUFFER_GATHER || role == BUFFER_WEIGHTS) &&
+           executor->calls[0].kernel != SEGSUM_BAG;
+}
 
 segsum_status executor_enqueue(plan_executor *executor, char *message);
 /* Enqueues, and waits for the device even if that fails. */

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 static segsum_status scan_splits(const segsum_request *request, segsum_error *error) {
-    const int64_t last = request->indices.shape[0] - 1, rows = request->values.shape[0];
+    const int64_t last = request->indices.shape[0] - 1, rows = request_term_count(request);
     int64_t before = tensor_index_at(&request->indices, 0);
     if (before != 0)
         return REFUSE_AT(error, SEGSUM_SPLITS_START, 0, "row_splits[0] is %" PRId64 ", not 0",
@@ -21,11 +21,24 @@ static segsum_status scan_splits(const segsum_request *request, segsum_error *er
                              i, split, before);
         before = split;
     }
+    const bool is_bag = takes_gather(request->op);
     if (before != rows)
-        return REFUSE_AT(error, SEGSUM_SPLITS_END, last,
-                         "row_splits[%" PRId64 "], the last, is %" PRId64 " but values has %" PRId64
-                         " rows",
-                         last, before, rows);
+        return REFUSE_AT(
+            error, SEGSUM_SPLITS_END, last,
+            "row_splits[%" PRId64 "], the last, is %" PRId64 " but %s has %" PRId64 " %s", last,
+            before, is_bag ? "gather" : "values", rows, is_bag ? "entries" : "rows");
+    return SEGSUM_OK;
+}
+
+static segsum_status scan_gather(const segsum_request *request, segsum_error *error) {
+    const int64_t rows = request->values.shape[0];
+    for (int64_t i = 0; i < request->gather.shape[0]; i++) {
+        const int64_t row = tensor_index_at(&request->gather, i);
+        if (row < 0 || row >= rows)
+            return REFUSE_AT(error, SEGSUM_GATHER_RANGE, i,
+                             "gather[%" PRId64 "] is %" PRId64 " but values has %" PRId64 " rows",
+                             i, row, rows);
+    }
     return SEGSUM_OK;
 }
 
@@ -58,7 +71,8 @@ static segsum_status scan_ids(const segsum_request *request, segsum_error *error
 segsum_status request_scan_indices(const segsum_request *request, segsum_error *error) {
     if (request_ignores_indices(request))
         return SEGSUM_OK;
-    if (takes_splits(request->op))
-        return scan_splits(request, error);
-    return scan_ids(request, error);
+    if (!takes_splits(request->op))
+        return scan_ids(request, error);
+    TRY(scan_splits(request, error));
+    return takes_gather(request->op) ? scan_gather(request, error) : SEGSUM_OK;
 }

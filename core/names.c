@@ -8,6 +8,20 @@ static const char *const kernels[] = {
     [SEGSUM_SORTED_NO_GAPS] = "sorted-no-gaps",
     [SEGSUM_UNSORTED] = "unsorted",
     [SEGSUM_AXIS] = "axis",
+    [SEGSUM_BAG] = "bag",
+};
+
+static const char *const reductions[] = {
+    [SEGSUM_SUM] = "sum",
+    [SEGSUM_MEAN] = "mean",
+    [SEGSUM_MAX] = "max",
+    [SEGSUM_MIN] = "min",
+};
+
+static const char *const empties[] = {
+    [SEGSUM_EMPTY_IDENTITY] = "identity",
+    [SEGSUM_EMPTY_FINITE] = "finite",
+    [SEGSUM_EMPTY_ZERO] = "zero",
 };
 
 static const char *const statuses[] = {
@@ -33,6 +47,7 @@ static const char *const statuses[] = {
     [SEGSUM_ID_GAP] = "id_gap",
     [SEGSUM_ID_RANGE] = "id_range",
     [SEGSUM_TOO_LARGE] = "too_large",
+    [SEGSUM_GATHER_RANGE] = "gather_range",
     [SEGSUM_BAD_PLUGIN] = "bad_plugin",
     [SEGSUM_ROW_RANGE] = "row_range",
 };
@@ -49,9 +64,30 @@ const char *kernel_name(segsum_kernel kernel) {
     return name_of(kernels, COUNT_OF(kernels), kernel);
 }
 
-segsum_status operator_error_named(const char *name) {
-    for (segsum_status status = SEGSUM_BAD_DTYPE; status <= SEGSUM_TOO_LARGE; status++)
-        if (strcmp(statuses[status], name) == 0)
-            return status;
+const char *segsum_reduction_name(segsum_reduction reduction) {
+    return name_of(reductions, COUNT_OF(reductions), reduction);
+}
+
+const char *segsum_empty_name(segsum_empty empty) {
+    return name_of(empties, COUNT_OF(empties), empty);
+}
+
+static uint32_t value_named(const char *const *names, size_t count, const char *name) {
+    for (uint32_t value = 0; value < count; value++)
+        if (names[value] && strcmp(names[value], name) == 0)
+            return value;
     return 0;
+}
+
+segsum_reduction reduction_named(const char *name) {
+    return value_named(reductions, COUNT_OF(reductions), name);
+}
+
+segsum_empty empty_named(const char *name) {
+    return value_named(empties, COUNT_OF(empties), name);
+}
+
+segsum_status operator_error_named(const char *name) {
+    const segsum_status status = (segsum_status)value_named(statuses, COUNT_OF(statuses), name);
+    return status >= FIRST_OPERATOR_ERROR && status <= LAST_OPERATOR_ERROR ? status : 0;
 }

@@ -1,6 +1,6 @@
 #include "core/operators.h"
 
-#include "base/list.h"
+#include "core/dtypes.h"
 
 #include <string.h>
 
@@ -12,6 +12,11 @@ static const operator_facts operators[] = {
     [SEGSUM_SORTED_SEGMENT_SUM] = {"sorted_segment_sum", SEGSUM_SORTED, {"values", "segment_ids"}, OPTIONAL},
     [SEGSUM_UNSORTED_SEGMENT_SUM] = {"unsorted_segment_sum", SEGSUM_UNSORTED, {"values", "segment_ids"}, REQUIRED},
     [SEGSUM_REDUCE_SUM] = {"reduce_sum", SEGSUM_AXIS, {"values"}},
+    [SEGSUM_RAGGED_REDUCE] = {"ragged_reduce", SEGSUM_RAGGED, {"values", "row_splits"}, NOT_TAKEN, ALL_REDUCTIONS},
+    [SEGSUM_SORTED_SEGMENT_REDUCE] = {"sorted_segment_reduce", SEGSUM_SORTED, {"values", "segment_ids"}, OPTIONAL, ALL_REDUCTIONS},
+    [SEGSUM_UNSORTED_SEGMENT_REDUCE] = {"unsorted_segment_reduce", SEGSUM_UNSORTED, {"values", "segment_ids"}, REQUIRED, ALL_REDUCTIONS},
+    [SEGSUM_AXIS_REDUCE] = {"axis_reduce", SEGSUM_AXIS, {"values"}, NOT_TAKEN, ALL_REDUCTIONS},
+    [SEGSUM_EMBEDDING_BAG] = {"embedding_bag", SEGSUM_BAG, {"values", "row_splits", "gather", "weights"}, NOT_TAKEN, ALL_REDUCTIONS & ~SEGSUM_MIN},
 };
 // clang-format on
 
@@ -32,4 +37,14 @@ segsum_operator operator_named(const char *name) {
         if (strcmp(operators[op].name, name) == 0)
             return op;
     return 0;
+}
+
+bool call_exists(segsum_kernel kernel, segsum_dtype dtype, segsum_reduction reduction) {
+    if (!dtype_is_float(dtype) && (reduction == SEGSUM_MEAN || kernel == SEGSUM_BAG))
+        return false;
+    for (segsum_operator op = 1; operator_exists(op); op++)
+        if (operators[op].kernel == kernel &&
+            (reduction_or_sum(operators[op].reductions) & reduction_or_sum(reduction)))
+            return true;
+    return false;
 }

@@ -9,7 +9,7 @@
 int64_t step_index_count(const plan_step *step) {
     if (step->kernel == SEGSUM_AXIS)
         return 0;
-    return step->kernel == SEGSUM_RAGGED ? step->segment_count + 1 : step->row_count;
+    return step->kernel & (SEGSUM_RAGGED | SEGSUM_BAG) ? step->segment_count + 1 : step->row_count;
 }
 
 /* A negative last id gives no rows and a huge one too many: either way the ids get scanned. */
@@ -54,7 +54,7 @@ static void add_axis_step(call_plan *made, int64_t outer, int64_t length, int64_
 static void lower_axes(const segsum_request *request, call_plan *made) {
     const segsum_tensor *values = &request->values;
     const int64_t output_count = tensor_count(&made->output);
-    if (tensor_count(values) <= output_count) { /* sums of one term, or of none */
+    if (tensor_count(values) <= output_count) { /* segments of one row, or of none */
         add_axis_step(made, output_count, tensor_count(values) / output_count, 1);
         return;
     }
@@ -87,6 +87,7 @@ static void lower_segments(const segsum_request *request, call_plan *made) {
         .row_count = values->shape[0],
         .width = shape_product(values->shape + 1, values->rank - 1),
         .segment_count = made->output.shape[0],
+        .gather_count = takes_gather(request->op) ? request->gather.shape[0] : 0,
     };
 }
 
@@ -98,10 +99,16 @@ static segsum_status lower(const segsum_request *request, call_plan *made, segsu
                       format_shape(output->shape, output->rank).text);
     if (tensor_count(output) > 0)
         (takes_axes(request->op) ? lower_axes : lower_segments)(request, made);
+    for (plan_step *step = made->steps; step < made->steps + made->step_count; step++) {
+        step->reduction = request->reduction;
+        step->empty = request->empty;
+    }
 
     double bytes = 0;
-    for (input_role role = 0; role < INPUT_COUNT; role++)
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        made->input_dtypes[role] = request_input(request, role)->dtype;
         bytes += (double)tensor_bytes(request_input(request, role));
+    }
     for (const plan_step *step = made->steps; step < made->steps + made->step_count; step++)
         bytes += (double)(step->segment_count * step->width) * (double)dtype_size(values->dtype);
     if (request->max_bytes && bytes > (double)request->max_bytes)

@@ -2,15 +2,17 @@
 #ifndef CORE_PLAN_H
 #define CORE_PLAN_H
 
-#include <segsum/segsum.h>
+#include "core/operators.h"
 
 /* Reduced and kept axes alternate at worst. */
 enum { PLAN_MAX_STEPS = SEGSUM_MAX_RANK / 2 };
 
-/* The sizes of one segsum_call. */
+/* One segsum_call, but for its dtypes and buffers. */
 typedef struct {
     segsum_kernel kernel;
-    int64_t row_count, width, segment_count, segment_length;
+    int64_t row_count, width, segment_count, segment_length, gather_count;
+    segsum_reduction reduction; /* 0: a sum */
+    segsum_empty empty;         /* 0: the first that the claim has */
 } plan_step;
 
 /* Holds no addresses, so it can be sent to another process. Each step reads what the one before
@@ -19,6 +21,7 @@ typedef struct {
     segsum_tensor output; /* without data */
     int step_count;
     plan_step steps[PLAN_MAX_STEPS];
+    segsum_dtype input_dtypes[INPUT_COUNT]; /* 0 for one that is absent */
 } call_plan;
 
 /* Finds every error but bad indices that a kernel will see: those are the kernel's to find. */

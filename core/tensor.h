@@ -19,9 +19,11 @@ static inline bool tensor_is_packed(const segsum_tensor *tensor) {
     return tensor_first_packed_axis(tensor) == 0;
 }
 
-/* Element `position` of a rank-1 int64 tensor, strided or not. */
+/* Element `position` of a rank-1 int32 or int64 tensor, strided or not. */
 static inline int64_t tensor_index_at(const segsum_tensor *indices, int64_t position) {
-    return ((const int64_t *)indices->data)[position * (indices->strides ? *indices->strides : 1)];
+    const int64_t i = position * (indices->strides ? *indices->strides : 1);
+    return indices->dtype == SEGSUM_INT32 ? ((const int32_t *)indices->data)[i]
+                                          : ((const int64_t *)indices->data)[i];
 }
 
 /* A shape or coordinates as "[2, 3]", for messages. */

@@ -13,6 +13,8 @@ typedef struct {
     int64_t num_segments;
     size_t dim_count;
     int64_t dim[MAX_DIMS];
+    segsum_reduction reduction; /* 0: not given, and so a sum */
+    segsum_empty empty;         /* 0: not given */
 } attributes;
 
 typedef struct {
@@ -36,6 +38,10 @@ static inline segsum_request problem_request(const sum_problem *problem) {
         .dim = attrs->has_dim ? attrs->dim : NULL,
         .dim_count = attrs->dim_count,
         .max_bytes = problem->max_bytes,
+        .reduction = attrs->reduction,
+        .empty = attrs->empty,
+        .gather = problem->inputs[INPUT_GATHER].view,
+        .weights = problem->inputs[INPUT_WEIGHTS].view,
     };
 }
 

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <segsum/sdk/dispatch.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/param.h>
@@ -40,7 +41,7 @@ __attribute__((format(printf, 3, 4))) static void add(catalogue *all, sweep_case
     vsnprintf(sweep.name + length, sizeof sweep.name - (size_t)length, format, arguments);
     va_end(arguments);
     sweep.rules.starts_exact = sweep.values == VALUES_EXACT;
-    sweep.dtypes = sweep.dtypes ? sweep.dtypes : ALL_DTYPES;
+    sweep.dtypes = sweep.dtypes ? sweep.dtypes : SEGSUM_FOUR_DTYPES;
     LIST_APPEND(all->cases, all->count) = sweep;
 }
 
@@ -113,7 +114,7 @@ static void add_values(catalogue *all) {
             for (const int64_t *length = lengths; length < lengths + COUNT_OF(lengths); length++) {
                 const int64_t segments = MAX(20000 / (*length * *width), 2);
                 sweep.sizes = sized(all, segments * *length, *width, segments);
-                sweep.dtypes = sweep.values == VALUES_SPARSE ? ALL_DTYPES : FLOATS;
+                sweep.dtypes = sweep.values == VALUES_SPARSE ? SEGSUM_FOUR_DTYPES : FLOATS;
                 add(all, sweep, "%s-%" PRId64 "x%" PRId64, value_names[sweep.values], *length,
                     *width);
             }
@@ -402,7 +403,7 @@ static void add_threads_duties(catalogue *all) {
     /* 2, 3, 4 or 8 shares of this end at the same place, however they are rounded. */
     enum { ROUND_COUNT = 3 << 15 };
     sweep.values = VALUES_FULL;
-    sweep.dtypes = ALL_DTYPES;
+    sweep.dtypes = SEGSUM_FOUR_DTYPES;
     sweep.sizes =
         sized(all, ROUND_COUNT, 1, all->kernel == SEGSUM_RAGGED ? ROUND_COUNT : ROUND_COUNT / 8);
     sweep.rules.calls = CALL_WITH_BAD_INDEX_AT_SEAMS;
@@ -419,7 +420,7 @@ static int compare_sizes(const void *first, const void *second) {
 
 sweep_case *sweeps_list(bool large, size_t *count) {
     catalogue all = {.large = large};
-    for (all.kernel = 1; all.kernel & ALL_KERNELS; all.kernel <<= 1) {
+    for (all.kernel = 1; all.kernel & ALL_KERNELS & ~SEGSUM_BAG; all.kernel <<= 1) {
         add_widths(&all);
         add_lengths(&all);
         add_values(&all);

@@ -38,6 +38,7 @@ segsum_status accept_request(const segsum_request *given, segsum_request *reques
                              segsum_error *error) {
     TRY(accept_struct("segsum_request", given, FIRST_REQUEST_SIZE, request, sizeof *request,
                       error));
+    request->empty = empty_or_identity(request->op, request->empty);
     TRY(request_check(request, error));
     if (!request_ignores_indices(request))
         TRY(check_data(input_name(request->op, INPUT_INDICES), &request->indices, error));

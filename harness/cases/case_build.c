@@ -28,28 +28,48 @@ static bool read_flag(const cJSON *item, segsum_operator op, bool *flag, char *m
     return check_kind(item, JSON_FLAG, message);
 }
 
+static bool read_choice(const cJSON *item, uint32_t (*named)(const char *name), const char *wanted,
+                        uint32_t *choice, char *message) {
+    *choice = cJSON_IsString(item) ? named(item->valuestring) : 0;
+    return !item || *choice || refuse_item(item, wanted, message);
+}
+
 static bool read_attributes(const case_entry *entry, attributes *attrs, char *message) {
     const cJSON *json = member(entry->json, "attrs");
     *attrs = (attributes){0};
-    if (json && !check_object(json, "num_segments, dim, keep_dim, reduce_all", "", message))
+    if (json && !check_object(json, "num_segments, dim, keep_dim, reduce_all, reduction, empty", "",
+                              message))
         return false;
     const cJSON *count = member(json, "num_segments"), *dim = member(json, "dim");
     attrs->has_num_segments = count;
     return ((!count || read_integer(count, INT64_MIN, INT64_MAX, &attrs->num_segments, message)) &&
             (!dim || read_dims(dim, attrs, message)) &&
             read_flag(member(json, "keep_dim"), entry->op, &attrs->keep_dim, message) &&
-            read_flag(member(json, "reduce_all"), entry->op, &attrs->reduce_all, message)) ||
+            read_flag(member(json, "reduce_all"), entry->op, &attrs->reduce_all, message) &&
+            read_choice(member(json, "reduction"), reduction_named, "one of " REDUCTION_NAMES,
+                        &attrs->reduction, message) &&
+            read_choice(member(json, "empty"), empty_named, "one of " EMPTY_NAMES, &attrs->empty,
+                        message)) ||
            fail_in_item(json, message);
 }
 
-/* Its `json` is NULL for an input that the operator does not take. */
+static tensor_role source_role(segsum_operator op, input_role role) {
+    if (role == INPUT_INDICES)
+        return takes_splits(op) ? ROLE_SPLITS : ROLE_IDS;
+    return role == INPUT_GATHER ? ROLE_GATHER : ROLE_VALUES;
+}
+
+/* Its `json` is NULL for an input that the operator does not take, or that is left out. */
 static tensor_source input_source(const case_entry *entry, input_role role, int64_t size) {
     const char *name = input_name(entry->op, role);
-    const tensor_role indices = takes_splits(entry->op) ? ROLE_SPLITS : ROLE_IDS;
-    return (tensor_source){.json = name ? member(member(entry->json, "inputs"), name) : NULL,
+    const cJSON *json = name ? member(member(entry->json, "inputs"), name) : NULL;
+    /* Weights that state another dtype are the operator's to refuse. */
+    const bool has_own_dtype =
+        holds_indices(role) || (role == INPUT_WEIGHTS && member(json, "dtype"));
+    return (tensor_source){.json = json,
                            .path = entry->path,
-                           .role = role == INPUT_INDICES ? indices : ROLE_VALUES,
-                           .dtype = role == INPUT_INDICES ? 0 : entry->dtype,
+                           .role = source_role(entry->op, role),
+                           .dtype = has_own_dtype ? 0 : entry->dtype,
                            .size = entry->least_size ? MAX(size, entry->least_size) : 0};
 }
 
@@ -74,11 +94,13 @@ static bool check_source(tensor_source *source, char *message) {
 }
 
 static bool check_inputs(case_entry *entry, char *message) {
-    char keys[SEGSUM_MESSAGE_SIZE] = "";
-    for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (input_name(entry->op, role))
-            message_append(keys, "%s%s", *keys ? ", " : "", input_name(entry->op, role));
-    if (!check_object(member(entry->json, "inputs"), keys, keys, message))
+    char keys[SEGSUM_MESSAGE_SIZE] = "", required[SEGSUM_MESSAGE_SIZE] = "";
+    for (input_role role = 0; role < INPUT_COUNT && input_name(entry->op, role); role++) {
+        message_append(keys, "%s%s", role ? ", " : "", input_name(entry->op, role));
+        if (!is_optional(role))
+            message_append(required, "%s%s", role ? ", " : "", input_name(entry->op, role));
+    }
+    if (!check_object(member(entry->json, "inputs"), keys, required, message))
         return false;
     tensor_source values = input_source(entry, INPUT_VALUES, 0);
     if (!entry->dtype && !member(values.json, "file") && !member(values.json, "dtype"))
@@ -115,9 +137,9 @@ static bool read_expectation(const case_entry *entry, expectation *expected, cha
         expected->error = operator_error_named(error->valuestring);
     if (error && !expected->error) {
         char wanted[SEGSUM_MESSAGE_SIZE] = "one of";
-        for (segsum_status status = SEGSUM_BAD_DTYPE; status <= SEGSUM_TOO_LARGE; status++)
+        for (segsum_status status = FIRST_OPERATOR_ERROR; status <= LAST_OPERATOR_ERROR; status++)
             message_append(wanted, " %s%s", segsum_status_name(status),
-                           status < SEGSUM_TOO_LARGE ? "," : "");
+                           status < LAST_OPERATOR_ERROR ? "," : "");
         return refuse_item(error, wanted, message) || fail_in_item(json, message);
     }
     return !position || read_integer(position, 0, INT64_MAX, &expected->position, message) ||
@@ -130,6 +152,7 @@ bool case_check(case_entry *entry, char *message) {
     if (!check_inputs(entry, message) || !read_attributes(entry, &attrs, message) ||
         !read_expectation(entry, &expected, message))
         return false;
+    entry->reduction = reduction_or_sum(attrs.reduction);
     tensor_source output = output_source(entry);
     return !output.json || check_source(&output, message) || fail_in(message, "expect.output");
 }
@@ -154,19 +177,21 @@ segsum_status case_build(const case_entry *entry, int64_t size, size_t max_bytes
     *built = (sum_problem){.op = entry->op, .max_bytes = max_bytes};
     tensor_source sources[INPUT_COUNT] = {0};
     size_t used = 0;
+    /* Splits and ids cover the gather if there is one, and else the values. */
+    static const input_role order[] = {INPUT_VALUES, INPUT_GATHER, INPUT_INDICES, INPUT_WEIGHTS};
     int64_t rows = 0;
-    segsum_status status = SEGSUM_OK;
-    for (input_role role = 0; role < INPUT_COUNT && status == SEGSUM_OK; role++) {
-        tensor_source *source = &sources[role];
-        *source = input_source(entry, role, size);
+    segsum_status status =
+        read_attributes(entry, &built->attrs, message) ? SEGSUM_OK : SEGSUM_BAD_ARGUMENT;
+    for (size_t i = 0; i < COUNT_OF(order) && status == SEGSUM_OK; i++) {
+        tensor_source *source = &sources[order[i]];
+        *source = input_source(entry, order[i], size);
         source->max_bytes = max_bytes;
         source->rows = rows;
+        source->choices = order[i] == INPUT_GATHER ? rows : built->attrs.num_segments;
         status = open_input(source, &used, message);
-        if (role == INPUT_VALUES && source->view.rank <= SEGSUM_MAX_RANK)
+        if (source->json && source->view.rank <= SEGSUM_MAX_RANK)
             rows = source->view.shape[0];
     }
-    if (status == SEGSUM_OK && !read_attributes(entry, &built->attrs, message))
-        status = SEGSUM_BAD_ARGUMENT;
     for (input_role role = 0; role < INPUT_COUNT && status == SEGSUM_OK; role++)
         if (!build_input(&sources[role], &built->inputs[role], message))
             status = SEGSUM_BAD_ARGUMENT;

@@ -14,6 +14,7 @@ typedef struct {
     segsum_dtype dtype;
     int64_t least_size; /* in elements, of a workload that scales; 0 for fixed inputs */
     const struct cJSON *json;
+    segsum_reduction reduction;
 } case_entry;
 
 /* Starts all zero. A case's entries are adjacent, in the file's order. */

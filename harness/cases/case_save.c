@@ -74,13 +74,22 @@ static void write_text(FILE *stream, const char *key, const char *text, bool is_
 }
 
 static void write_attributes(FILE *stream, const attributes *attrs) {
-    if (!attrs->has_num_segments && !attrs->has_dim && !attrs->keep_dim && !attrs->reduce_all)
+    if (!attrs->has_num_segments && !attrs->has_dim && !attrs->keep_dim && !attrs->reduce_all &&
+        !attrs->reduction && !attrs->empty)
         return;
     const char *separator = "";
     fputs("\"attrs\": {", stream);
+    if (attrs->reduction) {
+        fprintf(stream, "\"reduction\": \"%s\"", segsum_reduction_name(attrs->reduction));
+        separator = ", ";
+    }
+    if (attrs->empty) {
+        fprintf(stream, "%s\"empty\": \"%s\"", separator, segsum_empty_name(attrs->empty));
+        separator = ", ";
+    }
     if (attrs->has_num_segments) {
         const segsum_tensor count = integer_list(&attrs->num_segments, 1);
-        fputs("\"num_segments\": ", stream);
+        fprintf(stream, "%s\"num_segments\": ", separator);
         write_element(stream, &count, 0);
         separator = ", ";
     }
@@ -100,7 +109,7 @@ static void write_attributes(FILE *stream, const attributes *attrs) {
 }
 
 typedef struct {
-    const char *key; /* NULL: the operator has no such input */
+    const char *key; /* NULL: the case has no such input */
     const segsum_tensor *tensor;
     char file[64];  /* "": inline */
     char *new_path; /* of a file that this save added */
@@ -182,7 +191,7 @@ static bool save_with_files(const char *path, saved_case *saved, char *message) 
     sigprocmask(SIG_BLOCK, &all, &before);
     bool written = true;
     for (size_t i = 0; written && i < COUNT_OF(saved->inputs); i++)
-        if (saved->inputs[i].key && needs_file(saved->inputs[i].tensor, i != INPUT_VALUES))
+        if (saved->inputs[i].key && needs_file(saved->inputs[i].tensor, holds_indices(i)))
             written = save_beside(path, &saved->inputs[i], message);
     written = written && write_whole_file(path, write_case, saved, message);
     for (size_t i = 0; i < COUNT_OF(saved->inputs); i++) {
@@ -199,9 +208,11 @@ bool case_save(const char *path, const char *name, const char *note, const sum_p
     saved_case saved = {name, note, problem};
     bool is_whole = *name;
     for (input_role role = 0; role < INPUT_COUNT; role++) {
+        const segsum_tensor *input = &problem->inputs[role].view;
+        const bool is_left_out = is_optional(role) && !input->dtype;
         saved.inputs[role] =
-            (saved_input){input_name(problem->op, role), &problem->inputs[role].view};
-        is_whole &= !saved.inputs[role].key == !problem->inputs[role].view.dtype;
+            (saved_input){is_left_out ? NULL : input_name(problem->op, role), input};
+        is_whole &= !saved.inputs[role].key == !input->dtype;
     }
     if (!is_whole)
         return FAIL(message, "cannot write %s: a case needs a name and its operator's inputs",

@@ -1,50 +1,13 @@
 #include "harness/cases/lengths.h"
 
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
-
-/* For a base of 1 or more and an exponent of 0 or more. pow() differs between C libraries; products
- * and square roots are rounded the same way everywhere. */
-static double power(double base, double exponent) {
-    double result = 1;
-    const int whole = (int)exponent;
-    for (int i = 0; i < whole; i++)
-        result *= base;
-    for (uint32_t bits = (uint32_t)((exponent - whole) * 0x1p32); bits; bits <<= 1) {
-        base = sqrt(base);
-        result *= bits >> 31 ? base : 1;
-    }
-    return result;
-}
-
-static const double zipf_tail_start = ZIPF_TABLE_SIZE + 0.5;
-
-static void tabulate_zipf(length_rule *rule) {
-    const double exponent = rule->zipf_exponent;
-    double total = 0;
-    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
-        rule->zipf_at_most[i] = total += 1 / power(i + 1, exponent);
-    total += 1 / ((exponent - 1) * power(zipf_tail_start, exponent - 1));
-    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
-        rule->zipf_at_most[i] /= total;
-}
-
-static int64_t draw_zipf(const length_rule *rule, random_stream *stream) {
-    const double fraction = random_fraction(stream);
-    for (int i = 0; i < ZIPF_TABLE_SIZE; i++)
-        if (fraction < rule->zipf_at_most[i])
-            return i + 1;
-    const double rarity = 1 / (1 - random_fraction(stream));
-    const double length = zipf_tail_start * power(rarity, 1 / (rule->zipf_exponent - 1));
-    return (int64_t)MIN(length + 0.5, 0x1p62);
-}
 
 static int64_t draw_length(const length_rule *rule, random_stream *stream, int64_t rows_left) {
     if (rule->empty_share > 0 && random_fraction(stream) < rule->empty_share)
         return 0;
     const int64_t length = rule->table.bins          ? length_table_draw(&rule->table, stream)
-                           : rule->zipf_exponent > 0 ? draw_zipf(rule, stream)
+                           : rule->zipf.exponent > 0 ? zipf_draw(&rule->zipf, stream)
                                                      : random_between(stream, rule->bounds);
     return MIN(length, rows_left);
 }
@@ -87,11 +50,8 @@ static bool read_distribution(const cJSON *lengths, const char *path, length_rul
         rule->bounds[1] = rule->bounds[0];
         return read;
     }
-    if (!read_real(zipf, 1.01, 10, &rule->zipf_exponent, message))
-        return false;
     rule->bounds[0] = 1;
-    tabulate_zipf(rule);
-    return true;
+    return zipf_read(zipf, &rule->zipf, message);
 }
 
 static bool is_fixed(const length_rule *rule) {
@@ -122,7 +82,7 @@ void length_rule_free(length_rule *rule) {
  * about ten standard deviations of their number. Zipf lengths may have no mean, and give 0. */
 static double almost_surely_more_than(const length_rule *rule, int64_t rows) {
     const double low = (double)rule->bounds[0], high = (double)rule->bounds[1];
-    if (rule->zipf_exponent > 0 || (double)rows < 1e4 * high)
+    if (rule->zipf.exponent > 0 || (double)rows < 1e4 * high)
         return 0;
     const double mean = rule->table.bins ? rule->table.mean : (low + high) / 2;
     return 0.9 * (double)rows / (mean * (1 - rule->empty_share));

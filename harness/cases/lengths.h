@@ -2,20 +2,15 @@
 #ifndef HARNESS_CASES_LENGTHS_H
 #define HARNESS_CASES_LENGTHS_H
 
-#include "harness/cases/generators.h"
 #include "harness/cases/length_table.h"
-
-/* Zipf lengths up to this come from a table, and longer ones from the continuous curve, whose
- * probabilities are by then within about 0.1% of the true ones. */
-enum { ZIPF_TABLE_SIZE = 64 };
+#include "harness/cases/zipf.h"
 
 typedef struct {
     int64_t bounds[2];
     double empty_share;
     /* With neither a table nor an exponent, lengths are uniform within the bounds. */
     length_table table;
-    double zipf_exponent;
-    double zipf_at_most[ZIPF_TABLE_SIZE];
+    zipf_law zipf;
     random_stream stream;
 } length_rule;
 

@@ -89,6 +89,11 @@ static bool parse_type(const char *text, bool widen, npy_header *header, char *m
     const char *kind = kind_name(header->kind);
     if (!kind)
         return damaged("descr", message);
+    if (!widen && text[0] == 'V' && text[1] == '2' && text[2] == quote) {
+        header->size = 2;
+        header->view.dtype = SEGSUM_BFLOAT16;
+        return true;
+    }
     if (!strchr("iufc", header->kind))
         return refuse_type(kind, widen, message);
     char *end, name[32];
@@ -144,7 +149,8 @@ static bool check_length(FILE *stream, const npy_header *header, char *message) 
                 format_shape(view->shape, view->rank).text, needed, found);
 }
 
-bool npy_read_header(FILE *stream, bool widen, npy_header *header, char *message) {
+bool npy_read_header(FILE *stream, bool widen, segsum_dtype expected, npy_header *header,
+                     char *message) {
     *header = (npy_header){0};
     uint32_t length;
     if (!read_header_length(stream, &length, message))
@@ -153,6 +159,10 @@ bool npy_read_header(FILE *stream, bool widen, npy_header *header, char *message
     const bool read =
         read_bytes(stream, text, length, message) && parse_dictionary(text, widen, header, message);
     free(text);
+    if (read && header->kind == 'V' && !expected)
+        return FAIL(message,
+                    "the array's type is two-byte void, which is how bfloat16 is saved; if "
+                    "that is what it holds, give the dtype as bfloat16");
     return read && check_length(stream, header, message);
 }
 
@@ -212,12 +222,14 @@ bool npy_read_elements(FILE *stream, const npy_header *header, const segsum_tens
 void tensor_write_npy(FILE *stream, const void *tensor) {
     const segsum_tensor *view = tensor;
     const shape_text shape = format_shape(view->shape, view->rank);
+    const char kind = view->dtype == SEGSUM_BFLOAT16 ? 'V'
+                      : dtype_is_float(view->dtype)  ? 'f'
+                                                     : 'i';
     char dictionary[sizeof shape.text + 64];
-    const int length =
-        snprintf(dictionary, sizeof dictionary,
-                 "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%.*s%s), }",
-                 dtype_is_float(view->dtype) ? 'f' : 'i', dtype_size(view->dtype),
-                 (int)strlen(shape.text) - 2, shape.text + 1, view->rank == 1 ? "," : "");
+    const int length = snprintf(dictionary, sizeof dictionary,
+                                "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%.*s%s), }",
+                                kind, dtype_size(view->dtype), (int)strlen(shape.text) - 2,
+                                shape.text + 1, view->rank == 1 ? "," : "");
     const int prefix = MAGIC_SIZE + 4;
     const int padded = roundup(prefix + length + 1, HEADER_ALIGNMENT) - prefix;
     fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, padded & 0xFF, padded >> 8, padded - 1,

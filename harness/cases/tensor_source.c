@@ -107,7 +107,8 @@ static bool read_file(const tensor_source *source, segsum_tensor *view, char *me
     else
         stream = open_to_read(path, message);
     npy_header header;
-    bool read = stream && npy_read_header(stream, source->role != ROLE_VALUES, &header, message);
+    bool read = stream &&
+                npy_read_header(stream, source->role != ROLE_VALUES, view->dtype, &header, message);
     if (read && !view->data) {
         const bool is_widened = source->role != ROLE_VALUES && header.kind != 'f';
         read = is_widened || check_dtype(header.view.dtype, view->dtype, message);
@@ -145,15 +146,21 @@ static bool measure_lengths(tensor_source *source, char *message) {
     return true;
 }
 
+static bool measure_draw(tensor_source *source, char *message) {
+    if (source->role != ROLE_IDS && source->role != ROLE_GATHER)
+        return FAIL(message, "draw: only a case's segment_ids or gather can be made this way");
+    return read_draw_rule(source->json, &source->draw, message) && measure_shape(source, message);
+}
+
 typedef struct tensor_form {
     const char *name; /* the key that marks it */
     const char *known, *required;
     bool (*measure)(tensor_source *source, char *message);
-    /* NULL for the two forms that need more than their JSON. */
+    /* NULL for the forms that need more than their JSON. */
     bool (*fill)(const cJSON *form, const segsum_tensor *tensor, char *message);
 } tensor_form;
 
-#define OBJECT_FORM_NAMES "data, fill, runs, uniform, integers, file, lengths"
+#define OBJECT_FORM_NAMES "data, fill, runs, uniform, integers, file, lengths, draw"
 
 static const tensor_form nested_form = {.measure = measure_nested, .fill = fill_nested};
 static const tensor_form object_forms[] = {
@@ -164,6 +171,7 @@ static const tensor_form object_forms[] = {
     {"integers", "shape, integers, seed, dtype", "shape, seed", measure_shape, generate_integers},
     {"file", "file, dtype", "", measure_file, NULL},
     {"lengths", "lengths, seed, dtype", "", measure_lengths, NULL},
+    {"draw", "shape, draw, seed, dtype", "shape, seed", measure_draw, NULL},
     {0},
 };
 
@@ -235,6 +243,8 @@ static bool fill(const tensor_source *source, segsum_tensor *view, char *message
         return source->form->fill(source->json, view, message);
     if (source->form->measure == measure_file)
         return read_file(source, view, message);
+    if (source->form->measure == measure_draw)
+        return generate_drawn(&source->draw, source->choices, view, message);
     if (source->role == ROLE_IDS)
         generate_ids(&source->lengths, view);
     else

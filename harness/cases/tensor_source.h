@@ -2,12 +2,14 @@
 #ifndef HARNESS_CASES_TENSOR_SOURCE_H
 #define HARNESS_CASES_TENSOR_SOURCE_H
 
+#include "harness/cases/drawn_indices.h"
 #include "harness/cases/lengths.h"
 
 typedef enum {
-    ROLE_VALUES, /* and outputs */
+    ROLE_VALUES, /* and weights and outputs */
     ROLE_SPLITS,
     ROLE_IDS,
+    ROLE_GATHER,
     ROLE_LONE_INDICES, /* outside a case: of either kind, and always widened */
 } tensor_role;
 
@@ -19,11 +21,13 @@ typedef struct {
     segsum_dtype dtype; /* that values must have; 0: any */
     int64_t size;       /* a workload's; 0: no workload */
     int64_t rows;       /* for "lengths" to cover */
+    int64_t choices;    /* for "draw" to choose among */
     size_t max_bytes;   /* past which counting may stop; 0: no limit */
 
     segsum_tensor view; /* without data */
     const struct tensor_form *form;
     length_rule lengths;
+    draw_rule draw;
 } tensor_source;
 
 /* Finds the dtype and shape. Close splits and ids afterwards, even if this fails: their lengths may

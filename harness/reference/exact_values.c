@@ -1,6 +1,7 @@
 #include "harness/reference/exact_values.h"
 
 #include "base/random.h"
+#include "core/operators.h"
 #include "harness/shared_tensor.h"
 
 #include <stdlib.h>
@@ -9,73 +10,157 @@
 
 /* A float32 counts exactly up to 2^24. A segment's first 2^21 terms, of 1 to 4, reach half of that
  * at most; after them only 2^16 terms in each doubling of its length are other than 0. */
-enum { DENSE_TERMS = 1 << 21, LOG2_TERMS_PER_DOUBLING = 16 };
+enum { DENSE_TERMS = 1 << 21, LOG2_TERMS_PER_DOUBLING = 16, LARGEST_TERM = 4 };
+
+/* A half's sum is kept below this, so that one term more or less shows in 8 bits, in a mean too. */
+enum { HALF_SUM_LIMIT = 56 };
+
+/* An extreme is one of so many numbers around 0, and the other terms lie beyond them all. */
+enum { EXTREME_COUNT = 97 };
 
 typedef struct {
-    int64_t term_count, last_row;
+    int64_t length, done; /* in terms */
 } progress;
 
-typedef struct {
+typedef struct writer writer;
+
+/* Gives the next element of a column of a segment. `state` is the column's own, and starts at 0. */
+typedef int64_t element_rule(writer *pen, progress at, int64_t *state);
+
+struct writer {
     segsum_tensor values;
+    segsum_reduction reduction;
     int64_t width, first_segment;
     random_stream random;
+    element_rule *next;
     progress *segments;
-} writer;
+    int64_t *states;
+};
 
-static bool counts_like_float32(segsum_dtype dtype) {
-    return dtype_is_float(dtype) && dtype_of(dtype)->precision <= FLT_MANT_DIG;
+static int64_t small_term(writer *pen) {
+    return 1 + (int64_t)(random_next(&pen->random) % LARGEST_TERM);
 }
 
-/* Two random bits a value, since drawing takes longer than storing. */
-static void write_values(writer *pen, int64_t begin, int64_t end) {
-    const segsum_tensor values = pen->values;
-    uint64_t bits = 0;
-    for (int64_t i = begin; i < end; i++, bits >>= 2) {
-        if ((i - begin) % 32 == 0)
-            bits = random_next(&pen->random);
-        set_integer(&values, i, 1 + (int64_t)(bits & 3));
-    }
-}
-
-static void thin_row(writer *pen, int64_t row, int64_t term) {
+static int64_t next_thinned(writer *pen, progress at, int64_t *state) {
+    (void)state;
+    if (at.done < DENSE_TERMS || at.done == at.length - 1)
+        return small_term(pen);
     const uint64_t rarity_mask =
-        UINT64_MAX >> (__builtin_clzll(term) + 1 + LOG2_TERMS_PER_DOUBLING);
-    for (int64_t i = row * pen->width; i < (row + 1) * pen->width; i++)
-        if (random_next(&pen->random) & rarity_mask)
-            set_integer(&pen->values, i, 0);
+        UINT64_MAX >> (__builtin_clzll(at.done) + 1 + LOG2_TERMS_PER_DOUBLING);
+    return random_next(&pen->random) & rarity_mask ? 0 : small_term(pen);
 }
 
-static void thin_run(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
+/* A random walk between two walls. */
+static int64_t next_cancelling(writer *pen, progress at, int64_t *sum) {
+    const bool goes_down = llabs(*sum) >= HALF_SUM_LIMIT ? *sum > 0 : random_next(&pen->random) & 1;
+    const int64_t term = (goes_down ? -1 : 1) * next_thinned(pen, at, NULL);
+    *sum += term;
+    return term;
+}
+
+/* The whole sum stays where the dtype itself counts exactly. */
+static int64_t next_sparse(writer *pen, progress at, int64_t *sum) {
+    const int64_t budget = INT64_C(1) << dtype_of(pen->values.dtype)->precision;
+    if (at.length * LARGEST_TERM <= budget)
+        return small_term(pen);
+    const bool is_one = at.done == 0 || at.done == at.length - 1 ||
+                        (*sum < budget - 1 && random_below(&pen->random, at.length) < budget / 2);
+    *sum += is_one;
+    return is_one;
+}
+
+/* Terms are most often lost at a segment's ends, so half of the extremes are there. */
+static int64_t next_with_one_extreme(writer *pen, progress at, int64_t *place) {
+    if (at.done == 0) {
+        const int64_t choice = random_below(&pen->random, 4);
+        *place = choice < 2 ? choice * (at.length - 1) : random_below(&pen->random, at.length);
+    }
+    const int64_t for_max = at.done == *place
+                                ? random_below(&pen->random, EXTREME_COUNT) - EXTREME_COUNT / 2
+                                : -EXTREME_COUNT - small_term(pen);
+    return pen->reduction == SEGSUM_MAX ? for_max : -for_max;
+}
+
+static void measure_run(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
+    (void)first_row;
     writer *pen = context;
-    progress *done = &pen->segments[segment - pen->first_segment];
-    for (int64_t i = MAX(DENSE_TERMS - done->term_count, 0); i < row_count; i++)
-        thin_row(pen, first_row + i, done->term_count + i);
-    *done = (progress){done->term_count + row_count, first_row + row_count - 1};
+    pen->segments[segment - pen->first_segment].length += row_count;
 }
 
-static void thin_long_segments(writer *pen, segment_map map) {
-    const int64_t window = segments_per_window(&map, 1);
-    pen->segments = must(malloc((size_t)window * sizeof *pen->segments));
-    map.states = pen->segments;
+static void write_run(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
+    writer *pen = context;
+    progress *at = &pen->segments[segment - pen->first_segment];
+    int64_t *states = pen->states + (segment - pen->first_segment) * pen->width;
+    for (int64_t row = first_row; row < first_row + row_count; row++, at->done++)
+        for (int64_t column = 0; column < pen->width; column++)
+            set_integer(&pen->values, row * pen->width + column,
+                        pen->next(pen, *at, &states[column]));
+}
+
+static void write_by_segment(writer *pen, segment_map map) {
+    const int64_t window = segments_per_window(&map, map.width);
+    map.states = pen->segments = must(malloc((size_t)window * sizeof *pen->segments));
     map.state_bytes = sizeof *pen->segments;
+    pen->states = must(malloc((size_t)(window * map.width) * sizeof *pen->states));
     for (; pen->first_segment < map.segment_count; pen->first_segment += window) {
         const int64_t count = MIN(window, map.segment_count - pen->first_segment);
         memset(pen->segments, 0, (size_t)count * sizeof *pen->segments);
-        visit_runs(&map, pen->first_segment, pen->first_segment + count, thin_run, pen);
-        for (const progress *done = pen->segments; done < pen->segments + count; done++)
-            if (done->term_count > DENSE_TERMS)
-                write_values(pen, done->last_row * map.width, (done->last_row + 1) * map.width);
+        memset(pen->states, 0, (size_t)(count * map.width) * sizeof *pen->states);
+        visit_runs(&map, pen->first_segment, pen->first_segment + count, measure_run, pen);
+        visit_runs(&map, pen->first_segment, pen->first_segment + count, write_run, pen);
     }
+    free(pen->states);
     free(pen->segments);
 }
 
-void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint64_t seed) {
+/* From `lowest` up, skipping 0. A few random bits each, since drawing takes longer than storing. */
+static void write_evenly(writer *pen, segsum_tensor tensor, int lowest, int bit_count) {
+    uint64_t bits = 0;
+    for (int64_t i = 0, count = tensor_count(&tensor); i < count; i++, bits >>= bit_count) {
+        if (i % 8 == 0)
+            bits = random_next(&pen->random);
+        const int64_t value = lowest + (int64_t)(bits & ((1U << bit_count) - 1));
+        set_integer(&tensor, i, value + (value >= 0));
+    }
+}
+
+/* A row may be in many bags, so it cannot be made to suit one. */
+static void write_table(writer *pen, const segment_map *map) {
+    if (is_extreme(pen->reduction))
+        write_evenly(pen, pen->values, -192, 8);
+    else
+        write_evenly(pen, pen->values, -LARGEST_TERM, 3);
+    if (map->weights)
+        write_evenly(pen, *map->weights, -1, 2);
+}
+
+/* NULL where any small numbers will do. */
+static element_rule *rule_for(const segment_map *map, uint32_t flags) {
+    const segsum_dtype dtype = map->request->values.dtype;
+    if (is_extreme(map->request->reduction))
+        return next_with_one_extreme;
+    if (dtype_is_half(dtype))
+        return flags & SEGSUM_NARROW_ACCUMULATOR ? next_sparse : next_cancelling;
+    const bool may_round = dtype_is_float(dtype) && dtype_of(dtype)->precision <= FLT_MANT_DIG;
+    return may_round && count_terms(map) > DENSE_TERMS && find_longest_segment(map) > DENSE_TERMS
+               ? next_thinned
+               : NULL;
+}
+
+void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint32_t flags,
+                        uint64_t seed) {
     const segment_map map = map_segments(request, output);
-    const int64_t count = tensor_count(&request->values);
-    writer pen = {.values = request->values, .width = map.width, .random = {seed}};
-    write_values(&pen, 0, count);
-    if (counts_like_float32(output->dtype) && count / map.width > DENSE_TERMS)
-        thin_long_segments(&pen, map);
+    writer pen = {request->values, request->reduction, map.width, .random = {seed}};
+    if (map.gather) {
+        write_table(&pen, &map);
+        return;
+    }
+    pen.next = rule_for(&map, flags);
+    /* Rows that are dropped belong to no segment. */
+    if (!pen.next || map.kind == BY_UNSORTED_IDS)
+        write_evenly(&pen, pen.values, 0, 2);
+    if (pen.next)
+        write_by_segment(&pen, map);
 }
 
 typedef struct {
@@ -93,7 +178,8 @@ static void add_plainly(void *context, int64_t segment, int64_t first_row, int64
 }
 
 bool sums_exact_values(const segsum_request *request, const segsum_tensor *output) {
-    if (!dtype_is_float(output->dtype))
+    if (!dtype_is_float(output->dtype) || reduction_or_sum(request->reduction) != SEGSUM_SUM ||
+        request->gather.dtype)
         return false;
     const segment_map map = map_segments(request, output);
     const int64_t window = segments_per_window(&map, map.width);

@@ -3,10 +3,14 @@
 
 #include "harness/reference/segments.h"
 
-/* Overwrites the request's values with small whole numbers that every order of additions sums
- * exactly, none of them 0 at a segment's ends. On a long segment the error bound alone would pass
- * an output of zeros; on these values it passes nothing but the answer. */
-void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint64_t seed);
+/* Overwrites the request's values, and its weights, with small whole numbers that every order of
+ * additions sums exactly, none of them 0 at a segment's ends. On a long segment the error bound
+ * alone would pass an output of zeros; on these values it passes nothing but the answer. For a max
+ * or a min, each segment has one extreme, in a place of its own.
+ *
+ * `flags` are the claim's: a narrow accumulator needs sparser values. */
+void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint32_t flags,
+                        uint64_t seed);
 
 /* A short cut past the judge, several times as fast, for values that are small whole numbers: true
  * only if a float output is exactly their sums. */

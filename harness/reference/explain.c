@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 static shape_text format_coordinates(const segsum_tensor *tensor, int64_t element) {
     int64_t coordinates[SEGSUM_MAX_RANK] = {0};
@@ -36,16 +37,17 @@ static void append_segment(const segsum_request *request, const segsum_tensor *o
     if (count > 0)
         snprintf(terms, sizeof terms, "has %" PRId64 " term%s", count, count == 1 ? "" : "s");
 
-    if (takes_splits(request->op)) {
-        const int64_t *splits = (const int64_t *)request->indices.data + segment;
-        message_append(message, " (row %" PRId64 " %s: splits %" PRId64 "..%" PRId64 ")", segment,
-                       terms, splits[0], splits[1]);
+    if (map.kind == BY_SPLITS) {
+        message_append(message, " (%s %" PRId64 " %s: splits %" PRId64 "..%" PRId64 ")",
+                       map.gather ? "bag" : "segment", segment, terms,
+                       integer_at(&request->indices, segment),
+                       integer_at(&request->indices, segment + 1));
         return;
     }
     message_append(message, " (segment %" PRId64 " %s", segment, terms);
     row_span span = {-1, -1};
     visit_runs(&map, segment, segment + 1, widen_span, &span);
-    if (count > 0 && takes_axes(request->op))
+    if (count > 0 && map.kind == BY_AXES)
         message_append(message, ", from values%s",
                        format_coordinates(&request->values,
                                           span.first * map.width + found->element % map.width)
@@ -55,20 +57,23 @@ static void append_segment(const segsum_request *request, const segsum_tensor *o
     message_append(message, ")");
 }
 
-static void append_expected(segsum_dtype dtype, const mismatch *found, char *message) {
+static void append_expected(segsum_dtype dtype, segsum_reduction reduction, const mismatch *found,
+                            char *message) {
     const reference_sum *expected = &found->expected;
+    /* A half's sum is shown as its accumulator holds it. */
+    const int precision = MAX(dtype_of(dtype)->precision, FLT_MANT_DIG);
     if (!dtype_is_float(dtype))
         message_append(message, "; expected %" PRId64, expected->integer);
     else if (expected->special != 0)
         message_append(message, "; expected %g",
                        isnan(expected->special) ? NAN : expected->special);
     else
-        message_append(message, "; expected %.*Lg",
-                       2 + (int)ceil(dtype_of(dtype)->precision * log10(2)), expected->sum);
+        message_append(message, "; expected %.*Lg", 2 + (int)ceil(precision * log10(2)),
+                       expected->sum);
     if (expected->special == 0 && fabsl(expected->sum) > dtype_of(dtype)->largest &&
         dtype_is_float(dtype))
         message_append(message, ", which overflows to %s", expected->sum > 0 ? "inf" : "-inf");
-    else if (expected->special == 0 && expected->term_count > 0)
+    else if (expected->special == 0 && expected->term_count > 0 && !is_extreme(reduction))
         message_append(message, ", allowed error %.3Lg", found->allowed);
 }
 
@@ -92,7 +97,7 @@ void explain_mismatch(const segsum_request *request, const segsum_tensor *output
              untouched ? "was never written" : "is ",
              untouched ? "" : format_element(output, found->element).text);
     append_segment(request, output, found, message);
-    append_expected(output->dtype, found, message);
+    append_expected(output->dtype, request->reduction, found, message);
     if (is_poison && !untouched && dtype_is_float(output->dtype))
         message_append(message, "; that is the poison which the buffers held");
     if (found->count > 1)

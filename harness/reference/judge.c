@@ -1,107 +1,215 @@
 #include "harness/reference/judge.h"
 
-#include "core/request.h"
+#include "core/operators.h"
 #include "harness/shared_tensor.h"
 
 #include <math.h>
 #include <sys/param.h>
 
-/* What SEGSUM_BOUNDED promises, in units of roundoff. */
-enum { BOUNDED_ROUNDINGS = 256 };
+/* In units of roundoff: what SEGSUM_BOUNDED promises, and what a mean's division may cost, with an
+ * approximate reciprocal of a rounded count. */
+enum { BOUNDED_ROUNDINGS = 256, MEAN_ROUNDINGS = 6 };
 
 typedef struct {
     const segsum_tensor *output;
-    double roundoff, largest;
+    const dtype_facts *dtype, *accumulator; /* they differ for a half that is added in float32 */
+    segsum_reduction reduction;
+    segsum_empty empties; /* the first decides an empty segment; several passes may have several */
+    int passes;
     double cap;         /* on the error relative to the magnitude */
     double flush_error; /* for each term */
-    bool typed;
+    bool is_weighted, typed;
     double any_order[BOUNDED_ROUNDINGS + 1]; /* by term count, as far as needed; expm1 is slow */
     mismatch *found;
 } court;
 
-static double any_order_bound(double roundoff, int64_t term_count) {
-    return expm1((double)(term_count - 1) * log1p(roundoff));
+static bool rounds_output(const court *rules) {
+    return rules->accumulator != rules->dtype;
+}
+
+static double any_order_bound(const court *rules, int64_t term_count) {
+    return expm1((double)(term_count - 1) * log1p(rules->accumulator->roundoff));
 }
 
 static double relative_bound(court *rules, int64_t term_count) {
     if (term_count > BOUNDED_ROUNDINGS) {
-        const double bound = any_order_bound(rules->roundoff, term_count);
+        const double bound = any_order_bound(rules, term_count);
         return MIN(bound, rules->cap);
     }
     if (rules->any_order[term_count] == 0)
-        rules->any_order[term_count] = any_order_bound(rules->roundoff, term_count);
+        rules->any_order[term_count] = any_order_bound(rules, term_count);
     return rules->any_order[term_count];
 }
 
-static long double allowed_error(court *rules, const reference_sum *expected, double actual) {
-    long double allowed = expected->own_error;
-    if (!expected->exact)
-        allowed += relative_bound(rules, expected->term_count) * expected->magnitude;
-    allowed += rules->flush_error * (long double)expected->term_count;
-    if (rules->typed && isfinite(actual))
-        allowed += rules->roundoff * (expected->magnitude + fabs(actual));
-    return allowed;
+/* The error of the sum in the accumulator, before any division or last rounding. */
+static long double error_of_sum(court *rules, const reference_sum *expected) {
+    const long double terms = expected->term_count, magnitude = expected->magnitude;
+    /* A pass of a mean hands quotients to the next, and their sum is not exact. */
+    const bool passes_divide = rules->passes > 1 && rules->reduction == SEGSUM_MEAN;
+    const bool stays_exact = expected->exact && !passes_divide;
+    const bool adds_exactly =
+        stays_exact || (rounds_output(rules) && rules->passes == 1 && expected->exact_in_float32);
+    long double relative = adds_exactly ? 0 : relative_bound(rules, expected->term_count);
+    long double absolute = expected->own_error + rules->flush_error * terms;
+    if (rules->is_weighted && !adds_exactly) {
+        relative += rules->accumulator->roundoff * (1 + relative);
+        absolute += dtype_smallest(rules->accumulator) * terms;
+    }
+    for (int pass = 1; pass < rules->passes && rounds_output(rules) && !stays_exact; pass++)
+        relative += rules->dtype->roundoff * (1 + relative);
+    return absolute + (magnitude > 0 ? relative * magnitude : 0);
+}
+
+static long double error_of_mean(const court *rules, const reference_sum *expected,
+                                 long double sum_error) {
+    const long double roundings = rules->passes * MEAN_ROUNDINGS * rules->accumulator->roundoff;
+    /* Every pass but the last may underflow in the dtype itself. */
+    const double underflow = dtype_smallest(rules->accumulator) + rules->flush_error +
+                             (rules->passes - 1) * dtype_smallest(rules->dtype);
+    return (sum_error + roundings * expected->magnitude) / expected->term_count + underflow;
+}
+
+/* Half the distance from a finite number of the dtype to its neighbour on the side of `target`. */
+static double half_gap(const dtype_facts *dtype, double number, long double target) {
+    int exponent;
+    const double fraction = frexp(fmax(fabs(number), dtype->smallest_normal), &exponent);
+    const bool gap_halves = fraction == 0.5 && fabs(number) > dtype->smallest_normal &&
+                            (target < number) == (number > 0);
+    return ldexp(dtype->roundoff, exponent - 1 - gap_halves);
 }
 
 /* Whether, in some order, the terms of one sign (1 or -1) can add up to an infinity. */
-static bool can_overflow(const court *rules, const reference_sum *expected, long double allowed,
+static bool can_overflow(const court *rules, const reference_sum *expected, long double sum_error,
                          int sign) {
+    const bool stores_sums = rules->passes > 1 && rules->reduction == SEGSUM_SUM;
+    const double largest = (stores_sums ? rules->dtype : rules->accumulator)->largest;
     const long double share = (expected->magnitude + sign * expected->sum) / 2;
-    return share > 0 && share + allowed * (share / expected->magnitude) > rules->largest;
+    return share > 0 && share + sum_error * (share / expected->magnitude) > largest;
 }
 
-static bool real_is_right(const court *rules, const reference_sum *expected, long double allowed,
-                          double actual) {
-    const double special = expected->special;
-    if (isfinite(actual))
-        return special == 0 && fabsl(actual - expected->sum) <= allowed;
+static bool rounds_to_infinity(const court *rules, const mismatch *result, int sign) {
+    const double largest = rules->dtype->largest;
+    return rounds_output(rules) && sign * result->expected.sum + result->allowed >=
+                                       largest + half_gap(rules->dtype, largest, INFINITY);
+}
+
+static bool judge_sum(court *rules, const reference_sum *sum, double actual, mismatch *result) {
+    const long double sum_error = error_of_sum(rules, sum);
+    const int64_t divisor = rules->reduction == SEGSUM_MEAN ? sum->term_count : 1;
+    result->expected.sum /= divisor;
+    result->allowed =
+        rules->reduction == SEGSUM_MEAN ? error_of_mean(rules, sum, sum_error) : sum_error;
+    const double special = sum->special;
+    if (isfinite(actual)) {
+        if (rules->typed)
+            result->allowed += rules->dtype->roundoff *
+                               ((1 + rules->is_weighted) * sum->magnitude / divisor + fabs(actual));
+        if (rounds_output(rules))
+            result->allowed += half_gap(rules->dtype, actual, result->expected.sum);
+        return special == 0 && fabsl(actual - result->expected.sum) <= result->allowed;
+    }
     if (isnan(special))
         return isnan(actual);
-    const bool reaches_plus = special > 0 || can_overflow(rules, expected, allowed, 1);
-    const bool reaches_minus = special < 0 || can_overflow(rules, expected, allowed, -1);
+    const bool reaches_plus = special > 0 || can_overflow(rules, sum, sum_error, 1);
+    const bool reaches_minus = special < 0 || can_overflow(rules, sum, sum_error, -1);
     if (isnan(actual))
         return reaches_plus && reaches_minus;
     /* An infinite term can become NaN, but never the other infinity. */
-    return actual > 0 ? reaches_plus && special >= 0 : reaches_minus && special <= 0;
+    if (actual > 0)
+        return special >= 0 && (reaches_plus || rounds_to_infinity(rules, result, 1));
+    return special <= 0 && (reaches_minus || rounds_to_infinity(rules, result, -1));
 }
 
-static void judge_element(void *context, int64_t element, const reference_sum *expected) {
+/* The sign of the side that every element beats: -1 for a max. */
+static int losing_side(const court *rules) {
+    return rules->reduction == SEGSUM_MAX ? -1 : 1;
+}
+
+static reference_sum value_if_empty(const court *rules) {
+    const segsum_empty empty = rules->empties & -rules->empties;
+    reference_sum value = {.exact = true};
+    if (rules->reduction == SEGSUM_MEAN && empty == SEGSUM_EMPTY_IDENTITY)
+        value.special = NAN;
+    if (!is_extreme(rules->reduction) || empty == SEGSUM_EMPTY_ZERO)
+        return value;
+    const int64_t highest = rules->dtype->largest_integer;
+    value.integer = rules->reduction == SEGSUM_MAX ? -highest - 1 : highest;
+    if (empty == SEGSUM_EMPTY_IDENTITY)
+        value.special = losing_side(rules) * (double)INFINITY;
+    else
+        value.sum = losing_side(rules) * rules->dtype->largest;
+    return value;
+}
+
+/* For an extreme or an empty segment. */
+static bool is_exactly(const court *rules, const reference_sum *expected, double actual) {
+    const double wanted = expected->special != 0 ? expected->special : (double)expected->sum;
+    if (actual == wanted || (isnan(actual) && isnan(wanted)))
+        return true;
+    if (expected->term_count == 0)
+        return false;
+    /* A kernel that starts from the finite extreme keeps it against infinities. */
+    if ((rules->empties & SEGSUM_EMPTY_FINITE) && wanted == losing_side(rules) * (double)INFINITY)
+        return actual == losing_side(rules) * rules->dtype->largest;
+    const double normal = rules->dtype->smallest_normal;
+    return rules->flush_error > 0 && fabs(wanted) < normal && fabs(actual) < normal;
+}
+
+static bool is_right(court *rules, const reference_sum *reference, mismatch *result) {
+    if (!rules->dtype->is_float)
+        return integer_at(rules->output, result->element) == result->expected.integer;
+    const double actual = real_at(rules->output, result->element);
+    if (reference->term_count == 0 || is_extreme(rules->reduction))
+        return is_exactly(rules, &result->expected, actual);
+    return judge_sum(rules, reference, actual, result);
+}
+
+static void judge_element(void *context, int64_t element, const reference_sum *reference) {
     court *rules = context;
-    long double allowed = 0;
-    if (dtype_is_float(rules->output->dtype)) {
-        const double actual = real_at(rules->output, element);
-        allowed = allowed_error(rules, expected, actual);
-        if (real_is_right(rules, expected, allowed, actual))
-            return;
-    }
     mismatch *found = rules->found;
+    mismatch result = {found->count + 1, element,
+                       reference->term_count ? *reference : value_if_empty(rules)};
+    if (is_right(rules, reference, &result))
+        return;
     if (found->count++ == 0 || element < found->element)
-        *found = (mismatch){found->count, element, *expected, allowed};
+        *found = result;
 }
 
-/* Each run of adjacent reduced axes may be a pass of its own, with its own error. */
-static int count_passes(const segsum_request *request) {
-    if (request->op != SEGSUM_REDUCE_SUM)
-        return 1;
-    const uint32_t reduced = request_reduced_axes(request);
-    return __builtin_popcount(reduced & ~(reduced << 1));
+static segsum_empty empties_of(const segment_map *map, const segsum_claim *terms) {
+    if (map->gather)
+        return SEGSUM_EMPTY_ZERO;
+    if (map->request->empty)
+        return map->request->empty;
+    return terms->empties ? terms->empties : SEGSUM_EMPTY_IDENTITY;
 }
 
 static bool judge(const segsum_request *request, const segsum_tensor *output,
                   const segsum_claim *terms, bool typed, mismatch *found) {
-    const dtype_facts *dtype = dtype_of(output->dtype);
+    *found = (mismatch){0};
+    if (tensor_count(output) == 0)
+        return true;
+    const segment_map map = map_segments(request, output);
+    const bool widens = dtype_is_half(output->dtype) && !(terms->flags & SEGSUM_NARROW_ACCUMULATOR);
+    /* Each run of adjacent reduced axes may be a pass of its own, with its own error. */
+    const int runs = __builtin_popcount(map.reduced_axes & ~(map.reduced_axes << 1));
     court rules = {.output = output,
-                   .roundoff = dtype->roundoff,
-                   .largest = dtype->largest,
+                   .dtype = dtype_of(output->dtype),
+                   .accumulator = dtype_of(widens ? SEGSUM_FLOAT32 : output->dtype),
+                   .reduction = reduction_or_sum(request->reduction),
+                   .empties = empties_of(&map, terms),
+                   .passes = MAX(runs, 1),
                    .cap = INFINITY,
+                   .is_weighted = map.weights,
                    .typed = typed,
                    .found = found};
     if (terms->accuracy >= SEGSUM_BOUNDED)
-        rules.cap = BOUNDED_ROUNDINGS * rules.roundoff * count_passes(request);
+        rules.cap = BOUNDED_ROUNDINGS * rules.accumulator->roundoff * rules.passes;
     if (terms->flags & SEGSUM_FLUSHES_SUBNORMALS)
-        rules.flush_error = 2 * dtype->smallest_normal;
-    *found = (mismatch){0};
-    visit_differing_sums(request, output, judge_element, &rules);
+        rules.flush_error = 2 * rules.dtype->smallest_normal;
+    if (is_extreme(rules.reduction))
+        visit_differing_extremes(request, output, judge_element, &rules);
+    else
+        visit_differing_sums(request, output, judge_element, &rules);
     return found->count == 0;
 }
 

@@ -7,13 +7,13 @@
 typedef struct {
     int64_t count; /* of wrong elements; the rest is about the first */
     int64_t element;
-    reference_sum expected;
+    reference_sum expected; /* for a mean, `sum` is that already */
     long double allowed;
 } mismatch;
 
 /* Each returns whether every element is right. The request is packed and valid. */
 
-/* For a kernel's output, under the accuracy and flags that it claims. */
+/* For a kernel's output, under the accuracy, flags and `empties` of claims_cover(). */
 bool judge_output(const segsum_request *request, const segsum_tensor *output,
                   const segsum_claim *terms, mismatch *found);
 /* For an output that somebody typed, from inputs that were typed as decimals too. */

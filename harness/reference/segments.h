@@ -1,9 +1,13 @@
-/* Which rows of the values each output row sums, read straight from the operator's contract:
- * nothing here is shared with the lowering or with any plugin. */
+/* Which rows of the values make each row of the output, read straight from the operator's contract:
+ * nothing here is shared with the lowering or with any plugin.
+ *
+ * A segment is made of terms. Term i is row i, or for a bag row gather[i]. */
 #ifndef HARNESS_REFERENCE_SEGMENTS_H
 #define HARNESS_REFERENCE_SEGMENTS_H
 
-#include "core/tensor.h"
+#include "core/element.h"
+
+typedef enum { BY_SPLITS, BY_SORTED_IDS, BY_UNSORTED_IDS, BY_AXES } grouping;
 
 /* Both the values and the output are rows of `width` elements. */
 typedef struct {
@@ -12,20 +16,38 @@ typedef struct {
     /* Optional: what the visitor keeps for each segment of the window, to be fetched ahead. */
     const void *states;
     size_t state_bytes;
+    grouping kind;
+    uint32_t reduced_axes;                 /* a bit each, for BY_AXES */
+    const segsum_tensor *gather, *weights; /* or NULL */
 } segment_map;
 
 /* Takes a packed request with valid indices, and its output, which is not empty. */
 segment_map map_segments(const segsum_request *request, const segsum_tensor *output);
 
+/* Whether the output has the shape that the contract gives to such a request. */
+bool has_contract_shape(const segsum_request *request, const segsum_tensor *output);
+
 /* How many segments to take at once, for a visitor that keeps `per_segment` items for each. */
 int64_t segments_per_window(const segment_map *map, int64_t per_segment);
 
-/* Visits each run of consecutive rows of segments [first, end); a segment's runs in order. */
-typedef void run_visitor(void *context, int64_t segment, int64_t first_row, int64_t row_count);
+/* Visits each run of consecutive terms of segments [first, end); a segment's runs in order. */
+typedef void run_visitor(void *context, int64_t segment, int64_t first_term, int64_t term_count);
 void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
                 void *context);
 
-/* The segment that a row of the values goes into, or -1 if it is dropped. */
-int64_t segment_of_row(const segment_map *map, int64_t row);
+/* Of all the segments together, with any that are dropped. */
+static inline int64_t count_terms(const segment_map *map) {
+    return map->gather ? map->gather->shape[0] : tensor_count(&map->request->values) / map->width;
+}
+
+static inline int64_t row_of_term(const segment_map *map, int64_t term) {
+    return map->gather ? integer_at(map->gather, term) : term;
+}
+
+/* In terms. */
+int64_t find_longest_segment(const segment_map *map);
+
+/* The segment that a term goes into, or -1 if it is dropped. */
+int64_t segment_of_term(const segment_map *map, int64_t term);
 
 #endif

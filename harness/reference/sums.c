@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     _Alignas(CACHE_LINE) compensated ordinary;
     double quantum; /* the largest power of two that divides every finite term */
-    bool magnitude_rounded, has_huge;
+    bool magnitude_rounded, has_huge, product_rounded;
     uint64_t integer;
     int64_t term_count;
     double special;
@@ -31,6 +31,7 @@ typedef struct {
 
 /* One strip of one window of segments. */
 typedef struct {
+    const segment_map *map;
     const segsum_tensor *values, *output;
     int64_t width, first_segment, left, columns;
     accumulator *totals;
@@ -58,20 +59,58 @@ static inline double lowest_bit(double number) {
     return number - without;
 }
 
+static inline void note_quantum(accumulator *total, double term) {
+    const double bit = term == 0 ? DBL_MAX : lowest_bit(fabs(term));
+    total->quantum = MIN(total->quantum, bit);
+}
+
+static inline void add_huge(accumulator *total, compensated *huge, double scaled_term) {
+    if (!total->has_huge)
+        *huge = (compensated){0};
+    total->has_huge = true;
+    total->magnitude_rounded |= add_compensated(huge, scaled_term);
+}
+
 static inline void add_real(accumulator *total, compensated *huge, double term) {
     if (fabs(term) < huge_term) {
         total->magnitude_rounded |= add_compensated(&total->ordinary, term);
     } else if (isfinite(term)) {
-        if (!total->has_huge)
-            *huge = (compensated){0};
-        total->has_huge = true;
-        total->magnitude_rounded |= add_compensated(huge, term / huge_scale);
+        add_huge(total, huge, term / huge_scale);
     } else {
         total->special += term;
         return;
     }
-    const double bit = term == 0 ? DBL_MAX : lowest_bit(fabs(term));
-    total->quantum = MIN(total->quantum, bit);
+    note_quantum(total, term);
+}
+
+/* Only a float64 product can round here, which its allowance covers. One that overflows may still
+ * cancel in a fused multiply-add, so it is kept, scaled down, as far as that goes. */
+static void add_product(accumulator *total, compensated *huge, double value, double weight) {
+    const double product = value * weight, scaled = value / huge_scale * weight;
+    if (isinf(product) && isfinite(scaled))
+        add_huge(total, huge, scaled);
+    else
+        add_real(total, huge, product);
+    const bool may_underflow = fabs(product) < 1 / huge_term && value != 0 && weight != 0;
+    total->product_rounded |= may_underflow || fma(value, weight, -product) != 0;
+}
+
+static void add_gathered(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
+    const tile *part = context;
+    const segsum_tensor *weights = part->map->weights;
+    const int64_t at = (segment - part->first_segment) * part->columns;
+    part->totals[at].term_count += term_count;
+    for (int64_t term = first_term; term < first_term + term_count; term++) {
+        const int64_t start = row_of_term(part->map, term) * part->width + part->left;
+        const double weight = weights ? real_at(weights, term) : 1;
+        for (int64_t i = at; i < at + part->columns; i++) {
+            const double value = real_at(part->values, start + i - at);
+            if (weights)
+                add_product(&part->totals[i], &part->huge_totals[i], value, weight);
+            else
+                add_real(&part->totals[i], &part->huge_totals[i], value);
+        }
+    }
 }
 
 /* A few rows of one column at a time, so that its total stays in registers and they in the cache.
@@ -96,6 +135,14 @@ static void add_run(void *context, int64_t segment, int64_t first_row, int64_t r
         }
 }
 
+static bool is_exact_in(const dtype_facts *dtype, const accumulator *total, long double magnitude) {
+    const long double needed_quantum = magnitude * dtype->roundoff;
+    /* A magnitude that stalled at the limit may in truth be past it. */
+    return !total->product_rounded && total->quantum >= dtype_smallest(dtype) &&
+           (needed_quantum < total->quantum ||
+            (needed_quantum == total->quantum && !total->magnitude_rounded));
+}
+
 static void finish_real(const accumulator *total, const compensated *huge, const dtype_facts *dtype,
                         reference_sum *result) {
     const compensated *ordinary = &total->ordinary;
@@ -104,16 +151,16 @@ static void finish_real(const accumulator *total, const compensated *huge, const
         sum += ((long double)huge->sum + huge->lost) * huge_scale;
         magnitude += (long double)huge->magnitude * huge_scale;
     }
-    /* A magnitude that stalled at the limit may in truth be past it. */
-    const long double needed_quantum = magnitude * dtype->roundoff;
     const double growth = (double)result->term_count * 0x1p-53;
     result->special = total->special;
     result->sum = sum + ordinary->lost;
     result->magnitude = magnitude;
-    result->exact = needed_quantum < total->quantum ||
-                    (needed_quantum == total->quantum && !total->magnitude_rounded);
-    result->own_error =
-        result->exact ? 0 : (2 * growth * growth + 2 * (double)LDBL_EPSILON) * magnitude;
+    result->exact = is_exact_in(dtype, total, magnitude);
+    result->exact_in_float32 = is_exact_in(dtype_of(SEGSUM_FLOAT32), total, magnitude);
+    if (!result->exact && !result->exact_in_float32)
+        result->own_error = (2 * growth * growth + 2 * (double)LDBL_EPSILON) * magnitude;
+    if (total->product_rounded)
+        result->own_error += DBL_EPSILON / 2 * magnitude;
 }
 
 /* Most outputs of most cases are, and working out what error they are allowed takes long. */
@@ -125,12 +172,13 @@ static bool is_the_very_sum(const accumulator *total, double actual) {
 static void visit_segment(const tile *part, int64_t segment, sum_visitor *visit, void *context) {
     const segsum_tensor *output = part->output;
     const dtype_facts *dtype = dtype_of(output->dtype);
+    const bool is_mean = part->map->request->reduction == SEGSUM_MEAN;
     const int64_t at = segment * part->columns,
                   start = (part->first_segment + segment) * part->width + part->left;
     for (int64_t column = 0; column < part->columns; column++) {
         const accumulator *total = &part->totals[at + column];
         const int64_t integer = dtype_wrap(output->dtype, total->integer);
-        if (dtype->is_float ? is_the_very_sum(total, real_at(output, start + column))
+        if (dtype->is_float ? !is_mean && is_the_very_sum(total, real_at(output, start + column))
                             : integer_at(output, start + column) == integer)
             continue;
         reference_sum sum = {part->totals[at].term_count, integer};
@@ -144,7 +192,8 @@ static void visit_tile(const segment_map *map, tile *part, int64_t segment_count
                        sum_visitor *visit, void *context) {
     for (int64_t i = 0; i < segment_count * part->columns; i++)
         part->totals[i] = (accumulator){.quantum = DBL_MAX};
-    visit_runs(map, part->first_segment, part->first_segment + segment_count, add_run, part);
+    visit_runs(map, part->first_segment, part->first_segment + segment_count,
+               map->gather ? add_gathered : add_run, part);
     for (int64_t segment = 0; segment < segment_count; segment++)
         visit_segment(part, segment, visit, context);
 }
@@ -155,7 +204,7 @@ void visit_differing_sums(const segsum_request *request, const segsum_tensor *ou
         return;
     segment_map map = map_segments(request, output);
     const int64_t strip = MIN(map.width, STRIP_WIDTH), window = segments_per_window(&map, strip);
-    tile part = {.values = &request->values, .output = output, .width = map.width};
+    tile part = {.map = &map, .values = &request->values, .output = output, .width = map.width};
     part.totals = must(aligned_alloc(CACHE_LINE, (size_t)(window * strip) * sizeof *part.totals));
     ask_for_huge_pages(part.totals, (size_t)(window * strip) * sizeof *part.totals);
     part.huge_totals = must(malloc((size_t)(window * strip) * sizeof *part.huge_totals));

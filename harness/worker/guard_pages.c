@@ -24,7 +24,8 @@ static struct {
 } watch;
 
 const char *buffer_name(buffer_role role) {
-    static const char *const names[] = {"values", "indices", "output", "workspace"};
+    static const char *const names[] = {"values",  "indices", "gather",
+                                        "weights", "output",  "workspace"};
     return role < BUFFER_PARTIAL ? names[role] : "the partial sums of a pass";
 }
 

@@ -72,9 +72,11 @@ static segsum_status find_change(plugin_device *device, segsum_buffer buffer,
 
 static size_t alignment_of(const plan_executor *executor, buffer_role role) {
     const segsum_call *call = &executor->calls[0];
-    const size_t least = role == BUFFER_WORKSPACE
-                             ? SEGSUM_WORKSPACE_ALIGNMENT
-                             : dtype_size(role == BUFFER_INDICES ? call->index_dtype : call->dtype);
+    const size_t least =
+        role == BUFFER_WORKSPACE
+            ? SEGSUM_WORKSPACE_ALIGNMENT
+            : dtype_size(role == BUFFER_INDICES || role == BUFFER_GATHER ? call->index_dtype
+                                                                         : call->dtype);
     return MAX(least, (size_t)executor->terms.alignment);
 }
 
@@ -82,6 +84,10 @@ static segsum_status place_with_traps(worker_stage *stage, buffer_role role, cha
     plugin_device *device = stage->executor.device;
     segsum_buffer *buffer = &stage->executor.buffers[role], *room = &stage->rooms[role];
     const size_t alignment = alignment_of(&stage->executor, role);
+    if (executor_lacks(&stage->executor, role)) {
+        *buffer = slice(&stage->executor.buffers[BUFFER_INDICES], 0, 0);
+        return SEGSUM_OK;
+    }
     if (device_has_own_memory(device)) {
         /* Without zones, the device's own memory checker sees the very first byte too many. */
         const size_t zone = stage->where == PLACE_AT_FRONT ? 0 : DEVICE_ZONE_BYTES + alignment;
@@ -181,15 +187,14 @@ static segsum_status inspect_zones(worker_stage *stage, buffer_role role, worker
 static segsum_status inspect_input(worker_stage *stage, buffer_role role, worker_reply *reply) {
     const plan_executor *executor = &stage->executor;
     const segsum_buffer buffer = executor->buffers[role];
-    int32_t *narrow = NULL;
-    if (executor_narrows(executor, role))
-        TRY(narrow_indices(stage->shared[role], buffer.bytes / sizeof *narrow, &narrow,
-                           reply->message));
+    void *converted = NULL;
+    if (executor_converts(executor, role))
+        TRY(executor_convert(executor, role, stage->shared[role], &converted, reply->message));
     ptrdiff_t changed;
     const segsum_status status =
-        find_change(executor->device, buffer, narrow ? (void *)narrow : stage->shared[role], 0,
+        find_change(executor->device, buffer, converted ? converted : stage->shared[role], 0,
                     &changed, reply->message);
-    free(narrow);
+    free(converted);
     if (changed >= 0) {
         reply->traps = TRAP_SPRUNG;
         snprintf(reply->message, sizeof reply->message,
@@ -200,6 +205,8 @@ static segsum_status inspect_input(worker_stage *stage, buffer_role role, worker
 
 static segsum_status inspect_buffers(worker_stage *stage, worker_reply *reply) {
     for (int role = 0; role < stage->executor.buffer_count && !reply->traps; role++) {
+        if (executor_lacks(&stage->executor, role))
+            continue;
         if (stage->where != PLACE_SHARED)
             TRY(inspect_zones(stage, role, reply));
         /* On the host the inputs are read-only instead. */
@@ -214,13 +221,13 @@ static bool is_up_to_date(const worker_stage *stage, buffer_role role) {
     const plan_executor *executor = &stage->executor;
     const segsum_buffer *buffer = &executor->buffers[role];
     return stage->has_inputs && stage->where != PLACE_SHARED &&
-           !device_has_own_memory(executor->device) && !executor_narrows(executor, role) &&
+           !device_has_own_memory(executor->device) && !executor_converts(executor, role) &&
            memcmp(segsum_address(buffer), stage->shared[role], buffer->bytes) == 0;
 }
 
 static segsum_status copy_inputs(worker_stage *stage, char *message) {
     for (int role = 0; role < INPUT_COUNT; role++) {
-        if (is_up_to_date(stage, role))
+        if (executor_lacks(&stage->executor, role) || is_up_to_date(stage, role))
             continue;
         if (stage->has_inputs)
             set_read_only(role, false);
