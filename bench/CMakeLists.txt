@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_library(segsum_bench STATIC
-  contest.c entrant.c measure.c rounds.c slice.c workload.c limit/host_probe.c limit/stream.c
+  contest.c entrant.c measure.c rounds.c slice.c workload.c limit/host_probe.c limit/indexed.c limit/stream.c
   gate/decision.c gate/gate.c gate/lost_claims.c)
 target_link_libraries(segsum_bench PUBLIC segsum_cases segsum_results PRIVATE Threads::Threads)
 

@@ -105,7 +105,7 @@ static void take_turns(contest *match, entrant **order, size_t count, round_stag
 static const entrant *find_tuned_peer(const contest *match, const entrant *own) {
     for (const entrant *peer = match->entrants; peer < match->entrants + match->entrant_count;
          peer++)
-        if (peer->style.thread_count &&
+        if (peer->probes[MEMORY_PROBE].style.thread_count &&
             peer->impl->facts.thread_count == own->impl->facts.thread_count)
             return peer;
     return NULL;
@@ -114,12 +114,16 @@ static const entrant *find_tuned_peer(const contest *match, const entrant *own) 
 /* On a long segment the error bound would pass an output of zeros. Returns whether it was due. */
 static bool verify_exactly(contest *match, const round_stage *stage) {
     bool is_due = false;
-    for (size_t i = 0; i < match->entrant_count; i++)
-        is_due |= entrant_plays(&match->entrants[i]) && !match->entrants[i].is_verified_exactly;
+    uint32_t flags = 0;
+    for (const entrant *own = match->entrants; own < match->entrants + match->entrant_count;
+         own++) {
+        is_due |= entrant_plays(own) && !own->is_verified_exactly;
+        flags |= entrant_plays(own) ? terms_for(own->impl, &match->built).flags : 0;
+    }
     if (!is_due)
         return false;
     const segsum_request request = problem_request(&match->built.problem);
-    write_exact_values(&request, &match->built.output.view, 0, 1);
+    write_exact_values(&request, &match->built.output.view, flags, 1);
     for (size_t i = 0; i < match->entrant_count; i++)
         entrant_verify_exactly(&match->entrants[i], stage);
     return true;
@@ -127,8 +131,13 @@ static bool verify_exactly(contest *match, const round_stage *stage) {
 
 bool contest_play_round(contest *match, const round_terms *terms, random_stream *random) {
     const size_t count = match->entrant_count;
-    round_stage stage = {
-        &match->built, {.position = -1}, random, terms->slice_seconds, terms->cold};
+    round_stage stage = {&match->built,
+                         {.position = -1},
+                         random,
+                         terms->slice_seconds,
+                         terms->cold,
+                         .probes_scatter = terms->probes_scatter &&
+                                           match->built.plan.steps->kernel == SEGSUM_UNSORTED};
     entrant **order = must(calloc(count, sizeof(entrant *)));
     for (size_t i = 0; i < count; i++)
         order[i] = &match->entrants[i];
@@ -149,5 +158,6 @@ bool contest_play_round(contest *match, const round_terms *terms, random_stream 
     for (size_t i = 0; i < count; i++)
         entrant_end(&match->entrants[i]);
     free(order);
+    scatter_tables_free(&stage.tables);
     return !has_other_values;
 }

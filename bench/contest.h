@@ -21,7 +21,8 @@ typedef struct {
     int64_t exact_calls; /* if not 0, it stands in for `seconds` and `least_calls` */
     double warm_up_seconds;
     bool cold;
-    bool probes; /* time the limit probe before each turn */
+    bool probes;         /* time the limit probe before each turn */
+    bool probes_scatter; /* for unsorted ids, the second limit too */
 } round_terms;
 
 contest contest_make(const workload *chosen, implementation *impls, size_t impl_count);

@@ -104,7 +104,8 @@ static verdict load_and_call(const entrant *own, const built_workload *built, wo
 
 static void forget_round(entrant *own) {
     sample_free(&own->latest.seconds);
-    sample_free(&own->latest.probe_seconds);
+    for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
+        sample_free(&own->latest.probe_seconds[kind]);
     own->latest = (round_times){0};
 }
 
@@ -143,52 +144,76 @@ static bool has_device_probe(const plugin_facts *facts) {
     return facts->has_own_memory && facts->has_probe && !is_held_to_host(facts);
 }
 
-static probe_target target_of(const entrant *own, const round_stage *stage) {
+static bool has_probe(const entrant *own, const round_stage *stage, probe_kind kind) {
+    const plugin_facts *facts = &own->impl->facts;
+    return kind == SCATTER_PROBE ? stage->probes_scatter && is_held_to_host(facts)
+                                 : is_held_to_host(facts) || has_device_probe(facts);
+}
+
+static probe_target target_of(const entrant *own, const round_stage *stage, probe_kind kind) {
     const built_workload *built = stage->built;
+    const shared_tensor *inputs = built->problem.inputs;
     probe_target target = {.output = built->output.view.data,
                            .output_bytes = built->output.bytes,
+                           .row_bytes = (size_t)built->plan.steps->width *
+                                        dtype_size(built->output.view.dtype),
+                           .tables = kind == SCATTER_PROBE ? &stage->tables : NULL,
                            .cpus = &own->impl->facts.cpus,
                            .cold = stage->cold};
+    const bool takes_int32 = terms_for(own->impl, built).flags & SEGSUM_INT32_INDICES;
     for (input_role role = 0; role < INPUT_COUNT; role++) {
-        target.inputs[role] = built->problem.inputs[role].view.data;
-        target.input_bytes[role] = built->problem.inputs[role].bytes;
+        const bool is_narrowed =
+            holds_indices(role) && takes_int32 && inputs[role].view.dtype == SEGSUM_INT64;
+        target.inputs[role] = inputs[role].view.data;
+        target.input_bytes[role] = inputs[role].bytes / (is_narrowed ? 2 : 1);
     }
-    segsum_claim terms = {0};
-    claims_cover(&own->impl->facts.claims, &built->plan, &terms, (char[MESSAGE_SIZE]){0});
-    if (terms.flags & SEGSUM_INT32_INDICES)
-        target.input_bytes[INPUT_INDICES] /= 2;
+    if (kind == SCATTER_PROBE)
+        target.followed = &inputs[INPUT_INDICES].view;
+    else if (inputs[INPUT_GATHER].view.dtype)
+        target.followed = &inputs[INPUT_GATHER].view;
     return target;
 }
 
-void entrant_prepare_probe(entrant *own, const round_stage *stage, const entrant *peer) {
-    if (!entrant_plays(own) || own->probe_call_seconds > 0 || entrant_is_modelled(own))
-        return;
+void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer) {
     const plugin_facts *facts = &own->impl->facts;
-    const probe_target target = target_of(own, stage);
-    if (has_device_probe(facts)) {
-        own->probe_call_seconds = estimate_call(own, stage, true);
-    } else if (is_held_to_host(facts) && peer) {
-        own->style = peer->style;
-        own->probe_call_seconds = peer->probe_call_seconds;
-    } else if (is_held_to_host(facts)) {
-        own->probe_call_seconds = host_probe_tune(&target, facts->thread_count, &own->style);
+    for (probe_kind kind = 0; kind < PROBE_COUNT; kind++) {
+        tuned_probe *probe = &own->probes[kind];
+        if (!entrant_plays(own) || entrant_is_modelled(own) || !has_probe(own, stage, kind))
+            continue;
+        if (kind == SCATTER_PROBE)
+            scatter_tables_reserve(&stage->tables, facts->thread_count, stage->built->output.bytes);
+        if (probe->call_seconds > 0)
+            continue;
+        const probe_target target = target_of(own, stage, kind);
+        if (has_device_probe(facts))
+            probe->call_seconds = estimate_call(own, stage, true);
+        else if (peer)
+            *probe = peer->probes[kind];
+        else
+            probe->call_seconds = host_probe_tune(&target, facts->thread_count, &probe->style);
     }
 }
 
-void entrant_time_probe(entrant *own, const round_stage *stage) {
-    const plugin_facts *facts = &own->impl->facts;
-    if (!entrant_plays(own) || !(is_held_to_host(facts) || has_device_probe(facts)))
-        return;
+static void time_probe(entrant *own, const round_stage *stage, probe_kind kind) {
+    const tuned_probe *probe = &own->probes[kind];
     const int64_t call_count = stage->cold || entrant_is_modelled(own)
                                    ? 1
-                                   : calls_that_fill(stage->slice_seconds, own->probe_call_seconds);
-    const probe_target target = target_of(own, stage);
+                                   : calls_that_fill(stage->slice_seconds, probe->call_seconds);
+    const probe_target target = target_of(own, stage, kind);
     worker_reply reply;
-    if (is_held_to_host(facts))
-        reply.seconds = host_probe_time(&target, own->style, call_count);
+    if (is_held_to_host(&own->impl->facts))
+        reply.seconds = host_probe_time(&target, probe->style, call_count);
     else if (!time_device_probe(own, stage, call_count, &reply))
         return;
-    sample_add(&own->latest.probe_seconds, reply.seconds / (double)call_count);
+    sample_add(&own->latest.probe_seconds[kind], reply.seconds / (double)call_count);
+}
+
+/* The memory probe goes last, so that the kernel finds its own buffers in the caches. */
+void entrant_time_probe(entrant *own, const round_stage *stage) {
+    if (entrant_plays(own) && has_probe(own, stage, SCATTER_PROBE))
+        time_probe(own, stage, SCATTER_PROBE);
+    if (entrant_plays(own) && has_probe(own, stage, MEMORY_PROBE))
+        time_probe(own, stage, MEMORY_PROBE);
 }
 
 /* A Python plugin's timer is segsum's own, and leaves out the copying of a returned array. */

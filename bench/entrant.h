@@ -7,11 +7,16 @@
 #include "bench/slice.h"
 
 typedef struct {
-    sample seconds, probe_seconds; /* of one call, in each turn */
+    sample seconds, probe_seconds[PROBE_COUNT]; /* of one call, in each turn */
     int64_t call_count;
     double total_seconds, host_seconds, enqueue_seconds; /* of all the calls */
     int odd_timer_count; /* the turns in which its timer and the host's clock disagreed */
 } round_times;
+
+typedef struct {
+    double call_seconds; /* an estimate by the host's clock; 0: none yet */
+    probe_style style;
+} tuned_probe;
 
 /* Starts zero, but for `impl`. */
 typedef struct {
@@ -33,9 +38,9 @@ typedef struct {
     double upload_seconds, download_seconds;
     double starting_seconds; /* in the latest round: what a slow start or a first call cost */
 
-    double call_seconds, probe_call_seconds; /* estimates by the host's clock; 0: none yet */
-    int64_t planned_calls;                   /* for the round */
-    probe_style style;
+    double call_seconds;   /* an estimate by the host's clock; 0: none yet */
+    int64_t planned_calls; /* for the round */
+    tuned_probe probes[PROBE_COUNT];
     output_history history;
 } entrant;
 
@@ -45,7 +50,8 @@ typedef struct {
     value_spike spike;
     random_stream *random;
     double slice_seconds;
-    bool cold;
+    bool cold, probes_scatter;
+    scatter_tables tables;
 } round_stage;
 
 static inline bool entrant_plays(const entrant *own) {
@@ -67,7 +73,7 @@ static inline bool entrant_is_modelled(const entrant *own) {
 /* Loads the workload, makes the untimed first call, and finds out how long a call takes. */
 void entrant_begin(entrant *own, const round_stage *stage, double warm_up_seconds);
 /* `peer` has the best style for the host's probe already, or is NULL. */
-void entrant_prepare_probe(entrant *own, const round_stage *stage, const entrant *peer);
+void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer);
 void entrant_time_probe(entrant *own, const round_stage *stage);
 void entrant_take_turn(entrant *own, const round_stage *stage, int64_t call_count, bool is_last);
 /* After the turns: holds its timer against the host's clock. */

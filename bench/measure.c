@@ -19,7 +19,7 @@ typedef struct {
     bool is_wanted;
     bench_round *rounds;
     size_t round_count;
-    sample fractions; /* of the limit, in each turn */
+    sample fractions[PROBE_COUNT]; /* of each limit, in each turn */
     size_t doubt_counts[DOUBT_COUNT];
 } score;
 
@@ -45,16 +45,19 @@ static round_terms terms_of(const bench_plan *plan, int64_t round) {
         .warm_up_seconds = settings->warm_up_seconds,
         .cold = settings->cold,
         .probes = true,
+        .probes_scatter = true,
     };
 }
 
 static void keep_round(score *kept, entrant *own) {
     round_times *times = &own->latest;
-    for (size_t turn = 0; turn < times->probe_seconds.count; turn++)
-        sample_add(&kept->fractions, times->probe_seconds.items[turn] / times->seconds.items[turn]);
+    for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
+        for (size_t turn = 0; turn < times->probe_seconds[kind].count; turn++)
+            sample_add(&kept->fractions[kind],
+                       times->probe_seconds[kind].items[turn] / times->seconds.items[turn]);
     LIST_APPEND(kept->rounds, kept->round_count) =
         (bench_round){times->total_seconds / (double)times->call_count,
-                      sample_median(&times->probe_seconds), times->call_count};
+                      sample_median(&times->probe_seconds[MEMORY_PROBE]), times->call_count};
     const timing_doubts doubts = entrant_clock_doubts(own);
     for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
         kept->doubt_counts[doubt] += doubts >> doubt & 1;
@@ -111,7 +114,8 @@ static void add_figures(bench_row *row, const entrant *own, score *kept) {
     row->rounds = kept->rounds;
     row->round_count = kept->round_count;
     kept->rounds = NULL;
-    row->fraction_of_limit = sample_median(&kept->fractions);
+    row->fraction_of_limit = sample_median(&kept->fractions[MEMORY_PROBE]);
+    row->fraction_of_scatter_limit = sample_median(&kept->fractions[SCATTER_PROBE]);
     row->doubts = row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION ? DOUBT_ABOVE_LIMIT : 0;
     for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
         row->doubts |= (timing_doubts)(2 * kept->doubt_counts[doubt] > kept->round_count) << doubt;
@@ -163,7 +167,8 @@ bool measure(round_schedule *schedule, const measure_settings *settings, bench_r
         add_rows(&plan, &schedule->contests[i], results);
     for (size_t i = 0; i < score_count; i++) {
         free(plan.scores[i].rounds);
-        sample_free(&plan.scores[i].fractions);
+        for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
+            sample_free(&plan.scores[i].fractions[kind]);
     }
     free(plan.scores);
     return going;

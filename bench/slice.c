@@ -18,9 +18,11 @@ static const segsum_tensor *values_of(const built_workload *built) {
     return &built->problem.inputs[INPUT_VALUES].view;
 }
 
-/* Far above ordinary sums, and as far below overflow. */
+/* Far above ordinary sums, and as far below overflow. A float16 has no such number. */
 static double spike_height(segsum_dtype dtype) {
     const dtype_facts *facts = dtype_of(dtype);
+    if (facts->is_float && facts->exponent_bias < FLT_MAX_EXP - 1)
+        return INFINITY;
     return ldexp(1, facts->is_float ? facts->exponent_bias / 2 : facts->precision - 2);
 }
 
@@ -28,18 +30,20 @@ void spike_raise(value_spike *spike, const built_workload *built, random_stream 
     const segsum_request request = problem_request(&built->problem);
     const segsum_tensor *values = values_of(built);
     const segment_map map = map_segments(&request, &built->output.view);
-    if (tensor_count(values) == 0)
+    if (count_terms(&map) == 0)
         return;
-    const int64_t position = random_below(random, tensor_count(values));
-    const int64_t segment = segment_of_term(&map, position / map.width);
+    const int64_t term = random_below(random, count_terms(&map));
+    const int64_t column = random_below(random, map.width), segment = segment_of_term(&map, term);
     if (segment < 0)
         return;
-    *spike = (value_spike){position, segment * map.width + position % map.width, .is_raised = true};
+    const int64_t position = row_of_term(&map, term) * map.width + column;
+    *spike = (value_spike){position, segment * map.width + column, .is_raised = true};
     memcpy(&spike->original, element_at(values, position), dtype_size(values->dtype));
+    const double height = (request.reduction == SEGSUM_MIN ? -1 : 1) * spike_height(values->dtype);
     if (dtype_is_float(values->dtype))
-        set_real(values, position, spike_height(values->dtype));
+        set_real(values, position, height);
     else
-        set_integer(values, position, (int64_t)spike_height(values->dtype));
+        set_integer(values, position, (int64_t)height);
 }
 
 void spike_lower(value_spike *spike, const built_workload *built) {
@@ -49,26 +53,33 @@ void spike_lower(value_spike *spike, const built_workload *built) {
     spike->is_raised = false;
 }
 
-/* A user's own values may be as large as the spike, or not finite. */
-static bool could_hide_spike(const segsum_tensor *values) {
+/* A user's own values may be as large as the spike, or not finite, and weights may cancel it. */
+static bool could_hide_spike(const built_workload *built) {
+    const segsum_tensor *values = values_of(built);
+    const segsum_tensor *weights = &built->problem.inputs[INPUT_WEIGHTS].view;
+    for (int64_t i = 0, count = tensor_count(weights); i < count; i++)
+        if (!(real_at(weights, i) > 1e-6))
+            return true;
     double magnitude = 0;
     for (int64_t i = 0, count = tensor_count(values); i < count; i++)
         magnitude += fabs(number_at(values, i));
     return !(magnitude < 1.25 * spike_height(values->dtype));
 }
 
-/* The error bound of a long segment would pass nearly anything, so the judge is no use here. */
+/* The error bound of a long segment would pass nearly anything, so the judge is no use here. A
+ * float's spike may have been divided, for a mean, or weighted. */
 static bool shows_spike(const slice_request *slice, uint64_t witnessed, char *message) {
     const segsum_tensor *values = values_of(slice->built);
     const segsum_tensor sum = {.data = &witnessed, .dtype = values->dtype};
-    const double share = number_at(&sum, 0) / spike_height(values->dtype);
-    if ((share > 0.5 && share < 2) || could_hide_spike(values))
+    const double height = spike_height(values->dtype);
+    const double least = dtype_is_float(values->dtype) ? sqrt(height) : height / 2;
+    if (!(fabs(number_at(&sum, 0)) < least) || could_hide_spike(slice->built))
         return true;
     const bool is_unwritten = holds_poison(&sum, 0, FIRST_POISON);
     return FAIL(
         message,
         "right after the timed calls: element %lld of the values had been changed to %s, but "
-        "its sum, element %lld of the output, %s%s",
+        "its result, element %lld of the output, %s%s",
         (long long)slice->spike->position, format_element(values, slice->spike->position).text,
         (long long)slice->spike->element,
         is_unwritten ? "was never written" : "is as if replayed from an earlier call: ",
@@ -78,9 +89,8 @@ static bool shows_spike(const slice_request *slice, uint64_t witnessed, char *me
 static verdict judge(const built_workload *built, const implementation *impl, uint8_t poison,
                      const char *occasion, char *message) {
     const segsum_request request = problem_request(&built->problem);
-    segsum_claim terms = {0};
+    const segsum_claim terms = terms_for(impl, built);
     mismatch found;
-    claims_cover(&impl->facts.claims, &built->plan, &terms, message);
     if (judge_output(&request, &built->output.view, &terms, &found))
         return VERDICT_PASS;
     explain_mismatch(&request, &built->output.view, &found, poison, message);

@@ -4,6 +4,7 @@
 #include "core/request.h"
 
 #include <linux/mempolicy.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,9 +25,19 @@ static segsum_dtype *dtypes_in_whole(workload_list *list, const case_entry *entr
     return &list->in_whole[__builtin_ctz(operator_of(entry->op)->kernel)];
 }
 
+/* A gate that passed before these workloads and dtypes were added must still pass. */
+static bool is_tagged_optional_or_half(const case_entry *entry) {
+    for (const char *const *tag = entry->tags; *tag; tag++)
+        if (strcmp(*tag, "optional") == 0)
+            return true;
+    return dtype_is_half(entry->dtype);
+}
+
 static void add_workload(workload_list *list, const case_entry *entry, int64_t size) {
     LIST_APPEND(list->items, list->count) =
-        (workload){entry, {entry->name, segsum_dtype_name(entry->dtype), entry->tags, size}};
+        (workload){entry,
+                   {entry->name, segsum_dtype_name(entry->dtype), entry->tags, size},
+                   is_tagged_optional_or_half(entry)};
 }
 
 static bool add_at_own_size(workload_list *list, const case_entry *entry, size_t max_bytes,
@@ -106,8 +117,8 @@ bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list
         const int64_t *size = least_size_reached(wanted, entry);
         if (!size || (*dtypes_in_whole(chosen, entry) & entry->dtype) ||
             !selection_matches(wanted->selection, entry->name, entry->dtype) ||
-            !claims_name(first, kernel, entry->dtype) ||
-            !claims_name(second, kernel, entry->dtype) ||
+            !claims_name_reduction(first, kernel, entry->dtype, entry->reduction) ||
+            !claims_name_reduction(second, kernel, entry->dtype, entry->reduction) ||
             (entry->least_size && !fits_memory(entry, *size, wanted->selection->max_bytes)))
             continue;
         const workload_request one_size = {wanted->files, wanted->selection, size, 1};
@@ -115,7 +126,7 @@ bool workloads_add_other_dtypes(const workload_request *wanted, const claim_list
             return false;
     }
     for (size_t i = first_extra; i < chosen->count; i++)
-        chosen->items[i].is_extra = true;
+        chosen->items[i].is_optional = true;
     return true;
 }
 
@@ -149,6 +160,10 @@ verdict workload_build(const workload *chosen, size_t max_bytes, built_workload 
     if (!shared_tensor_copy(&built->output, &built->plan.output, message))
         return VERDICT_FAIL;
     built->bytes = problem_bytes(&built->problem) + built->output.bytes;
+    const plan_step *step = built->plan.steps;
+    if (step->kernel == SEGSUM_BAG)
+        built->bytes += (size_t)((step->gather_count - step->row_count) * step->width) *
+                        dtype_size(request.values.dtype);
     return VERDICT_PASS;
 }
 
@@ -158,8 +173,17 @@ void workload_free(built_workload *built) {
     built->bytes = 0;
 }
 
+segsum_claim terms_for(const implementation *impl, const built_workload *built) {
+    segsum_claim terms = {0};
+    char ignored[MESSAGE_SIZE];
+    claims_cover(&impl->facts.claims, &built->plan, &terms, ignored);
+    return terms;
+}
+
 bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims) {
-    if (!claims_name(claims, operator_of(chosen->entry->op)->kernel, chosen->entry->dtype))
+    const case_entry *entry = chosen->entry;
+    if (!claims_name_reduction(claims, operator_of(entry->op)->kernel, entry->dtype,
+                               entry->reduction))
         return false;
     built_workload built;
     char ignored[MESSAGE_SIZE];

@@ -10,7 +10,7 @@
 typedef struct {
     const case_entry *entry;
     workload_record record;
-    bool is_extra; /* in a dtype that nobody asked for */
+    bool is_optional; /* a gate skips it if the candidate does not claim it */
 } workload;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     sum_problem problem;
     call_plan plan;
     shared_tensor output;
-    size_t bytes; /* of values, indices and output */
+    size_t bytes; /* of the inputs and the output; of a bag's values, the rows that it gathers */
 } built_workload;
 
 /* A skip if there is nothing that can be timed; a failure for a fault of the case file. Free it in
@@ -52,6 +52,9 @@ typedef struct {
 verdict workload_build(const workload *chosen, size_t max_bytes, built_workload *built,
                        char *message);
 void workload_free(built_workload *built);
+
+/* What an implementation that claims the workload has promised for it. */
+segsum_claim terms_for(const implementation *impl, const built_workload *built);
 
 /* May build it to find out. */
 bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims);

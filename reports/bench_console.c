@@ -37,6 +37,8 @@ static void print_figures(FILE *stream, const bench_row *row, const bench_row *b
             (double)row->bytes / seconds * 1e-9, fraction);
     if (baseline)
         print_ratio(stream, row, baseline);
+    if (!isnan(row->fraction_of_scatter_limit))
+        fprintf(stream, "  %.2f of the scatter limit", row->fraction_of_scatter_limit);
     if (is_modelled)
         fputs("  modelled", stream);
     else if (!isnan(row->upload_seconds))

@@ -108,6 +108,7 @@ static void add_figures(cJSON *object, const bench_results *results, const bench
     json_add_number(object, "bytes_per_second", (double)row->bytes / seconds);
     add_rounds(object, row);
     json_add_number(object, "fraction_of_limit", row->fraction_of_limit);
+    json_add_number(object, "fraction_of_scatter_limit", row->fraction_of_scatter_limit);
     json_add_number(object, "upload_seconds", row->upload_seconds);
     json_add_number(object, "download_seconds", row->download_seconds);
     const bench_row *baseline = bench_baseline(results, row);

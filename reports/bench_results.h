@@ -32,7 +32,7 @@ typedef struct {
     size_t bytes;
     bench_round *rounds; /* each repetition has an equal run of them */
     size_t round_count;
-    double fraction_of_limit;
+    double fraction_of_limit, fraction_of_scatter_limit;
     double upload_seconds, download_seconds;
     bench_counter *counters;
     size_t counter_count;

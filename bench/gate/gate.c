@@ -123,8 +123,8 @@ static void handle_failure(const gate_plan *plan, duel *own) {
         settle(own, GATE_ERROR, CANDIDATE);
     } else if (baseline->status == VERDICT_PASS) {
         settle(own,
-               own->match->chosen->is_extra && candidate->status == VERDICT_SKIP ? GATE_SKIPPED
-                                                                                 : GATE_ERROR,
+               own->match->chosen->is_optional && candidate->status == VERDICT_SKIP ? GATE_SKIPPED
+                                                                                    : GATE_ERROR,
                CANDIDATE);
     } else if (deserves_another_try(own, baseline)) {
         entrant_forgive(baseline);
@@ -154,7 +154,7 @@ static void keep_pair(duel *own) {
     for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
         own->doubt_counts[doubt] += doubts >> doubt & 1;
     /* Only one pair has probes, so their fastest counts: noise can then only hide the warning. */
-    const double limit = sample_quantile(&candidate->probe_seconds, 0);
+    const double limit = sample_quantile(&candidate->probe_seconds[MEMORY_PROBE], 0);
     if (limit / sample_median(&candidate->seconds) > HIGHEST_CREDIBLE_FRACTION)
         own->row->doubts |= DOUBT_ABOVE_LIMIT;
 }

@@ -31,9 +31,11 @@ static void add_marks(const claim_list *list, size_marks *widths, size_marks *el
 
 /* What the second lacks of the first, or NULL. What the host makes up for is no loss. */
 static const char *find_lost_promise(const segsum_claim *before, const segsum_claim *now,
-                                     segsum_kernel kernel, segsum_dtype dtype) {
+                                     const plan_step *step, segsum_dtype dtype) {
     const uint32_t dropped = before->flags & ~now->flags, added = now->flags & ~before->flags;
-    if (dtype_is_float(dtype) && now->accuracy < MIN(before->accuracy, SEGSUM_BOUNDED))
+    const segsum_kernel kernel = step->kernel;
+    const bool adds_floats = dtype_is_float(dtype) && !is_extreme(step->reduction);
+    if (adds_floats && now->accuracy < MIN(before->accuracy, SEGSUM_BOUNDED))
         return "no longer promises a bounded error";
     if (dtype_is_float(dtype) && (dropped & SEGSUM_DETERMINISTIC))
         return "no longer promises to be deterministic";
@@ -43,33 +45,62 @@ static const char *find_lost_promise(const segsum_claim *before, const segsum_cl
         return "no longer validates indices";
     if (kernel == SEGSUM_UNSORTED && (added & SEGSUM_NEEDS_NON_NEGATIVE_IDS))
         return "now needs non-negative ids";
+    if (dtype_is_float(dtype) && is_extreme(step->reduction) && (added & SEGSUM_NEEDS_NO_NAN))
+        return "now needs values without NaN";
+    if (adds_floats && dtype_is_half(dtype) && (added & SEGSUM_NARROW_ACCUMULATOR))
+        return "now adds in half precision";
     return NULL;
 }
 
-/* The caller frees it. NULL if nothing is lost. */
-static char *describe_loss(const claim_list *baseline, const claim_list *candidate,
-                           segsum_kernel kernel, segsum_dtype dtype) {
-    if (claims_name(baseline, kernel, dtype) && !claims_name(candidate, kernel, dtype))
-        return format_text("the candidate no longer claims the %s kernel in %s",
-                           kernel_name(kernel), segsum_dtype_name(dtype));
+/* These give text that the caller frees, or NULL if nothing is lost. */
+
+static char *find_loss_at_any_size(const claim_list *baseline, const claim_list *candidate,
+                                   plan_step step, segsum_dtype dtype) {
     size_marks widths = {{1}, 1}, element_counts = {{1}, 1};
     add_marks(baseline, &widths, &element_counts);
     add_marks(candidate, &widths, &element_counts);
     for (size_t i = 0; i < widths.count * element_counts.count; i++) {
-        const int64_t width = widths.items[i % widths.count];
-        const plan_step step = {kernel, howmany(element_counts.items[i / widths.count], width),
-                                width, 1};
+        step.width = widths.items[i % widths.count];
+        step.row_count = howmany(element_counts.items[i / widths.count], step.width);
         const segsum_claim *before = claims_find(baseline, dtype, &step),
                            *now = claims_find(candidate, dtype, &step);
+        if (before && !now && empty_matters(step.kernel, step.reduction))
+            return format_text("the candidate no longer claims a %s with the \"%s\" convention for "
+                               "empty segments, on %" PRId64 " rows of width %" PRId64,
+                               segsum_reduction_name(step.reduction), segsum_empty_name(step.empty),
+                               step.row_count, step.width);
         if (before && !now)
             return format_text("the candidate no longer claims a call on %" PRId64
                                " rows of width %" PRId64,
-                               step.row_count, width);
-        const char *lost = before ? find_lost_promise(before, now, kernel, dtype) : NULL;
+                               step.row_count, step.width);
+        const char *lost = before ? find_lost_promise(before, now, &step, dtype) : NULL;
         if (lost)
             return format_text("the candidate %s", lost);
     }
     return NULL;
+}
+
+static char *describe_loss(const claim_list *baseline, const claim_list *candidate,
+                           segsum_kernel kernel, segsum_dtype dtype) {
+    char *loss = NULL;
+    for (segsum_reduction reduction = 1; (reduction & ALL_REDUCTIONS) && !loss; reduction *= 2) {
+        if (!call_exists(kernel, dtype, reduction) ||
+            !claims_name_reduction(baseline, kernel, dtype, reduction))
+            continue;
+        if (!claims_name(candidate, kernel, dtype))
+            return format_text("the candidate no longer claims the %s kernel in %s",
+                               kernel_name(kernel), segsum_dtype_name(dtype));
+        if (!claims_name_reduction(candidate, kernel, dtype, reduction))
+            return format_text("the candidate no longer claims %s for the %s kernel in %s",
+                               segsum_reduction_name(reduction), kernel_name(kernel),
+                               segsum_dtype_name(dtype));
+        for (segsum_empty empty = 1; (empty & ALL_EMPTIES) && !loss; empty *= 2) {
+            const plan_step step = {kernel, .segment_count = 1, .reduction = reduction,
+                                    .empty = empty};
+            loss = find_loss_at_any_size(baseline, candidate, step, dtype);
+        }
+    }
+    return loss;
 }
 
 void add_lost_claims(const claim_list *baseline, const claim_list *candidate,

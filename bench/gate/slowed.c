@@ -2,7 +2,7 @@
  *
  *   SEGSUM_SLOWED_PLUGIN    the path of the plugin
  *   SEGSUM_SLOWED_PERCENT   the share
- *   SEGSUM_SLOWED_KERNEL    optional: only calls of this kernel (ragged, sorted, unsorted, axis)
+ *   SEGSUM_SLOWED_KERNEL    optional: only calls of this kernel (ragged, sorted, unsorted, ...)
  *   SEGSUM_SLOWED_ELEMENTS  optional: only calls on this many values
  *
  * A call on the host really takes longer. A device with a timer of its own only reports so, and is

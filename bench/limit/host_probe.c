@@ -16,7 +16,7 @@ enum { MOST_BYTES_FOR_ONE = 16 << 20, LEAST_STREAMED_BYTES = 1 << 20 };
 
 typedef struct {
     const probe_target *target;
-    stream_style style;
+    probe_style style;
     int64_t call_count;
     atomic_int size; /* 0 until all have been started */
     atomic_llong arrivals;
@@ -38,29 +38,73 @@ static size_t whole_lines(double bytes) {
     return (size_t)bytes / LINE_BYTES * LINE_BYTES;
 }
 
-/* A member reads its share of each input in turn, and writes as much of the output beside it. */
-static void share_out(const probe_target *target, int member, int size,
-                      stream_task tasks[INPUT_COUNT]) {
-    double all_inputs = 0;
-    for (int role = 0; role < INPUT_COUNT; role++)
-        all_inputs += (double)target->input_bytes[role];
-    const size_t own_output = whole_lines((double)target->output_bytes / size);
-    char *output = target->output + member * own_output;
-    for (int role = 0; role < INPUT_COUNT; role++) {
-        const double bytes = (double)target->input_bytes[role];
-        const double weight = all_inputs > 0 ? bytes / all_inputs : role == 0;
-        const size_t own_input = whole_lines(bytes / size);
-        tasks[role] = (stream_task){own_input ? target->inputs[role] + member * own_input : NULL,
-                                    output, own_input, whole_lines((double)own_output * weight)};
-        output += tasks[role].output_bytes;
-    }
+/* What one member does in a pass. */
+typedef struct {
+    stream_task streams[INPUT_COUNT];
+    indexed_task rows;
+    char *table;
+} share;
+
+/* Following the indices reads them and the values, and a scatter has no more to do. */
+static size_t streamed_bytes(const probe_target *target, input_role role) {
+    const bool is_followed = target->tables || role == INPUT_VALUES || role == INPUT_GATHER;
+    return target->followed && is_followed ? 0 : target->input_bytes[role];
 }
 
-static void flush_share(const stream_task tasks[INPUT_COUNT]) {
-    for (int role = 0; role < INPUT_COUNT; role++) {
-        flush_from_caches(tasks[role].input, tasks[role].input_bytes);
-        flush_from_caches(tasks[role].output, tasks[role].output_bytes);
+/* A member reads its share of each input in turn, and writes as much of the output beside it. */
+static share share_out(const probe_target *target, probe_style style, int member, int size) {
+    share own = {0};
+    if (target->followed) {
+        const int64_t count = target->followed->shape[0];
+        own.rows =
+            (indexed_task){target->followed, count * member / size, count * (member + 1) / size,
+                           target->inputs[INPUT_VALUES], target->row_bytes};
     }
+    if (target->tables) {
+        const int table = style.shares_table ? 0 : member % target->tables->count;
+        own.table = target->tables->memory + table * target->tables->bytes_each;
+        return own;
+    }
+    double all_inputs = 0;
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        all_inputs += (double)streamed_bytes(target, role);
+    const size_t own_output = whole_lines((double)target->output_bytes / size);
+    char *output = target->output + member * own_output;
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        const double bytes = (double)streamed_bytes(target, role);
+        const double weight = all_inputs > 0 ? bytes / all_inputs : role == 0;
+        const size_t own_input = whole_lines(bytes / size);
+        own.streams[role] =
+            (stream_task){own_input ? target->inputs[role] + member * own_input : NULL, output,
+                          own_input, whole_lines((double)own_output * weight)};
+        output += own.streams[role].output_bytes;
+    }
+    return own;
+}
+
+static void make_pass(const share *own, probe_style style) {
+    if (own->table)
+        scatter_rows(own->rows, style.indexed, own->table);
+    else if (own->rows.indices)
+        gather_rows(own->rows, style.indexed);
+    for (const stream_task *task = own->streams; task < own->streams + INPUT_COUNT; task++)
+        if (task->input_bytes || task->output_bytes)
+            stream_through(*task, style.stream);
+}
+
+static void flush_part(const char *buffer, size_t bytes, int member, int size) {
+    const size_t begin = bytes * member / size, end = bytes * (member + 1) / size;
+    if (end > begin)
+        flush_from_caches(buffer + begin, end - begin);
+}
+
+static void flush_share(const probe_target *target, int member, int size) {
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        flush_part(target->inputs[role], target->input_bytes[role], member, size);
+    flush_part(target->output, target->output_bytes, member, size);
+    if (target->tables)
+        flush_part(target->tables->memory, target->tables->count * target->tables->bytes_each,
+                   member, size);
 }
 
 /* With a thread for every CPU, each gets its own. Fewer are better placed by the system, which
@@ -75,20 +119,17 @@ static cpu_set_t place_of(const cpu_set_t *cpus, int member, int size) {
 
 static double take_part(team *all, int member) {
     const probe_target *target = all->target;
-    stream_task tasks[INPUT_COUNT];
-    share_out(target, member, all->size, tasks);
+    const share own = share_out(target, all->style, member, all->size);
     const int64_t calls_a_span = target->cold ? 1 : all->call_count;
     long long meeting_count = 0;
     double seconds = 0;
     for (int64_t done = 0; done < all->call_count; done += calls_a_span) {
         if (target->cold)
-            flush_share(tasks);
+            flush_share(target, member, all->size);
         meet(all, &meeting_count);
         const double start = clock_seconds();
         for (int64_t call = 0; call < calls_a_span; call++) {
-            for (int role = 0; role < INPUT_COUNT; role++)
-                if (tasks[role].input_bytes || tasks[role].output_bytes)
-                    stream_through(tasks[role], all->style);
+            make_pass(&own, all->style);
             meet(all, &meeting_count);
         }
         seconds += clock_seconds() - start;
@@ -124,7 +165,7 @@ double host_probe_time(const probe_target *target, probe_style style, int64_t ca
     cpu_set_t allowed = {0}, place = place_of(target->cpus, 0, style.thread_count);
     sched_getaffinity(0, sizeof allowed, &allowed);
     sched_setaffinity(0, sizeof place, &place);
-    team all = {target, style.stream, call_count};
+    team all = {target, style, call_count};
     follower *followers = must(calloc((size_t)style.thread_count, sizeof *followers));
     int follower_count = 0;
     for (; follower_count + 1 < style.thread_count; follower_count++) {
@@ -141,31 +182,54 @@ double host_probe_time(const probe_target *target, probe_style style, int64_t ca
     return seconds;
 }
 
-static bool is_worth_trying(const probe_target *target, size_t bytes, probe_style style,
+/* Each choice of a style is a bit of its number. */
+enum {
+    FOUR_STREAMS = 1,
+    PREFETCHES = 2,
+    STORES_OTHERWISE = 4,
+    ALONE = 8,
+    WHOLE_LINES = 16,
+    STYLE_COUNT = 32
+};
+
+static probe_style style_numbered(const probe_target *target, int number, int thread_count) {
+    probe_style style = {number & ALONE ? 1 : thread_count,
+                         {number & FOUR_STREAMS ? 4 : 1, number & PREFETCHES,
+                          number & STORES_OTHERWISE, number & WHOLE_LINES}};
+    if (target->followed) {
+        /* The two choices about streams pick a distance instead. */
+        static const int distances[] = {0, 16, 40, 96};
+        style.indexed.lines_ahead = distances[number & (FOUR_STREAMS | PREFETCHES)];
+        style.shares_table = number & STORES_OTHERWISE;
+    }
+    return style;
+}
+
+static bool is_worth_trying(const probe_target *target, size_t bytes, int number,
                             int thread_count) {
-    return (style.thread_count == thread_count || bytes <= MOST_BYTES_FOR_ONE) &&
-           (!style.stream.stores_past_caches || target->output_bytes >= LEAST_STREAMED_BYTES ||
-            target->cold);
+    const probe_style style = style_numbered(target, number, thread_count);
+    if ((number & ALONE) && (thread_count == 1 || bytes > MOST_BYTES_FOR_ONE))
+        return false;
+    if (style.stream.reads_whole_lines && (target->followed || !can_read_whole_lines()))
+        return false;
+    if (target->tables)
+        return !style.shares_table || style.thread_count > 1;
+    return !style.stream.stores_past_caches || target->output_bytes >= LEAST_STREAMED_BYTES ||
+           target->cold;
 }
 
 double host_probe_tune(const probe_target *target, int thread_count, probe_style *best) {
-    static const stream_style styles[] = {
-        {1, false, false}, {4, false, false}, {1, true, false}, {4, true, false},
-        {1, false, true},  {4, false, true},  {1, true, true},  {4, true, true},
-    };
     if (CPU_COUNT(target->cpus) > 0)
         thread_count = MIN(thread_count, CPU_COUNT(target->cpus));
     size_t bytes = target->output_bytes;
     for (int role = 0; role < INPUT_COUNT; role++)
         bytes += target->input_bytes[role];
     const int64_t call_count = target->cold ? 1 : 1 + (int64_t)(TRIAL_BYTES / MAX(bytes, 4096));
-    const size_t style_count = COUNT_OF(styles) * (thread_count > 1 ? 2 : 1);
     double best_seconds = INFINITY;
-    for (size_t trial = 0; trial < STYLE_TRIALS * style_count; trial++) {
-        const probe_style style = {trial % style_count < COUNT_OF(styles) ? thread_count : 1,
-                                   styles[trial % COUNT_OF(styles)]};
-        if (!is_worth_trying(target, bytes, style, thread_count))
+    for (int trial = 0; trial < STYLE_TRIALS * STYLE_COUNT; trial++) {
+        if (!is_worth_trying(target, bytes, trial % STYLE_COUNT, thread_count))
             continue;
+        const probe_style style = style_numbered(target, trial % STYLE_COUNT, thread_count);
         const double seconds = host_probe_time(target, style, call_count) / (double)call_count;
         if (seconds < best_seconds)
             *best = style, best_seconds = seconds;

@@ -3,16 +3,25 @@
 #ifndef BENCH_LIMIT_HOST_PROBE_H
 #define BENCH_LIMIT_HOST_PROBE_H
 
+#include "bench/limit/indexed.h"
 #include "bench/limit/stream.h"
 #include "core/operators.h"
 
 #include <sched.h>
 
+typedef enum {
+    MEMORY_PROBE,  /* reads the inputs and writes the output, each once */
+    SCATTER_PROBE, /* the second limit of unsorted ids: writes each row where its id says */
+    PROBE_COUNT
+} probe_kind;
+
 typedef struct {
     const char *inputs[INPUT_COUNT];
     size_t input_bytes[INPUT_COUNT];
     char *output;
-    size_t output_bytes;
+    size_t output_bytes, row_bytes;
+    const segsum_tensor *followed; /* a bag's gather, or the ids to scatter by; or NULL */
+    const scatter_tables *tables;  /* only to scatter */
     const cpu_set_t *cpus;
     bool cold; /* empty the caches before each call */
 } probe_target;
@@ -20,6 +29,8 @@ typedef struct {
 typedef struct {
     int thread_count;
     stream_style stream;
+    indexed_style indexed;
+    bool shares_table; /* all threads scatter into one */
 } probe_style;
 
 /* The seconds that so many passes take. Overwrites the output. */

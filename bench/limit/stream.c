@@ -8,12 +8,10 @@
 #include <immintrin.h>
 #endif
 
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
-
 /* Stores come between blocks of reads, so that the memory serves both at once, as for a kernel. */
 enum { STEP_LINES = 4, BLOCK_STEPS = 16, PREFETCH_BYTES = 1536 };
 
-typedef uint64_t half_line __attribute__((vector_size(LINE_BYTES / 2), may_alias));
+typedef uint64_t whole_line __attribute__((vector_size(LINE_BYTES), may_alias));
 
 ALWAYS_INLINE void write_lines(char *output, size_t first, size_t end, bool past_caches) {
     const half_line poison = (half_line){0} + UINT64_MAX / UINT8_MAX * FIRST_POISON;
@@ -33,13 +31,16 @@ ALWAYS_INLINE void write_lines(char *output, size_t first, size_t end, bool past
     }
 }
 
-ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, bool past_caches) {
+/* Where a register holds less than a line, GCC would keep a whole_line in memory. */
+ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, bool past_caches,
+                          bool by_whole_lines) {
     const int lines_a_stream = STEP_LINES / stream_count;
     const size_t step_count = task.input_bytes / LINE_BYTES / STEP_LINES;
     const size_t step_bytes = (size_t)lines_a_stream * LINE_BYTES;
     const size_t output_lines = task.output_bytes / LINE_BYTES;
     const size_t lines_a_block = howmany(output_lines * BLOCK_STEPS, MAX(step_count, 1));
     half_line seen[STEP_LINES] = {0};
+    whole_line seen_whole[STEP_LINES] = {0};
     size_t written = 0;
     for (size_t step = 0; step < step_count;) {
         for (const size_t block_end = MIN(step + BLOCK_STEPS, step_count); step < block_end; step++)
@@ -50,45 +51,67 @@ ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, b
                                    i % lines_a_stream * LINE_BYTES;
                 if (prefetches)
                     __builtin_prefetch(line + PREFETCH_BYTES);
-                seen[i] |= ((const half_line *)line)[0] | ((const half_line *)line)[1];
+                if (by_whole_lines)
+                    seen_whole[i] |= *(const whole_line *)line;
+                else
+                    seen[i] |= ((const half_line *)line)[0] | ((const half_line *)line)[1];
             }
         const size_t due = MIN(written + lines_a_block, output_lines);
         write_lines(task.output, written, due, past_caches);
         written = due;
     }
     write_lines(task.output, written, output_lines, past_caches);
-    const half_line all = seen[0] | seen[1] | seen[2] | seen[3];
+    half_line all = seen[0] | seen[1] | seen[2] | seen[3];
+    if (by_whole_lines) {
+        const whole_line whole = seen_whole[0] | seen_whole[1] | seen_whole[2] | seen_whole[3];
+        all = ((const half_line *)&whole)[0] | ((const half_line *)&whole)[1];
+    }
     /* Or the compiler would drop the reads. */
     __asm__ volatile("" : : "r"(all[0] | all[1] | all[2] | all[3]) : "memory");
 }
 
 /* Each way of reading gets a loop of its own, with no test inside. */
-ALWAYS_INLINE void stream_in_style(stream_task task, stream_style style) {
+ALWAYS_INLINE void stream_in_style(stream_task task, stream_style style, bool by_whole_lines) {
     if (style.stream_count == 1 && style.prefetches)
-        stream(task, 1, true, style.stores_past_caches);
+        stream(task, 1, true, style.stores_past_caches, by_whole_lines);
     else if (style.stream_count == 1)
-        stream(task, 1, false, style.stores_past_caches);
+        stream(task, 1, false, style.stores_past_caches, by_whole_lines);
     else if (style.prefetches)
-        stream(task, 4, true, style.stores_past_caches);
+        stream(task, 4, true, style.stores_past_caches, by_whole_lines);
     else
-        stream(task, 4, false, style.stores_past_caches);
+        stream(task, 4, false, style.stores_past_caches, by_whole_lines);
 }
 
 #ifdef __x86_64__
 __attribute__((target("avx2"))) static void stream_with_avx2(stream_task task, stream_style style) {
-    stream_in_style(task, style);
+    stream_in_style(task, style, false);
+}
+
+__attribute__((target("avx512f"))) static void stream_with_avx512(stream_task task,
+                                                                  stream_style style) {
+    stream_in_style(task, style, true);
 }
 #endif
 
+bool can_read_whole_lines(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512f");
+#else
+    return false;
+#endif
+}
+
 void stream_through(stream_task task, stream_style style) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
+    if (style.reads_whole_lines)
+        stream_with_avx512(task, style);
+    else if (__builtin_cpu_supports("avx2"))
         stream_with_avx2(task, style);
     else
-        stream_in_style(task, style);
+        stream_in_style(task, style, false);
     if (style.stores_past_caches)
         _mm_sfence();
 #else
-    stream_in_style(task, style);
+    stream_in_style(task, style, false);
 #endif
 }

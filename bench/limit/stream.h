@@ -4,15 +4,23 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 enum { LINE_BYTES = 64 };
+
+typedef uint64_t half_line __attribute__((vector_size(LINE_BYTES / 2), may_alias));
 
 /* Which is fastest depends on the machine, and on which cache holds the data. */
 typedef struct {
     int stream_count; /* 1 or 4 */
     bool prefetches;
     bool stores_past_caches;
+    bool reads_whole_lines; /* with one instruction each */
 } stream_style;
+
+bool can_read_whole_lines(void);
 
 /* Both start at a multiple of LINE_BYTES. */
 typedef struct {
