@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { NAME_WIDTH = 19 };
+enum { NAME_WIDTH = 21 };
 
 void json_add_workload(cJSON *row, const workload_record *workload,
                        const implementation_record *impl) {
@@ -55,9 +55,9 @@ quantity_text format_seconds(double seconds) {
 
 void print_workload(FILE *stream, const workload_record *workload) {
     write_padded(stream, workload->name, NAME_WIDTH);
-    fprintf(stream, " %-7s %6s  ", workload->dtype, format_size(workload->size).text);
+    fprintf(stream, " %-8s %6s  ", workload->dtype, format_size(workload->size).text);
 }
 
 void print_workload_headings(FILE *stream) {
-    fprintf(stream, "%-*s %-7s %6s  ", NAME_WIDTH, "workload", "dtype", "size");
+    fprintf(stream, "%-*s %-8s %6s  ", NAME_WIDTH, "workload", "dtype", "size");
 }

@@ -45,11 +45,16 @@ static void hold_against_a_scatter(const sum_problem *problem, random_stream *ra
     plan_make(&request, &plan, &error);
     assert_true(shared_tensor_copy(&shared, &plan.output, message));
     const segsum_tensor *output = &shared.view;
+    assert_true(has_contract_shape(&request, output));
+    segsum_tensor misshapen = *output;
+    misshapen.shape[0]++;
+    misshapen.rank += misshapen.rank == 0;
+    assert_false(has_contract_shape(&request, &misshapen));
     const segment_map map = map_segments(&request, output);
-    write_exact_values(&request, output, 1);
+    write_exact_values(&request, output, 0, 1);
     for (int64_t i = 0, segment = 0; i < tensor_count(&request.values); i++) {
         const int64_t place = destination(&request, i, &segment);
-        const int64_t into = segment_of_row(&map, i / map.width);
+        const int64_t into = segment_of_term(&map, i / map.width);
         assert_int_equal(into < 0 ? -1 : into * map.width + i % map.width, place);
         const double value = number_at(&request.values, i);
         assert_true(value >= 1 && value <= 4);
@@ -104,7 +109,7 @@ TEST(exact_values_leave_no_slack_in_long_segments) {
                                     .values = {values, SEGSUM_FLOAT32, 2, {COUNT, 2}},
                                     .indices = {(int64_t[]){0, 5, COUNT}, SEGSUM_INT64, 1, {3}}};
     const segsum_tensor output = {sums, SEGSUM_FLOAT32, 2, {2, 2}};
-    write_exact_values(&request, &output, 1);
+    write_exact_values(&request, &output, 0, 1);
     int64_t first_zero = 0, late_terms = 0, counts[5] = {0};
     for (int64_t i = 2 * COUNT - 1; i >= 0; i--) {
         sums[2 * (i >= 10) + i % 2] += values[i];
@@ -132,7 +137,7 @@ TEST(long_segments_are_thinned_alike_when_their_rows_take_turns) {
     const segsum_request request = {.op = SEGSUM_UNSORTED_SEGMENT_SUM,
                                     .values = {values, SEGSUM_FLOAT32, 1, {COUNT}},
                                     .indices = {ids, SEGSUM_INT64, 1, {COUNT}}};
-    write_exact_values(&request, &(segsum_tensor){NULL, SEGSUM_FLOAT32, 1, {2}}, 1);
+    write_exact_values(&request, &(segsum_tensor){NULL, SEGSUM_FLOAT32, 1, {2}}, 0, 1);
     int early_zeros = 0, late_zeros = 0, ones = 0;
     for (int64_t row = 0; row < COUNT; row++) {
         *(row < 2 * DENSE ? &early_zeros : &late_zeros) += values[row] == 0;
@@ -164,10 +169,10 @@ TEST(a_mismatch_names_its_rows) {
         .op = SEGSUM_RAGGED_SUM, .values = INT32S(1, 2, 3), .indices = INDICES(0, 1, 1, 3)};
     assert_string_equal(
         explain(ragged, INT32S(7, 0, 5), -1),
-        "output[0] is 7 (row 0 has 1 term: splits 0..1); expected 1, allowed error 0");
+        "output[0] is 7 (segment 0 has 1 term: splits 0..1); expected 1, allowed error 0");
     assert_string_equal(
         explain(ragged, INT32S(1, 4, 4), -1),
-        "output[1] is 4 (row 1 is empty: splits 1..1); expected 0; 2 of 3 elements are wrong");
+        "output[1] is 4 (segment 1 is empty: splits 1..1); expected 0; 2 of 3 elements are wrong");
     const segsum_request unsorted = {.op = SEGSUM_UNSORTED_SEGMENT_SUM,
                                      .values = INT32S(1, 2, 3, 4, 5),
                                      .indices = INDICES(1, 2, 1, 1, 0),
