@@ -7,14 +7,17 @@
 enum { INDEX_LANES = VECTOR_BYTES / INDEX_BYTES };
 
 static inline void start_reading_indices(stream *reader, int64_t begin, int64_t limit) {
-    stream_start_reading(reader, (global_rows){SEGSUM_XPU_INDICES, INDEX_BYTES, INDEX_BYTES}, begin,
-                         limit);
+    stream_start_reading(reader, list_at(SEGSUM_XPU_INDICES, INDEX_BYTES), begin, limit);
 }
 
 static inline int64_t load_index(segsum_xpu_core *core, segsum_xpu_address address) {
     int64_t index;
     segsum_xpu_load(core, &index, address, INDEX_BYTES);
     return index;
+}
+
+static inline void store_index(segsum_xpu_core *core, segsum_xpu_address address, int64_t index) {
+    segsum_xpu_store(core, address, &index, INDEX_BYTES);
 }
 
 static inline segsum_xpu_vector in_every_lane(int64_t index) {

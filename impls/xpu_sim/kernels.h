@@ -1,16 +1,16 @@
 #ifndef XPU_SIM_KERNELS_H
 #define XPU_SIM_KERNELS_H
 
-#include <segsum/sdk/dispatch.h>
 #include <segsum/sdk/xpu.h>
 
-typedef segsum_status kernel_function(void *device, const segsum_call *call, char *message);
-typedef int64_t workspace_function(const segsum_xpu_shape *shape, const segsum_call *call);
+segsum_status run_ragged(void *device, const segsum_call *call, char *message);
+segsum_status run_sorted(void *device, const segsum_call *call, char *message);
+segsum_status run_unsorted(void *device, const segsum_call *call, char *message);
+segsum_status run_axis(void *device, const segsum_call *call, char *message);
+segsum_status run_bag(void *device, const segsum_call *call, char *message);
 
-SEGSUM_DECLARE_TYPED(kernel_function, ragged);
-SEGSUM_DECLARE_TYPED(kernel_function, sorted);
-SEGSUM_DECLARE_TYPED(kernel_function, unsorted);
-SEGSUM_DECLARE_TYPED(kernel_function, axis);
-SEGSUM_DECLARE_TYPED(workspace_function, unsorted_workspace);
+/* The axis kernel, between any two places in global memory. */
+segsum_status reduce_axis(void *device, const segsum_call *call, segsum_xpu_address values,
+                          segsum_xpu_address output, char *message);
 
 #endif

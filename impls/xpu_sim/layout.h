@@ -10,8 +10,8 @@ enum {
     INDEX_BYTES = sizeof(int64_t),
     /* Each kernel lays out its local memory in sixteenths, so all of them need 1 KiB. */
     LOCAL_UNITS = 16,
-    /* The contiguous sums use no larger unit: a tile is added without compensation, and at this
-     * size that is at most 128 additions in a row. */
+    /* The merge path uses no larger unit. A tile is added without compensation, and at this size
+     * that takes at most 227 additions in a row (halves, 9 wide), where 256 are allowed. */
     LARGEST_UNIT = 1024,
     /* A core with less to read than this spends its time waiting for its first copy. */
     LEAST_BYTES_PER_CORE = 2048,
@@ -43,19 +43,27 @@ static inline int64_t local_unit(const segsum_xpu_shape *shape) {
     return whole_vectors(shape->local_bytes / LOCAL_UNITS);
 }
 
-/* A row too wide for a buffer is summed a strip of columns at a time. */
+/* A row too wide for a buffer is reduced a strip of columns at a time. */
 typedef struct {
-    int64_t row_bytes;
+    int64_t width; /* of a whole row */
     int64_t count;
-    int64_t bytes; /* of each but the last; whole vectors, unless there is just one */
+    int64_t columns; /* of each strip but the last */
 } strip_layout;
 
-static inline strip_layout cut_into_strips(int64_t row_bytes, int64_t most_bytes) {
-    if (row_bytes <= most_bytes)
-        return (strip_layout){row_bytes, 1, row_bytes};
-    const int64_t count = divide_up(row_bytes, most_bytes);
-    return (strip_layout){row_bytes, count,
-                          divide_up(row_bytes, count * VECTOR_BYTES) * VECTOR_BYTES};
+/* Strips of nearly equal width, whose partials fit `most_bytes` and fill whole vectors. */
+static inline strip_layout cut_into_strips(int64_t width, int64_t partial_bytes,
+                                           int64_t most_bytes) {
+    if (width * partial_bytes <= most_bytes)
+        return (strip_layout){width, 1, width};
+    const int64_t lanes = smaller(VECTOR_BYTES, most_bytes) / partial_bytes;
+    const int64_t vectors = divide_up(width, lanes);
+    const int64_t count = divide_up(vectors, most_bytes / partial_bytes / lanes);
+    return (strip_layout){width, count, divide_up(vectors, count) * lanes};
+}
+
+/* The strip after the last has none. */
+static inline int64_t columns_of(strip_layout strips, int64_t strip) {
+    return larger(smaller(strips.columns, strips.width - strip * strips.columns), 0);
 }
 
 /* Rows in global memory: `bytes` of each, `pitch` apart. */
@@ -64,10 +72,18 @@ typedef struct {
     int64_t pitch, bytes;
 } global_rows;
 
-static inline global_rows strip_of(segsum_xpu_address matrix, strip_layout strips, int64_t strip) {
-    const int64_t left = strip * strips.bytes;
-    return (global_rows){matrix + left, strips.row_bytes,
-                         smaller(strips.bytes, strips.row_bytes - left)};
+static inline global_rows strip_of(segsum_xpu_address matrix, int64_t element_bytes,
+                                   strip_layout strips, int64_t strip) {
+    return (global_rows){matrix + strip * strips.columns * element_bytes,
+                         strips.width * element_bytes, columns_of(strips, strip) * element_bytes};
+}
+
+static inline global_rows list_at(segsum_xpu_address address, int64_t element_bytes) {
+    return (global_rows){address, element_bytes, element_bytes};
+}
+
+static inline segsum_xpu_address row_address(global_rows rows, int64_t row) {
+    return rows.address + row * rows.pitch;
 }
 
 /* How many cores it pays to use on so many bytes. */
@@ -86,9 +102,8 @@ static inline int64_t core_number(const segsum_xpu_core *core) {
     return core->cluster * core->core_count + core->index;
 }
 
-/* Room for one carry of each cluster (see carries_tmpl.c), at the start of the workspace. */
-static inline int64_t carry_workspace_bytes(const segsum_xpu_shape *shape) {
-    return shape->cluster_count * (VECTOR_BYTES + LARGEST_UNIT);
+static inline int64_t launched_cores(const segsum_xpu_core *core) {
+    return core->cluster_count * core->core_count;
 }
 
 #endif

@@ -1,34 +1,43 @@
+#include "carries.h"
 #include "kernels.h"
-#include "layout.h"
+#include "tables.h"
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
-    kernel_function *kernel = SEGSUM_SELECT_TYPED(sorted, call->dtype);
-    if (call->kernel == SEGSUM_RAGGED)
-        kernel = SEGSUM_SELECT_TYPED(ragged, call->dtype);
-    else if (call->kernel == SEGSUM_UNSORTED)
-        kernel = SEGSUM_SELECT_TYPED(unsorted, call->dtype);
-    else if (call->kernel == SEGSUM_AXIS)
-        kernel = SEGSUM_SELECT_TYPED(axis, call->dtype);
-    return kernel(device, call, message);
+    switch (call->kernel) {
+    case SEGSUM_RAGGED:
+        return run_ragged(device, call, message);
+    case SEGSUM_SORTED:
+    case SEGSUM_SORTED_NO_GAPS:
+        return run_sorted(device, call, message);
+    case SEGSUM_UNSORTED:
+        return run_unsorted(device, call, message);
+    case SEGSUM_BAG:
+        return run_bag(device, call, message);
+    default:
+        return run_axis(device, call, message);
+    }
 }
 
 static size_t workspace_size(void *device, const segsum_call *call) {
     const segsum_xpu_shape *shape = segsum_xpu_shape_of(device);
-    return (size_t)(call->kernel == SEGSUM_UNSORTED
-                        ? SEGSUM_SELECT_TYPED(unsorted_workspace, call->dtype)(shape, call)
-                        : carry_workspace_bytes(shape));
+    return (size_t)(call->kernel == SEGSUM_UNSORTED ? plan_tables(shape, call).workspace_bytes
+                                                    : carry_workspace_bytes(shape));
 }
 
 static const segsum_claim claims[] = {
     {
-        .kernels = SEGSUM_CONTIGUOUS_KERNELS,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_BAG,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_BOUNDED,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
     },
     {
         .kernels = SEGSUM_UNSORTED,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_ANY_ORDER,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
     },

@@ -1,5 +1,11 @@
 #include "stream.h"
 
+#include "indices.h"
+#include "lanes.h"
+
+/* Checking a gathered row's index, and making an address of it. */
+enum { OPERATIONS_PER_GATHER = 4 };
+
 stream stream_create(copy_queue *queue, const char *name, int64_t buffer_bytes) {
     const segsum_xpu_address buffers = segsum_xpu_local(queue->core, name, 2 * buffer_bytes);
     return (stream){.queue = queue,
@@ -27,7 +33,7 @@ static void copy_back_buffer(stream *self, int64_t begin, int64_t end, bool is_o
     const global_rows rows = self->rows;
     const int64_t rows_per_copy = rows.bytes == rows.pitch ? end - begin : 1;
     for (int64_t row = begin; row < end; row += rows_per_copy) {
-        const segsum_xpu_address global = rows.address + row * rows.pitch;
+        const segsum_xpu_address global = row_address(rows, row);
         const segsum_xpu_address local = self->back + (row - begin) * self->pitch;
         segsum_xpu_copy_async(self->queue->core, is_outward ? global : local,
                               is_outward ? local : global, rows_per_copy * rows.bytes);
@@ -35,9 +41,29 @@ static void copy_back_buffer(stream *self, int64_t begin, int64_t end, bool is_o
     }
 }
 
+/* All of a tile's rows are in flight together, so the tile waits out one latency. */
+static void gather_back_buffer(stream *reader, int64_t begin, int64_t end) {
+    segsum_xpu_core *core = reader->queue->core;
+    for (int64_t term = begin; term < end; term++) {
+        const int64_t row = load_index(core, stream_read(reader->gather, term));
+        const segsum_xpu_address local = reader->back + (term - begin) * reader->pitch;
+        segsum_xpu_charge(core, OPERATIONS_PER_GATHER);
+        if (row >= 0 && row < reader->table_rows) {
+            segsum_xpu_copy_async(core, local, row_address(reader->rows, row), reader->rows.bytes);
+            reader->back_is_free_at = reader->queue->fence_count + 1;
+        } else {
+            segsum_xpu_report_invalid_index(core);
+            zero_bytes(core, local, reader->rows.bytes); /* the core goes on, and will read it */
+        }
+    }
+}
+
 static void prefetch(stream *reader) {
-    copy_back_buffer(reader, reader->end, smaller(reader->end + reader->tile_rows, reader->limit),
-                     false);
+    const int64_t end = smaller(reader->end + reader->tile_rows, reader->limit);
+    if (reader->gather)
+        gather_back_buffer(reader, reader->end, end);
+    else
+        copy_back_buffer(reader, reader->end, end, false);
 }
 
 static void start(stream *self, global_rows rows, int64_t begin) {
@@ -49,6 +75,8 @@ static void start(stream *self, global_rows rows, int64_t begin) {
 }
 
 void stream_start_reading(stream *reader, global_rows rows, int64_t begin, int64_t limit) {
+    if (reader->gather)
+        stream_start_reading(reader->gather, list_at(SEGSUM_XPU_GATHER, INDEX_BYTES), begin, limit);
     wait_for_back(reader);
     start(reader, rows, begin);
     reader->limit = limit;

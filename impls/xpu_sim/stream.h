@@ -12,7 +12,7 @@ typedef struct {
     int64_t fence_count;
 } copy_queue;
 
-typedef struct {
+typedef struct stream {
     copy_queue *queue;
     segsum_xpu_address front, back;
     int64_t buffer_bytes;
@@ -23,11 +23,16 @@ typedef struct {
     int64_t tile_rows;  /* that fit one */
     int64_t begin, end; /* the rows in the front buffer */
     int64_t limit;      /* the row after the stream's last */
+
+    /* If set, the stream's row i is row gather[i] of `rows`, which has `table_rows` of them. */
+    struct stream *gather;
+    int64_t table_rows;
 } stream;
 
 stream stream_create(copy_queue *queue, const char *name, int64_t buffer_bytes);
 
-/* Starts to read rows [begin, limit). A row must fit a buffer. */
+/* Starts to read rows [begin, limit). A row must fit a buffer. A stream that gathers starts its
+ * stream of indices too, and reports an index that lies outside the table. */
 void stream_start_reading(stream *reader, global_rows rows, int64_t begin, int64_t limit);
 void stream_next_tile(stream *reader);
 

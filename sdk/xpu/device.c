@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <segsum/sdk/dispatch.h>
 #include <segsum/sdk/message.h>
 #include <stdlib.h>
 
@@ -126,10 +127,20 @@ static segsum_status zero(void *device, const segsum_buffer *buffer, char *messa
     return SEGSUM_OK;
 }
 
+/* Each row that a bag gathers is a copy of its own, which takes at least a burst. */
+static size_t gathered_bytes(const xpu_model *model, const segsum_call *call) {
+    const size_t row = (size_t)call->width * segsum_element_size(call->dtype);
+    const size_t burst = (size_t)model->burst_bytes;
+    return (size_t)call->gather_count * (row > burst ? row : burst) + call->gather->bytes +
+           call->weights->bytes;
+}
+
 static segsum_status read_probe(void *device, const segsum_call *call, char *message) {
     (void)message;
-    charge_at_full_bandwidth(device,
-                             call->values->bytes + call->indices->bytes + call->output->bytes);
+    xpu_machine *machine = device;
+    const size_t terms =
+        call->kernel == SEGSUM_BAG ? gathered_bytes(&machine->model, call) : call->values->bytes;
+    charge_at_full_bandwidth(machine, terms + call->indices->bytes + call->output->bytes);
     return SEGSUM_OK;
 }
 

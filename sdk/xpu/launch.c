@@ -130,10 +130,15 @@ static xpu_buffer global(const char *name, const segsum_buffer *buffer, xpu_ledg
 }
 
 static bool bind_buffers(xpu_machine *machine, const segsum_call *call) {
+    /* A call that a plugin makes up for itself need not have a bag's buffers. */
+    static const segsum_buffer none;
+    const bool is_bag = call->kernel == SEGSUM_BAG;
     machine->globals[0] = global("values", call->values, NULL);
     machine->globals[1] = global("indices", call->indices, NULL);
     machine->globals[2] = global("output", call->output, &machine->output_ledger);
     machine->globals[3] = global("workspace", call->workspace, &machine->workspace_ledger);
+    machine->globals[4] = global("gather", is_bag ? call->gather : &none, NULL);
+    machine->globals[5] = global("weights", is_bag ? call->weights : &none, NULL);
     return xpu_ledger_reset(&machine->output_ledger, call->output->bytes) &&
            xpu_ledger_reset(&machine->workspace_ledger, call->workspace->bytes);
 }

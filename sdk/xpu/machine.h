@@ -15,7 +15,7 @@ enum { LINE_BYTES = SEGSUM_XPU_VECTOR_BYTES };
  * just before a buffer still names it. Number 0 is no buffer. */
 #define OFFSET_BITS 48
 #define OFFSET_BIAS (INT64_C(1) << (OFFSET_BITS - 1))
-enum { GLOBAL_BUFFERS = 4, MOST_ALLOCATIONS = 64 };
+enum { GLOBAL_BUFFERS = 6, MOST_ALLOCATIONS = 64 };
 
 /* The state of 64 bytes of local or shared memory, a bit for each. */
 typedef struct {

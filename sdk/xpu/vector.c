@@ -1,7 +1,9 @@
-/* Operations on vector registers. Each costs the same. */
+/* Operations on vector registers. Each costs the same, except for division. */
 #include "machine.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <segsum/sdk/half.h>
 
 typedef uint32_t uint32_lanes __attribute__((vector_size(LINE_BYTES)));
 typedef uint64_t uint64_lanes __attribute__((vector_size(LINE_BYTES)));
@@ -17,35 +19,122 @@ typedef union {
     float64_lanes float64;
 } lanes;
 
-static _Noreturn void refuse_dtype(segsum_xpu_core *core, segsum_dtype dtype) {
-    XPU_FAULT(xpu_core_of(core), "no vector has dtype %" PRIu32, dtype);
+enum { LANES_OF_32 = LINE_BYTES / 4, LANES_OF_64 = LINE_BYTES / 8 };
+
+/* A division takes as long as this many of the other operations. */
+enum { DIVISION_COST = 8 };
+
+static _Noreturn void refuse_dtype(segsum_xpu_core *core, const char *operation,
+                                   segsum_dtype dtype) {
+    XPU_FAULT(xpu_core_of(core), "the vector unit cannot %s dtype %" PRIu32, operation, dtype);
 }
 
-static inline segsum_xpu_vector combine(segsum_xpu_core *core, segsum_dtype dtype, lanes a, lanes b,
-                                        bool is_sum) {
+typedef enum { ADD, SUBTRACT, MULTIPLY } arithmetic;
+
+#define RESULT(member)                                                                             \
+    (lanes){.member = operation == ADD        ? a.member + b.member                                \
+                      : operation == SUBTRACT ? a.member - b.member                                \
+                                              : a.member * b.member}                               \
+        .vector
+
+static inline segsum_xpu_vector calculate(segsum_xpu_core *core, segsum_dtype dtype, lanes a,
+                                          lanes b, arithmetic operation) {
     xpu_charge_vector(xpu_core_of(core));
     switch (dtype) {
     case SEGSUM_INT32:
-        return (lanes){.int32 = is_sum ? a.int32 + b.int32 : a.int32 - b.int32}.vector;
+        return RESULT(int32);
     case SEGSUM_INT64:
-        return (lanes){.int64 = is_sum ? a.int64 + b.int64 : a.int64 - b.int64}.vector;
+        return RESULT(int64);
     case SEGSUM_FLOAT32:
-        return (lanes){.float32 = is_sum ? a.float32 + b.float32 : a.float32 - b.float32}.vector;
+        return RESULT(float32);
     case SEGSUM_FLOAT64:
-        return (lanes){.float64 = is_sum ? a.float64 + b.float64 : a.float64 - b.float64}.vector;
+        return RESULT(float64);
     default:
-        refuse_dtype(core, dtype);
+        refuse_dtype(core, "calculate in", dtype);
     }
 }
 
 segsum_xpu_vector segsum_xpu_add(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
                                  segsum_xpu_vector b) {
-    return combine(core, dtype, (lanes){a}, (lanes){b}, true);
+    return calculate(core, dtype, (lanes){a}, (lanes){b}, ADD);
 }
 
 segsum_xpu_vector segsum_xpu_subtract(segsum_xpu_core *core, segsum_dtype dtype,
                                       segsum_xpu_vector a, segsum_xpu_vector b) {
-    return combine(core, dtype, (lanes){a}, (lanes){b}, false);
+    return calculate(core, dtype, (lanes){a}, (lanes){b}, SUBTRACT);
+}
+
+segsum_xpu_vector segsum_xpu_multiply(segsum_xpu_core *core, segsum_dtype dtype,
+                                      segsum_xpu_vector a, segsum_xpu_vector b) {
+    return calculate(core, dtype, (lanes){a}, (lanes){b}, MULTIPLY);
+}
+
+segsum_xpu_vector segsum_xpu_divide(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
+                                    segsum_xpu_vector b) {
+    for (int i = 0; i < DIVISION_COST; i++)
+        xpu_charge_vector(xpu_core_of(core));
+    if (dtype == SEGSUM_FLOAT32)
+        return (lanes){.float32 = (lanes){a}.float32 / (lanes){b}.float32}.vector;
+    if (dtype == SEGSUM_FLOAT64)
+        return (lanes){.float64 = (lanes){a}.float64 / (lanes){b}.float64}.vector;
+    refuse_dtype(core, "divide", dtype);
+}
+
+/* A NaN in `b` stays, because every comparison with it is false. */
+#define LARGER(member) (a.member[lane] > b.member[lane] ? a.member[lane] : b.member[lane])
+
+segsum_xpu_vector segsum_xpu_maximum(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
+                                     segsum_xpu_vector b) {
+    xpu_charge_vector(xpu_core_of(core));
+    switch (dtype) {
+    case SEGSUM_INT32:
+        for (int lane = 0; lane < LANES_OF_32; lane++)
+            b.as_int32[lane] = LARGER(as_int32);
+        return b;
+    case SEGSUM_INT64:
+        for (int lane = 0; lane < LANES_OF_64; lane++)
+            b.as_int64[lane] = LARGER(as_int64);
+        return b;
+    case SEGSUM_FLOAT32:
+        for (int lane = 0; lane < LANES_OF_32; lane++)
+            b.as_float32[lane] = isnan(a.as_float32[lane]) ? NAN : LARGER(as_float32);
+        return b;
+    case SEGSUM_FLOAT64:
+        for (int lane = 0; lane < LANES_OF_64; lane++)
+            b.as_float64[lane] = isnan(a.as_float64[lane]) ? NAN : LARGER(as_float64);
+        return b;
+    default:
+        refuse_dtype(core, "compare", dtype);
+    }
+}
+
+segsum_xpu_vector segsum_xpu_widen(segsum_xpu_core *core, segsum_dtype dtype,
+                                   segsum_xpu_vector halves) {
+    if (dtype != SEGSUM_FLOAT16 && dtype != SEGSUM_BFLOAT16)
+        refuse_dtype(core, "widen", dtype);
+    xpu_charge_vector(xpu_core_of(core));
+    segsum_xpu_vector floats;
+    for (int lane = 0; lane < LANES_OF_32; lane++)
+        floats.as_float32[lane] =
+            dtype == SEGSUM_FLOAT16
+                ? segsum_widen_float16((segsum_float16){halves.as_float16[lane]})
+                : segsum_widen_bfloat16((segsum_bfloat16){halves.as_bfloat16[lane]});
+    return floats;
+}
+
+segsum_xpu_vector segsum_xpu_narrow(segsum_xpu_core *core, segsum_dtype dtype,
+                                    segsum_xpu_vector floats) {
+    if (dtype != SEGSUM_FLOAT16 && dtype != SEGSUM_BFLOAT16)
+        refuse_dtype(core, "narrow to", dtype);
+    xpu_charge_vector(xpu_core_of(core));
+    segsum_xpu_vector halves = {{0}};
+    for (int lane = 0; lane < LANES_OF_32; lane++) {
+        if (dtype == SEGSUM_FLOAT16)
+            halves.as_float16[lane] = segsum_narrow_float16(floats.as_float32[lane]).bits;
+        else
+            halves.as_bfloat16[lane] = segsum_narrow_bfloat16(floats.as_float32[lane]).bits;
+    }
+    return halves;
 }
 
 #define HOLDS(member)                                                                              \
@@ -57,17 +146,17 @@ static inline segsum_xpu_mask compare(segsum_xpu_core *core, segsum_dtype dtype,
     segsum_xpu_mask mask = 0;
     xpu_charge_vector(xpu_core_of(core));
     if (dtype == SEGSUM_INT32 || dtype == SEGSUM_FLOAT32) {
-        for (int lane = 0; lane < 16; lane++) {
+        for (int lane = 0; lane < LANES_OF_32; lane++) {
             const bool holds = dtype == SEGSUM_INT32 ? HOLDS(as_int32) : HOLDS(as_float32);
             mask |= (holds * segsum_xpu_first(4)) << 4 * lane;
         }
     } else if (dtype == SEGSUM_INT64 || dtype == SEGSUM_FLOAT64) {
-        for (int lane = 0; lane < 8; lane++) {
+        for (int lane = 0; lane < LANES_OF_64; lane++) {
             const bool holds = dtype == SEGSUM_INT64 ? HOLDS(as_int64) : HOLDS(as_float64);
             mask |= (holds * segsum_xpu_first(8)) << 8 * lane;
         }
     } else {
-        refuse_dtype(core, dtype);
+        refuse_dtype(core, "compare", dtype);
     }
     return mask;
 }

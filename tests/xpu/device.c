@@ -41,6 +41,12 @@ void close_device(test_device *device) {
         device->plugin->close(device->handle);
 }
 
+int64_t index_count(const segsum_call *call) {
+    if (call->kernel == SEGSUM_AXIS)
+        return 0;
+    return call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG) ? call->segment_count + 1 : call->row_count;
+}
+
 size_t output_bytes(const segsum_call *call) {
     return (size_t)(call->segment_count * call->width) * segsum_element_size(call->dtype);
 }
@@ -78,23 +84,30 @@ segsum_status run_call(test_device *device, host_call host) {
     segsum_call call = host.call;
     call.struct_size = sizeof call;
     call.index_dtype = SEGSUM_INT64;
+    if (!call.reduction) {
+        call.reduction = SEGSUM_SUM;
+        call.empty = SEGSUM_EMPTY_ZERO;
+    }
     const size_t element = segsum_element_size(call.dtype);
-    const int64_t index_count = call.kernel == SEGSUM_AXIS     ? 0
-                                : call.kernel == SEGSUM_RAGGED ? call.segment_count + 1
-                                                               : call.row_count;
+    const size_t terms = (size_t)call.gather_count;
     const size_t workspace_bytes =
         plugin->workspace_size ? plugin->workspace_size(device->handle, &call) : 0;
     const segsum_buffer buffers[] = {
         create_buffer(device, host.values, (size_t)(call.row_count * call.width) * element,
                       element),
-        create_buffer(device, host.indices, (size_t)index_count * sizeof(int64_t), sizeof(int64_t)),
+        create_buffer(device, host.indices, (size_t)index_count(&call) * sizeof(int64_t),
+                      sizeof(int64_t)),
         create_buffer(device, NULL, output_bytes(&call), element),
         create_buffer(device, NULL, workspace_bytes, SEGSUM_WORKSPACE_ALIGNMENT),
+        create_buffer(device, host.gather, terms * sizeof(int64_t), sizeof(int64_t)),
+        create_buffer(device, host.weights, host.weights ? terms * element : 0, element),
     };
     call.values = &buffers[0];
     call.indices = &buffers[1];
     call.output = &buffers[2];
     call.workspace = &buffers[3];
+    call.gather = &buffers[4];
+    call.weights = &buffers[5];
 
     const segsum_status status = run_timed(device, &call);
     if (host.output && plugin->download)

@@ -22,6 +22,8 @@ typedef struct {
     const void *values;
     const int64_t *indices;
     void *output;
+    const int64_t *gather;
+    const void *weights;
 } host_call;
 
 const segsum_plugin *load_plugin(const char *name);
@@ -31,6 +33,7 @@ segsum_status try_to_open(test_device *device, const segsum_plugin *plugin, cons
 void open_device(test_device *device, const segsum_plugin *plugin, const char *options);
 void close_device(test_device *device);
 
+int64_t index_count(const segsum_call *call);
 size_t output_bytes(const segsum_call *call);
 segsum_status run_call(test_device *device, host_call host);
 double counter(const test_device *device, const char *name);

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <segsum/sdk/dispatch.h>
+#include <segsum/sdk/half.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,19 +35,33 @@ static void set_value(void *values, segsum_dtype dtype, int64_t i, double value)
         ((int64_t *)values)[i] = (int64_t)value * (INT64_C(1) << 59);
     else if (dtype == SEGSUM_FLOAT32)
         ((float *)values)[i] = (float)value;
+    else if (dtype == SEGSUM_FLOAT16)
+        ((segsum_float16 *)values)[i] = segsum_narrow_float16((float)value);
+    else if (dtype == SEGSUM_BFLOAT16)
+        ((segsum_bfloat16 *)values)[i] = segsum_narrow_bfloat16((float)value);
     else
         ((double *)values)[i] = value;
 }
 
+/* Whole numbers but 0, whose sums and products are exact in any order until they are stored. Most
+ * lie on one side of 0, so that a 0 that gets into a max or a min shows. */
+static void *random_values(segsum_dtype dtype, int64_t count) {
+    void *values = malloc((size_t)(count + 1) * sizeof(double));
+    const int64_t sign = below(2) ? 1 : -1, rarity = 2 + any_size(12);
+    for (int64_t i = 0; i < count; i++)
+        set_value(values, dtype, i, (double)((below(rarity) ? sign : -sign) * (1 + below(15))));
+    return values;
+}
+
 static void fill_indices(const segsum_call *call, int64_t *indices) {
-    const int64_t rows = call->row_count, segments = call->segment_count;
+    const int64_t rows = segsum_term_count(call), segments = call->segment_count;
     if (call->kernel == SEGSUM_UNSORTED) {
         const int64_t spread = below(2) ? segments : 1 + below(segments);
         for (int64_t row = 0; row < rows; row++)
             indices[row] = below(spread + 1) - 1;
         return;
     }
-    const bool is_ragged = call->kernel == SEGSUM_RAGGED;
+    const bool is_ragged = call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG);
     const int64_t count = is_ragged ? segments + 1 : rows, most = is_ragged ? rows : segments - 1;
     const int64_t rarity = 1 + any_size(6) + count / (most + 1);
     const int64_t jump =
@@ -72,48 +87,77 @@ static void disturb_indices(int64_t *indices, int64_t count) {
             indices[i] += shift;
 }
 
-static segsum_call random_sizes(void) {
-    segsum_call call = {.kernel = 1U << below(5), .dtype = 1U << below(4)};
+static segsum_call random_kind(void) {
+    for (;;) {
+        const segsum_kernel kernel = 1U << below(6);
+        const segsum_dtype dtype = 1U << below(6);
+        const segsum_reduction reduction = 1U << below(4);
+        const segsum_empty empty = 1U << below(3);
+        const bool is_bag = kernel == SEGSUM_BAG,
+                   is_integer = dtype & (SEGSUM_INT32 | SEGSUM_INT64);
+        if ((is_integer && (is_bag || reduction == SEGSUM_MEAN)) ||
+            (is_bag && reduction == SEGSUM_MIN))
+            continue;
+        return (segsum_call){.kernel = kernel,
+                             .dtype = dtype,
+                             .reduction = reduction,
+                             .empty =
+                                 is_bag || reduction == SEGSUM_SUM ? SEGSUM_EMPTY_ZERO : empty};
+    }
+}
+
+static segsum_call random_call(void) {
+    segsum_call call = random_kind();
     call.width = below(3) ? 1 + any_size(10) : 1;
     call.segment_count = 1 + any_size(15) / call.width;
     call.row_count = (below(2) ? any_size(16) : below(1 << 15)) / call.width;
     if (call.kernel == SEGSUM_AXIS) {
         call.segment_length = call.row_count / call.segment_count;
         call.row_count = call.segment_length * call.segment_count;
+    } else if (call.kernel == SEGSUM_BAG) {
+        call.gather_count = call.row_count;
+        call.row_count = below(20) ? 1 + any_size(6) : 0;
     }
     return call;
 }
 
-/* Small integers, whose sums are exact in any order. Returns the status that both agree on. */
+/* Returns the status that both agree on. */
 static segsum_status compare_one_call(test_device *xpu, test_device *serial) {
     const uint64_t first_seed = seed;
-    const segsum_call call = random_sizes();
-    const int64_t index_count =
-        call.kernel == SEGSUM_RAGGED ? call.segment_count + 1 : call.row_count;
-    void *values = malloc((size_t)(call.row_count * call.width + 1) * sizeof(double));
-    int64_t *indices = calloc((size_t)index_count + 1, sizeof *indices);
+    const segsum_call call = random_call();
+    void *values = random_values(call.dtype, call.row_count * call.width);
+    const bool has_weights = call.gather_count && call.reduction == SEGSUM_SUM && below(3);
+    void *weights = has_weights ? random_values(call.dtype, call.gather_count) : NULL;
+    int64_t *indices = calloc((size_t)(index_count(&call) + call.row_count + 1), sizeof *indices);
+    int64_t *gather = calloc((size_t)call.gather_count + 1, sizeof *gather);
     void *expected = malloc(output_bytes(&call)), *actual = malloc(output_bytes(&call));
-    for (int64_t i = 0; i < call.row_count * call.width; i++)
-        set_value(values, call.dtype, i, (double)(1 + below(15)));
     fill_indices(&call, indices);
-    if (index_count && below(3) == 0)
-        disturb_indices(indices, index_count);
+    for (int64_t i = 0; call.row_count && i < call.gather_count; i++)
+        gather[i] = below(call.row_count);
+    if (index_count(&call) && below(3) == 0)
+        disturb_indices(indices, index_count(&call));
+    else if (call.gather_count && below(3) == 0)
+        disturb_indices(gather, call.gather_count);
 
-    const segsum_status wanted = run_call(serial, (host_call){call, values, indices, expected});
-    const segsum_status status = run_call(xpu, (host_call){call, values, indices, actual});
+    const segsum_status wanted =
+        run_call(serial, (host_call){call, values, indices, expected, gather, weights});
+    const segsum_status status =
+        run_call(xpu, (host_call){call, values, indices, actual, gather, weights});
     if (status != wanted || (!status && memcmp(actual, expected, output_bytes(&call)) != 0))
-        fail_msg("seed %llu on %s: status %d for %d, or a wrong sum. %s",
+        fail_msg("seed %llu on %s: status %d for %d, or a wrong result. %s",
                  (unsigned long long)first_seed, xpu->info.configuration, status, wanted,
                  xpu->message);
     free(values);
+    free(weights);
     free(indices);
+    free(gather);
     free(expected);
     free(actual);
     return status;
 }
 
 TEST(random_calls_agree_with_serial) {
-    enum { CALLS = 300 };
+    enum { CALLS = 600 };
     test_device xpu, serial;
     open_device(&serial, load_plugin("serial"), "");
     for (size_t i = 0; i < sizeof machines / sizeof *machines; i++) {

@@ -54,11 +54,13 @@ segsum_status segsum_xpu_run(void *device, const segsum_call *call, const segsum
  * multiple of SEGSUM_XPU_VECTOR_BYTES; the rest of its value is not promised. */
 typedef uint64_t segsum_xpu_address;
 
-/* The call's buffers. The first two are read-only. */
+/* The call's buffers. Only the output and the workspace may be written. */
 #define SEGSUM_XPU_VALUES (UINT64_C(3) << 47)
 #define SEGSUM_XPU_INDICES (UINT64_C(5) << 47)
 #define SEGSUM_XPU_OUTPUT (UINT64_C(7) << 47)
 #define SEGSUM_XPU_WORKSPACE (UINT64_C(9) << 47)
+#define SEGSUM_XPU_GATHER (UINT64_C(11) << 47)
+#define SEGSUM_XPU_WEIGHTS (UINT64_C(13) << 47)
 
 /* A buffer, unwritten at first, that takes up whole vectors. It lasts until the kernel ends, and so
  * must its name. A core may have 64. The cores of a cluster get the same shared buffers by asking
@@ -94,12 +96,14 @@ void segsum_xpu_charge(segsum_xpu_core *core, int64_t operations);
 
 #define SEGSUM_XPU_VECTOR_BYTES 64
 
-/* In a `_tmpl.c` file, the lanes are vector.SEGSUM_TYPED(as). */
+/* In a `_tmpl.c` file, the lanes are vector.SEGSUM_DTYPE_NAMED(as). A half is only its bits. */
 typedef union segsum_xpu_vector {
     int64_t as_int64[8];
     int32_t as_int32[16];
     double as_float64[8];
     float as_float32[16];
+    uint16_t as_float16[32];
+    uint16_t as_bfloat16[32];
 } segsum_xpu_vector;
 
 /* Bit i stands for byte i of a vector, whatever its dtype. */
@@ -119,15 +123,32 @@ segsum_xpu_vector segsum_xpu_load_vector(segsum_xpu_core *core, segsum_xpu_addre
 void segsum_xpu_store_vector(segsum_xpu_core *core, segsum_xpu_address to, segsum_xpu_vector vector,
                              segsum_xpu_mask mask);
 
-/* Lane by lane. Integers wrap, and compare as signed. */
+/* Lane by lane, in any dtype but the halves. Integers wrap, and compare as signed. */
 segsum_xpu_vector segsum_xpu_add(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
                                  segsum_xpu_vector b);
 segsum_xpu_vector segsum_xpu_subtract(segsum_xpu_core *core, segsum_dtype dtype,
+                                      segsum_xpu_vector a, segsum_xpu_vector b);
+segsum_xpu_vector segsum_xpu_multiply(segsum_xpu_core *core, segsum_dtype dtype,
                                       segsum_xpu_vector a, segsum_xpu_vector b);
 segsum_xpu_mask segsum_xpu_equal(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
                                  segsum_xpu_vector b);
 segsum_xpu_mask segsum_xpu_less(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
                                 segsum_xpu_vector b);
+
+/* The larger of each two lanes, or NaN if either is. */
+segsum_xpu_vector segsum_xpu_maximum(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
+                                     segsum_xpu_vector b);
+
+/* For float32 and float64 only. It costs as much as eight of the other operations. */
+segsum_xpu_vector segsum_xpu_divide(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
+                                    segsum_xpu_vector b);
+
+/* Between 16 halves of `dtype`, in a vector's first 32 bytes, and 16 lanes of float32. Narrowing
+ * rounds to the nearest half, a tie to the even one, and zeroes the other 32 bytes. */
+segsum_xpu_vector segsum_xpu_widen(segsum_xpu_core *core, segsum_dtype dtype,
+                                   segsum_xpu_vector halves);
+segsum_xpu_vector segsum_xpu_narrow(segsum_xpu_core *core, segsum_dtype dtype,
+                                    segsum_xpu_vector floats);
 
 /* The bytes of `a` that are in the mask, and of `b` elsewhere. */
 segsum_xpu_vector segsum_xpu_select(segsum_xpu_core *core, segsum_xpu_mask mask,

@@ -1,9 +1,9 @@
 /* Each core searches the ids for its two cuts, then streams the ids between them. Each segment in
  * turn takes the run of rows that carry its id, found eight ids at a time. An id that is negative,
  * too large or out of order is never taken, so the ids are valid exactly when no row is left. */
-#include "contiguous.h"
 #include "indices.h"
 #include "kernels.h"
+#include "merge_path.h"
 
 static segsum_cut cut(part *self, int64_t step) {
     const int64_t row =
@@ -38,7 +38,7 @@ static int64_t run_end(part *self, int64_t segment) {
         row = run_end_in_tile(self, segment, row);
         if (row < ids->end)
             break;
-        SEGSUM_TYPED(add_rows)(self, row);
+        add_rows(self, row);
     }
     return row;
 }
@@ -56,14 +56,15 @@ static bool walk(part *self, segsum_cut begin, segsum_cut end) {
         const bool is_gap = !has_rows && last == first && first > 0 && first < call->row_count;
         if (is_gap && forbids_gaps)
             return false;
-        SEGSUM_TYPED(finish_segment)(self, last);
+        finish_segment(self, last);
         has_rows = false;
     }
-    SEGSUM_TYPED(add_rows)(self, run_end(self, end.segment));
+    add_rows(self, run_end(self, end.segment));
     return self->row == end.row;
 }
 
-segsum_status SEGSUM_TYPED(sorted)(void *device, const segsum_call *call, char *message) {
-    const contiguous_job job = {"sorted", call, SEGSUM_XPU_VALUES, .segment_steps = 1, cut, walk};
-    return SEGSUM_TYPED(sum_contiguous)(device, job, message);
+segsum_status run_sorted(void *device, const segsum_call *call, char *message) {
+    const merge_job job = {"sorted", call, SEGSUM_XPU_VALUES, SEGSUM_XPU_OUTPUT, .segment_steps = 1,
+                           cut,      walk};
+    return run_merge_path(device, job, message);
 }

@@ -1,11 +1,12 @@
 /* Each core searches the splits for its two cuts, then streams the splits between them. It holds
  * each split between the one before and its own last row; the parts join up, so together they check
  * them all. A segment weighs as many rows as its split and its output are bytes to copy. */
-#include "contiguous.h"
+#include "ragged.h"
+
 #include "indices.h"
 #include "kernels.h"
 
-static segsum_cut cut(part *self, int64_t step) {
+segsum_cut cut_by_splits(part *self, int64_t step) {
     const int64_t segment_count = self->job->call->segment_count;
     const int64_t weight = self->job->segment_steps;
     const int64_t segment =
@@ -15,7 +16,7 @@ static segsum_cut cut(part *self, int64_t step) {
     return (segsum_cut){segment, smaller(step - segment * weight, segment_end)};
 }
 
-static bool walk(part *self, segsum_cut begin, segsum_cut end) {
+bool walk_by_splits(part *self, segsum_cut begin, segsum_cut end) {
     stream *splits = &self->indices;
     const int64_t first = begin.segment == 0 ? 0 : begin.segment + 1;
     start_reading_indices(splits, first, end.segment + 1);
@@ -26,14 +27,20 @@ static bool walk(part *self, segsum_cut begin, segsum_cut end) {
         const int64_t split = load_index(self->core, stream_read(splits, segment + 1));
         if (split < self->row || split > end.row)
             return false;
-        SEGSUM_TYPED(finish_segment)(self, split);
+        finish_segment(self, split);
     }
-    SEGSUM_TYPED(add_rows)(self, end.row);
+    add_rows(self, end.row);
     return true;
 }
 
-segsum_status SEGSUM_TYPED(ragged)(void *device, const segsum_call *call, char *message) {
-    const int64_t weight = 1 + INDEX_BYTES / (call->width * SEGSUM_VALUE_SIZE);
-    const contiguous_job job = {"ragged", call, SEGSUM_XPU_VALUES, weight, cut, walk};
-    return SEGSUM_TYPED(sum_contiguous)(device, job, message);
+segsum_status run_ragged(void *device, const segsum_call *call, char *message) {
+    const int64_t row_bytes = call->width * arithmetic_of(call)->stored_bytes;
+    const merge_job job = {"ragged",
+                           call,
+                           SEGSUM_XPU_VALUES,
+                           SEGSUM_XPU_OUTPUT,
+                           .segment_steps = 1 + INDEX_BYTES / row_bytes,
+                           cut_by_splits,
+                           walk_by_splits};
+    return run_merge_path(device, job, message);
 }
