@@ -112,6 +112,20 @@ TEST(zipf_lengths_follow_the_law_in_the_tail_too) {
     assert_true(fabs(long_ones - expected_long_ones) < 4 * sqrt(expected_long_ones));
 }
 
+TEST(drawn_indices_never_change_and_splits_cover_the_gather) {
+    BUILD(0, "op": "embedding_bag", "dtype": "float32", "inputs": {
+        "values": {"shape": [1000], "fill": 0}, "row_splits": {"lengths": {"fixed": 3}},
+        "gather": {"shape": [4], "draw": "uniform", "seed": 5}});
+    assert_holds(problem.inputs[INPUT_GATHER], int64_t, 386, 752, 232, 99);
+    assert_holds(problem.inputs[INPUT_INDICES], int64_t, 0, 3, 4);
+    BUILD(0, "op": "unsorted_segment_sum", "dtype": "int32", "attrs": {"num_segments": 1000}, "inputs": {
+        "values": [0], "segment_ids": {"shape": [6], "draw": {"hot": 0.5}, "seed": 5}});
+    assert_holds(problem.inputs[INPUT_INDICES], int64_t, 761, 232, 761, 761, 761, 511);
+    BUILD(0, "op": "unsorted_segment_sum", "dtype": "int32", "attrs": {"num_segments": 1000}, "inputs": {
+        "values": [0], "segment_ids": {"shape": [6], "draw": {"zipf": 2}, "seed": 5, "dtype": "int32"}});
+    assert_holds(problem.inputs[INPUT_INDICES], int32_t, 761, 522, 761, 761, 761, 761);
+}
+
 TEST(rules_scale_a_shape_and_round_down) {
     BUILD(1000, "op": "reduce_sum", "dtype": "int32", "least_size": 100, "inputs": {
         "values": {"shape": ["pow2(sqrt(n))/2", "rest", "n/300", 2], "fill": 0}});
@@ -134,6 +148,7 @@ int main(void) {
         cmocka_unit_test(lengths_never_change_and_the_last_is_cut_to_fit),
         cmocka_unit_test(a_histogram_gives_the_same_lengths_in_any_order),
         cmocka_unit_test(zipf_lengths_follow_the_law_in_the_tail_too),
+        cmocka_unit_test(drawn_indices_never_change_and_splits_cover_the_gather),
         cmocka_unit_test(rules_scale_a_shape_and_round_down),
         cmocka_unit_test(a_decimal_is_rounded_once_and_an_integer_never),
     };

@@ -51,6 +51,19 @@ def test_values_in_any_layout(read: Reader, dtype: str, order: Any, version: int
     assert np.array_equal(found, array)
 
 
+@pytest.mark.parametrize("dtype", ["<f2", ">f2"])
+def test_every_finite_float16(read: Reader, dtype: str) -> None:
+    array = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(dtype)
+    assert np.array_equal(read(npy(array), len(array)), array)
+
+
+def test_bfloat16_comes_and_goes_as_two_byte_void(read: Reader) -> None:
+    bits = np.array([[0x3F80, 0xC049], [0x7F7F, 0x0001]], np.uint16)
+    found = read(npy(bits.view("V2")), 2, "--dtype", "bfloat16")
+    assert found.dtype == "V2"
+    assert np.array_equal(found.view(np.uint16), bits)
+
+
 @pytest.mark.parametrize("shape", [(0,), (0, 3), (2, 0), (1,) * 8])
 def test_odd_shapes(read: Reader, shape: tuple[int, ...]) -> None:
     assert np.array_equal(read(npy(np.ones(shape)), shape[0]), np.ones(shape))
@@ -124,7 +137,8 @@ def safetensors(header_bytes: int) -> bytes:
         ("values.npy", GOOD.replace(b"\n", b"\r\n"), "the file is damaged"),
         ("values.npy", GOOD.replace(b"NUMPY\1", b"NUMPY\4"), "version 4.0 is not one of 1 to 3"),
         ("values.npy", GOOD.replace(b"(3,)", b"(-3)"), "it has no valid 'shape'"),
-        ("values.npy", npy(np.ones(3, np.float16)), "type is float16; convert it with astype()"),
+        ("values.npy", npy(np.ones(3, np.int16)), "type is int16; convert it with astype()"),
+        ("values.npy", npy(np.zeros(3, "V2")), "give the dtype as bfloat16"),
         ("values.npy", npy(np.ones(3, np.uint8)), "type is uint8; convert it with astype()"),
         ("values.npy", npy(np.ones(3, bool)), "type is bool"),
         ("values.npy", npy(np.ones(3, complex)), "type is complex128"),

@@ -13,8 +13,18 @@ QUICK = "--benchmark_min_time=1x"
 
 def test_every_workload_runs(bench):
     rows = bench("--impl", "openmp", "--sizes", "4M", "--cold", QUICK)
-    assert len({row["case"] for row in rows}) == len(rows) == 22
+    assert len({row["case"] for row in rows}) == len(rows) == 34
     assert all(row["dtype"] == "float32" and row["fraction_of_limit"] > 0 for row in rows)
+    assert all(("fraction_of_scatter_limit" in row) == ("unsorted" in row["tags"]) for row in rows)
+
+
+def test_a_bag_has_the_bytes_that_it_gathers(bench, tmp_path):
+    table = {"shape": [1000, 8], "fill": 1}
+    inputs = {"values": table, "gather": [5, 5, 7], "row_splits": [0, 3], "weights": [1, 2, 3]}
+    case = {"name": "bag", "op": "embedding_bag", "dtype": "float16", "inputs": inputs}
+    (tmp_path / "bag.json").write_text(json.dumps({"format": 1, "cases": [case]}))
+    [row] = bench("--impl", "serial", "--cases", "bag.json", QUICK)
+    assert row["bytes"] == 3 * 8 * 2 + 3 * 8 + 2 * 8 + 3 * 2 + 8 * 2
 
 
 def test_a_row_has_the_plugins_time_and_the_cases_bytes(bench, plugin, tmp_path):

@@ -216,6 +216,28 @@ def test_a_lost_claim_is_an_error_that_a_policy_can_excuse(gate, tmp_path, lost,
     gate("moody", "--policy=policy.json", status=0, **moods)
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "words"),
+    [
+        ("max", "", "no longer claims max for the ragged kernel in float32"),
+        ("max empty-zero", "max", 'no longer claims a max with the "zero" convention'),
+        ("max", "max needs-no-nan", "now needs values without NaN"),
+    ],
+)
+def test_a_lost_reduction_or_convention_is_an_error(gate, before, now, words):
+    result = gate("moody", status=1, STEADY_MOOD=before, MOOD=f"namesake {now}")
+    assert words in result["results"][0]["message"]
+
+
+def test_a_later_workload_or_dtype_may_be_left_unclaimed(segsum, plugin, tmp_path):
+    sides = ["--baseline", plugin("steady"), "--candidate", plugin("moody"), "--no-sweeps"]
+    chosen = ["--filter", "uniform64", "--sizes", "1K", "--dtype", "float32", "--dtype", "float16"]
+    segsum("gate", *sides, *chosen, "--json=gate.json", env={"STEADY_MOOD": "max halves"})
+    result = json.loads((tmp_path / "gate.json").read_text())
+    assert by_dtype(result) == {("ragged/uniform64", "float32"): "pass"}
+    assert len(result["skipped"]) == 3
+
+
 def test_a_baseline_that_is_killed_once_is_tried_again(gate):
     result = gate("moody", status=1, MOOD_PACE="3", STEADY_MOOD="killed-once")
     assert set(verdicts(result).values()) == {"regression"}

@@ -230,6 +230,10 @@ const segsum_plugin *segsum_get_plugin(void) {
         plugin.name = "steady";
     little.dtypes |= mood_is("more-dtypes") ? SEGSUM_INT32 | SEGSUM_FLOAT64 : 0;
     little.flags |= mood_is("deterministic") ? SEGSUM_DETERMINISTIC : 0;
+    little.dtypes |= mood_is("halves") ? SEGSUM_FLOAT16 : 0;
+    little.reductions = SEGSUM_SUM | (mood_is("max") ? SEGSUM_MAX : 0);
+    little.empties = SEGSUM_EMPTY_IDENTITY | (mood_is("empty-zero") ? SEGSUM_EMPTY_ZERO : 0);
+    little.flags |= mood_is("needs-no-nan") ? SEGSUM_NEEDS_NO_NAN : 0;
     plugin.claims = &little;
     plugin.claim_count = 1;
     plugin.abi_version += mood_is("from-the-future");
