@@ -1,6 +1,7 @@
 #include "harness/implementation.h"
 
 #include "base/list.h"
+#include "base/signal_name.h"
 #include "base/text.h"
 #include "core/plugin_file.h"
 
@@ -23,8 +24,8 @@ static double patience(const implementation *impl) {
 
 static void describe_ending(int status, const char *when, char *message) {
     if (WIFSIGNALED(status))
-        snprintf(message, SEGSUM_MESSAGE_SIZE, "the worker was killed by SIG%s (%s) %s",
-                 sigabbrev_np(WTERMSIG(status)), strsignal(WTERMSIG(status)), when);
+        snprintf(message, SEGSUM_MESSAGE_SIZE, "the worker was killed by %s (%s) %s",
+                 signal_name(WTERMSIG(status)), strsignal(WTERMSIG(status)), when);
     else
         snprintf(message, SEGSUM_MESSAGE_SIZE, "the worker exited with status %d %s",
                  WEXITSTATUS(status), when);

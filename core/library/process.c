@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -96,7 +97,7 @@ segsum_status plugin_record_check(const plugin_record *record, char *message) {
  * thread that forked has its parent's. With no level allowed, each of its teams is just itself. */
 plugin_visit plugin_visit_begin(plugin_record *record) {
     record->visitors++;
-    plugin_visit visit = {.limits_openmp = fork_count > 0 && gettid() == getpid()};
+    plugin_visit visit = {.limits_openmp = fork_count > 0 && syscall(SYS_gettid) == getpid()};
     for (int i = 0; visit.limits_openmp && i < MAX_OPENMP_RUNTIMES; i++) {
         if (record->runtimes[i].get_levels) {
             visit.levels_before[i] = record->runtimes[i].get_levels();
