@@ -5,14 +5,15 @@ if(NOT OpenCL_FOUND)
 endif()
 
 add_library(opencl_host OBJECT
-  plugin.c device.c queue.c program.c shape.c contiguous.c unsorted.c probe.c)
+  plugin.c device.c queue.c program.c shape.c merge_path.c unsorted.c probe.c)
 target_link_libraries(opencl_host PUBLIC segsum::sdk OpenCL::OpenCL)
 target_compile_definitions(opencl_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
 
 # The kernels are one program, in this order. #line keeps the names in a compiler's log true.
 set(program "")
-foreach(file job.h value.cl task.cl ragged.cl sorted.cl axis.cl merge_path.cl carries.cl
-    parts_cpu.cl parts_gpu.cl unsorted.cl probe.cl)
+foreach(file job.h dtype.cl reduction.cl vector.cl task.cl partials.cl
+    ragged.cl sorted.cl axis.cl bag.cl merge_path.cl carries.cl parts_cpu.cl tile.cl parts_gpu.cl
+    unsorted.cl scatter_cpu.cl scatter_gpu.cl probe.cl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   string(APPEND program "#line 1 \"${file}\"\n${text}")

@@ -1,65 +1,78 @@
-/* Every part but the last leaves a carry: its share of the segment that is open where it ends. The
- * workspace holds the carries' segments, and then their rows of sums. */
+/* A part shares up to two segments with other parts: the first that ends in it (its head) and the
+ * one that is open where it ends (its tail). It leaves its share of each in the workspace, as a row
+ * of partials, and records in a `seam` which rows those were. The first part has no head, since it
+ * holds all of its first segment, and the last has no tail. */
 
-static long carry_count(const task *t) {
-    return t->job.part_count - 1;
+static global seam *seam_of(const task *t, long part) {
+    return (global seam *)t->workspace + part;
 }
 
-static global long *carry_segments(const task *t) {
-    return (global long *)t->workspace;
+static bool is_last_part(const task *t) {
+    return t->part == t->job.part_count - 1;
 }
 
-static global value *carry_row(const task *t, long part) {
-    return (global value *)(carry_segments(t) + carry_count(t)) + part * t->job.width;
+static bool is_head(const task *t, span part, long segment) {
+    return segment == part.begin.segment && t->part > 0;
 }
 
-/* Returns whether this part leaves a carry, whose sums the caller must then store. */
-static bool begin_carry(const task *t, long segment) {
-    if (t->part == carry_count(t))
-        return false;
-    if (t->block == 0 && get_local_id(0) == 0)
-        carry_segments(t)[t->part] = segment;
-    return true;
+/* The tails come first in the workspace, and then the heads. */
+static global partial *head_row(const task *t, long part) {
+    return partials_row(t, (t->job.part_count - 1) + (part - 1));
 }
 
-/* Rank 0 gets the sum over all ranks of its lane. */
-static vector sum_ranks(const task *t, local vector *sums, vector own) {
-#ifdef GPU_SHAPE
-    const int item = get_local_id(0);
-    for (int distance = GROUP_SIZE / 2; distance >= t->lane_count; distance /= 2) {
-        if (item >= distance && item < 2 * distance)
-            sums[item] = own;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (item < distance)
-            own += sums[item + distance];
+/* These two record a seam, and return the row where the caller must leave the partials. */
+static global partial *leave_head(const task *t, long end) {
+    if (first_column(t) == 0)
+        seam_of(t, t->part)->head_end = end;
+    return head_row(t, t->part);
+}
+
+static global partial *leave_tail(const task *t, long segment, long begin) {
+    if (first_column(t) == 0) {
+        seam_of(t, t->part)->tail_segment = segment;
+        seam_of(t, t->part)->tail_begin = begin;
     }
-#endif
-    return own;
+    return partials_row(t, t->part);
 }
 
-/* A work-group for each carry. That of a segment's first carry adds them all. */
-KERNEL void add_carries(PARAMETERS) {
-    local vector sums[GROUP_SIZE];
+/* The first part that has a tail of the same segment as part `last`. */
+static long first_tail(const task *t, long last) {
+    const long segment = seam_of(t, last)->tail_segment;
+    long first = 0;
+    while (first < last) {
+        const long middle = first + (last - first) / 2;
+        if (seam_of(t, middle)->tail_segment < segment)
+            first = middle + 1;
+        else
+            last = middle;
+    }
+    return first;
+}
+
+/* A work-group for each part. That of a segment's last tail combines them all with its head. */
+KERNEL void finish_carries(PARAMETERS) {
+    local vector exchange[GROUP_SIZE];
+    local long first;
     const task t = task_of(ARGUMENTS);
-    global const long *segments = carry_segments(&t);
-    const long segment = segments[t.part];
-    if (segment == t.job.segment_count || (t.part > 0 && segments[t.part - 1] == segment))
+    if (is_last_part(&t))
         return;
+    const long segment = seam_of(&t, t.part)->tail_segment, next = t.part + 1;
+    const bool goes_on = next < t.job.part_count - 1 && seam_of(&t, next)->tail_segment == segment;
+    if (goes_on || segment == t.job.segment_count)
+        return;
+    if (get_local_id(0) == 0)
+        first = first_tail(&t, t.part);
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* Once round in the GPU shape, where a block is as wide as the lanes. */
+    const long count = (ulong)seam_of(&t, next)->head_end - seam_of(&t, first)->tail_begin;
     const long block_end = min((t.block + 1) * t.job.block_size, t.job.width);
-    for (long left = t.block * t.job.block_size; left < block_end;
-         left += t.lane_count * VECTOR_SIZE) {
-        const long column = left + t.lane, remaining = block_end - column;
-        total carried = total_of(0);
-        for (long part = t.part + t.rank;
-             remaining > 0 && part < carry_count(&t) && segments[part] == segment;
-             part += t.rank_count)
-            carried = total_plus(carried, load_some(carry_row(&t, part) + column, remaining));
-
-        const vector sum = sum_ranks(&t, sums, carried.sum);
-        global value *to = t.output + segment * t.job.width + column;
-        if (t.rank == 0 && remaining > 0)
-            store_some(to, remaining, load_some(to, remaining) + sum);
+    for (long left = t.block * t.job.block_size; left < block_end; left += column_step(&t)) {
+        const long column = left + t.lane, room = block_end - column;
+        const vector tails = combine_partials(&t, exchange, first, next, column, room <= 0);
+        if (t.rank == 0 && room > 0) {
+            const vector head = load_partials(head_row(&t, next) + column);
+            finish_some(&t.rule, combine_vectors(tails, head), count,
+                        t.output + segment * t.job.width + column, room);
+        }
     }
 }

@@ -11,14 +11,18 @@ enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, TEXT_SIZE = 16384 };
 
 const segsum_claim general_claims[GENERAL_CLAIM_COUNT] = {
     {
-        .kernels = SEGSUM_CONTIGUOUS_KERNELS,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_BAG,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_BOUNDED,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
     },
     {
         .kernels = SEGSUM_UNSORTED,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_ANY_ORDER,
         .flags = SEGSUM_VALIDATES_INDICES,
     },
@@ -112,25 +116,27 @@ static segsum_claim narrow_claim(const opencl_device *device, const device_facts
         claim.dtypes = 0;
     if (!uses_atomics || dtype == SEGSUM_INT32 || dtype == SEGSUM_INT64)
         claim.flags |= SEGSUM_DETERMINISTIC;
-    if (dtype == SEGSUM_FLOAT32 && !(facts->float32 & CL_FP_DENORM))
+    /* A subnormal bfloat16 is a subnormal float32 too, but a subnormal float16 is not. */
+    if (dtype & (SEGSUM_FLOAT32 | SEGSUM_BFLOAT16) && !(facts->float32 & CL_FP_DENORM))
         claim.flags |= SEGSUM_FLUSHES_SUBNORMALS;
     return claim;
 }
 
-/* Returns their count. Dtypes that follow each other share a claim where they can. */
+/* Returns their count. Dtypes share a claim where they can. */
 static size_t narrow_claims(opencl_device *device, const device_facts *facts) {
     size_t count = 0;
     for (int general = 0; general < GENERAL_CLAIM_COUNT; general++) {
-        segsum_claim *last = NULL;
+        const size_t first = count;
         for (int bit = 0; bit < DTYPE_COUNT; bit++) {
             const segsum_claim claim =
                 narrow_claim(device, facts, general_claims[general], 1U << bit);
-            if (last && last->flags == claim.flags) {
-                last->dtypes |= claim.dtypes;
-            } else if (claim.dtypes) {
-                last = &device->claims[count++];
-                *last = claim;
-            }
+            size_t alike = first;
+            while (alike < count && device->claims[alike].flags != claim.flags)
+                alike++;
+            if (alike < count)
+                device->claims[alike].dtypes |= claim.dtypes;
+            else if (claim.dtypes)
+                device->claims[count++] = claim;
         }
     }
     return count;
@@ -219,7 +225,7 @@ void close_device(void *opened) {
         clReleaseCommandQueue(device->queue);
     }
     forget_timer(device);
-    release_programs(device);
+    release_builds(device);
     release(device, device->evictor);
     release(device, device->status);
     if (device->context)

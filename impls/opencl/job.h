@@ -2,8 +2,11 @@
 #ifndef OPENCL_JOB_H
 #define OPENCL_JOB_H
 
-/* Where the segments of a contiguous sum end. */
+/* Where contiguous segments end. */
 enum { BY_SPLITS, BY_IDS, BY_IDS_WITHOUT_GAPS, BY_LENGTH };
+
+/* What an empty segment gives: see segsum_empty. */
+enum { EMPTY_IDENTITY, EMPTY_FINITE, EMPTY_ZERO };
 
 /* The words of the device's status buffer. */
 enum { STATUS_INVALID_INDEX, STATUS_PROBE_SINK, STATUS_WORDS };
@@ -13,16 +16,28 @@ typedef struct {
     long offset, bytes;
 } extent;
 
+/* What a part of the merge path records of the two segments that it shares: see carries.cl. */
+typedef struct {
+    long head_end;                 /* the row at which its first segment ends */
+    long tail_segment, tail_begin; /* the segment that it leaves open, and its first row here */
+} seam;
+
 /* A launch is part_count * block_count work-groups. A part is a share of the rows; a block is a
  * share of the columns, or for unsorted on a CPU, of the segments. */
 typedef struct {
-    extent values, indices, output, workspace;
-    long row_count, width, segment_count, segment_length;
-    long values_stride, output_stride; /* from one row of values, or table of sums, to the next */
-    long boundaries;
+    extent values, indices, gather, weights, output, workspace;
+    long row_count; /* that the segments share out: for a bag, the length of `gather` */
+    long width, segment_count, segment_length;
+    long boundaries, gathers, gatherable_rows;
+    long is_mean, is_min, empty;
+
     long part_count, part_size;
     long block_count, block_size;
     long lane_count; /* work-items side by side in a row; a power of two */
+
+    /* The workspace has seams or counts, and then rows of partials: carries, or whole tables. */
+    long partials_offset, partials_stride;
+    long table_count, tally_count, tally_stride, is_output_the_table; /* see unsorted.cl */
 } job;
 
 #endif

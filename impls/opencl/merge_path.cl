@@ -1,12 +1,13 @@
-/* Ragged, sorted and axis are one sum over contiguous segments. It takes row_count + segment_count
- * steps, each of which adds a row or writes a segment. Cutting that sequence evenly (merge path,
- * after Merrill and Garland) gives parts that cost the same whether they hold one giant segment or
- * a million empty ones.
+/* Ragged, sorted, axis and bag are one reduction of contiguous segments. It takes row_count +
+ * segment_count steps, each of which takes in a row or finishes a segment. Cutting that sequence
+ * evenly (merge path, after Merrill and Garland) gives parts that cost the same whether they hold
+ * one giant segment or a million empty ones.
  *
- * sum_parts writes each segment that ends in a part, and leaves the part's last rows as a carry;
- * add_carries then adds those in a set order, which is why every run gives the same bits. */
+ * reduce_parts (parts_cpu.cl or parts_gpu.cl) finishes the segments that lie within a part, and
+ * finish_carries (carries.cl) those that cross a cut. Both combine in a set order, which is why
+ * every run gives the same bits. */
 
-/* How many segments are written and how many rows are added before some step. */
+/* How many segments are finished and how many rows are taken in before some step. */
 typedef struct {
     long segment, row;
 } cut;
@@ -19,6 +20,10 @@ static long step_of(cut at) {
     return at.segment + at.row;
 }
 
+static bool has_ids(const task *t) {
+    return t->job.boundaries == BY_IDS || t->job.boundaries == BY_IDS_WITHOUT_GAPS;
+}
+
 /* Whether all of the segment lies before `row`. */
 static bool ends_by(const task *t, long segment, long row) {
     if (t->job.boundaries == BY_SPLITS)
@@ -28,26 +33,18 @@ static bool ends_by(const task *t, long segment, long row) {
     return sorted_ends_by(t, segment, row);
 }
 
-/* The end of a segment that goes on from `row`. It is in [row, limit] whatever the indices hold. */
-static long segment_end(const task *t, long segment, long row, long limit, bool *valid) {
-    if (t->job.boundaries == BY_SPLITS)
-        return ragged_end(t, segment, row, limit, valid);
-    if (t->job.boundaries == BY_LENGTH)
-        return axis_end(t, segment);
-    return sorted_end(t, segment, row, limit, valid);
+/* The least and the most segments that can be finished before a step that is inside `within`. */
+static long lowest_segment(span within, long step) {
+    return max(within.begin.segment, step - within.end.row);
 }
 
-/* The checks that remain once a span's last whole segment has ended at `row`. */
-static bool is_rest_valid(const task *t, long row, cut end) {
-    if (t->job.boundaries == BY_SPLITS)
-        return end.segment < t->job.segment_count || ragged_covers_all_rows(t);
-    return t->job.boundaries == BY_LENGTH || sorted_takes_all(t, end.segment, row, end.row);
+static long highest_segment(span within, long step) {
+    return min(within.end.segment, step - within.begin.row);
 }
 
 /* The cut before `step`. It lies inside `within` whatever the indices hold. */
 static cut find_cut(const task *t, span within, long step) {
-    long low = max(within.begin.segment, step - within.end.row);
-    long high = min(within.end.segment, step - within.begin.row);
+    long low = lowest_segment(within, step), high = highest_segment(within, step);
     while (low < high) {
         const long segment = low + (high - low) / 2;
         if (ends_by(t, segment, step - segment - 1))

@@ -1,137 +1,138 @@
-/* The contiguous sum in the GPU shape. A work-group goes through its part a tile at a time: it
- * copies the tile's rows to local memory with coalesced loads, and each rank walks ITEM_STEPS of
- * the merge path. A segmented scan hands on the sums of segments that cross from rank to rank. */
+/* The merge path in the GPU shape. Each rank walks ITEM_STEPS steps of a tile in local memory
+ * (tile.cl), and finishes the segments that lie within them. A segmented scan then hands on the
+ * pieces of the segments that cross from rank to rank. */
 #ifdef GPU_SHAPE
 
+/* What a work-item cannot finish alone: its pieces of the segments open at its two cuts. */
 typedef struct {
-    value rows[GROUP_SIZE * ITEM_STEPS]; /* lane_count wide */
-    cut ends[GROUP_SIZE];                /* of each rank's stretch of the path */
-    value tails[GROUP_SIZE];
-    int is_out_of_order;
-} tile_memory;
-
-/* What a work-item cannot write alone: its share of the segments open at its two cuts. */
-typedef struct {
-    value head, tail;
+    piece head, tail;
+    bool has_head;
 } loose_ends;
 
-static bool has_column(const task *t) {
-    return first_column(t) < t->job.width;
+/* What the part's earlier tiles had of the segment that is open where this one begins. */
+typedef struct {
+    total rows;
+    long count;
+} open_segment;
+
+static piece empty_piece(int segment) {
+    return (piece){identity(), segment, 0};
 }
 
-static global value *output_of(const task *t, long segment) {
-    return t->output + segment * t->job.width + first_column(t);
+static piece join(piece earlier, piece later) {
+    return (piece){combine(earlier.result, later.result), later.segment,
+                   earlier.count + later.count};
 }
 
-/* Cuts the tile at the start of `rest` into stretches, and returns this rank's. */
-static span find_stretch(const task *t, local tile_memory *memory, span rest) {
-    const long step = min(step_of(rest.begin) + (t->rank + 1) * ITEM_STEPS, step_of(rest.end));
-    const cut end = find_cut(t, rest, step);
-    if (t->lane == 0)
-        memory->ends[t->rank] = end;
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    span stretch = {rest.begin, end};
-    if (t->rank > 0)
-        stretch.begin = memory->ends[t->rank - 1];
-    if (stretch.begin.segment > end.segment || stretch.begin.row > end.row)
-        atomic_or(&memory->is_out_of_order, 1);
-    return stretch;
+static void finish_column(const task *t, long segment, partial result, long count) {
+    t->output[segment * t->job.width + first_column(t)] = finish(&t->rule, result, count);
 }
 
-static void load_tile(const task *t, local tile_memory *memory, span tile) {
-    const int row_count = has_column(t) ? tile.end.row - tile.begin.row : 0;
-    global const value *from = t->values + tile.begin.row * t->job.values_stride + first_column(t);
-    /* A constant count unrolls, which puts all of a work-item's loads in flight together. */
-    for (int i = 0; i < ITEM_STEPS; i++) {
-        const int row = i * t->rank_count + t->rank;
-        if (row < row_count)
-            memory->rows[row * t->lane_count + t->lane] = from[row * t->job.values_stride];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
+static loose_ends walk(const task *t, local const tile_memory *memory, const span *tile) {
+    const tile_cut size = size_of(tile);
+    const int begin = min(t->rank * ITEM_STEPS, size.segment + size.row);
+    const int end = min(begin + ITEM_STEPS, size.segment + size.row);
+    tile_cut at = find_tile_cut(t, memory, size, begin);
 
-static value sum_tile_rows(const task *t, local const tile_memory *memory, int begin, int end) {
-    value sum = 0;
-    for (int row = begin; row < end; row++)
-        sum += memory->rows[row * t->lane_count + t->lane];
-    return sum;
-}
-
-static loose_ends walk(const task *t, local const tile_memory *memory, long top, span stretch) {
-    loose_ends loose = {0, 0};
-    bool valid = true;
-    long row = stretch.begin.row;
-    for (long segment = stretch.begin.segment; segment < stretch.end.segment; segment++) {
-        const long end = segment_end(t, segment, row, stretch.end.row, &valid);
-        const value sum = sum_tile_rows(t, memory, row - top, end - top);
-        if (segment == stretch.begin.segment)
-            loose.head = sum;
+    loose_ends loose = {.tail = empty_piece(at.segment)};
+    for (int step = begin; step < end; step++) {
+        const bool takes_row =
+            at.segment == size.segment ||
+            (at.row < size.row && !ends_in_tile_by(t, memory, at.segment, at.row));
+        if (takes_row) {
+            const partial value = memory->rows[at.row++ * t->lane_count + t->lane];
+            loose.tail = join(loose.tail, (piece){value, at.segment, 1});
+            continue;
+        }
+        if (loose.has_head)
+            finish_column(t, tile->begin.segment + at.segment, loose.tail.result, loose.tail.count);
         else
-            *output_of(t, segment) = sum;
-        row = end;
+            loose.head = loose.tail;
+        loose.has_head = true;
+        loose.tail = empty_piece(++at.segment);
     }
-    loose.tail = sum_tile_rows(t, memory, row - top, stretch.end.row - top);
-    report_validity(t, valid && is_rest_valid(t, row, stretch.end));
     return loose;
 }
 
-/* Leaves in each work-item's tail the sum of its own and all earlier ones of the same segment. */
-static void scan_tails(const task *t, local tile_memory *memory, long segment, value tail) {
+/* Leaves in each work-item's tail its own and all earlier ones of the same segment, joined. */
+GROUP_WIDE void scan_tails(const task *t, local tile_memory *memory, piece tail) {
     const int item = get_local_id(0);
     memory->tails[item] = tail;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (int distance = 1; distance < t->rank_count; distance *= 2) {
-        if (t->rank >= distance && memory->ends[t->rank - distance].segment == segment)
-            tail += memory->tails[item - distance * t->lane_count];
+    for (int distance = t->lane_count; distance < GROUP_SIZE; distance *= 2) {
+        if (item >= distance && memory->tails[item - distance].segment == tail.segment)
+            tail = join(memory->tails[item - distance], tail);
         barrier(CLK_LOCAL_MEM_FENCE);
         memory->tails[item] = tail;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
-/* Sums the tile at the start of `rest` and returns its end. `open` is what the part has so far of
- * the segment that is open at the cut. */
-static cut sum_tile(const task *t, local tile_memory *memory, span rest, total *open) {
-    const span stretch = find_stretch(t, memory, rest);
-    const span tile = {rest.begin, memory->ends[t->rank_count - 1]};
-    load_tile(t, memory, tile);
-
-    /* Only invalid indices give stretches that are out of order, and those might overlap. */
-    const bool walks = has_column(t) && !memory->is_out_of_order;
-    loose_ends loose = {0, 0};
-    if (walks)
-        loose = walk(t, memory, tile.begin.row, stretch);
-    scan_tails(t, memory, stretch.end.segment, loose.tail);
-
-    if (walks && stretch.begin.segment < stretch.end.segment) {
-        if (t->rank > 0)
-            loose.head += memory->tails[get_local_id(0) - t->lane_count];
-        if (stretch.begin.segment == tile.begin.segment)
-            loose.head += open->sum;
-        *output_of(t, stretch.begin.segment) = loose.head;
+/* Joins a work-item's head to what earlier ranks and tiles had of its segment. */
+static void finish_head(const task *t, local const tile_memory *memory, const span *tile,
+                        const open_segment *open, piece head) {
+    if (t->rank > 0)
+        head = join(memory->tails[get_local_id(0) - t->lane_count], head);
+    partial result = head.result;
+    long count = head.count;
+    if (head.segment == 0) {
+        result = combine(open->rows.result, result);
+        count += open->count;
     }
-    const value last = memory->tails[GROUP_SIZE - t->lane_count + t->lane];
-    *open = tile.begin.segment == tile.end.segment ? total_plus(*open, last) : total_of(last);
-    return tile.end;
+    const long segment = tile->begin.segment + head.segment;
+    if (is_head(t, memory->part, segment))
+        leave_head(t, memory->part.begin.row + count)[first_column(t)] = result;
+    else
+        finish_column(t, segment, result, count);
 }
 
-KERNEL void sum_parts(PARAMETERS) {
+GROUP_WIDE void reduce_tile(const task *t, local tile_memory *memory, const span *tile,
+                            open_segment *open) {
+    load_marks(t, memory, tile);
+    load_rows(t, memory, tile);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    /* With invalid marks the ranks' walks might overlap. */
+    loose_ends loose = {.tail = empty_piece(0)};
+    if (has_column(t) && !memory->is_invalid)
+        loose = walk(t, memory, tile);
+    scan_tails(t, memory, loose.tail);
+    if (loose.has_head)
+        finish_head(t, memory, tile, open, loose.head);
+
+    const piece last = memory->tails[GROUP_SIZE - t->lane_count + t->lane];
+    if (last.segment == 0)
+        *open = (open_segment){total_plus(open->rows, last.result), open->count + last.count};
+    else
+        *open = (open_segment){total_of(last.result), last.count};
+}
+
+KERNEL void reduce_parts(PARAMETERS) {
     local tile_memory memory;
     const task t = task_of(ARGUMENTS);
-    if (get_local_id(0) == 0)
-        memory.is_out_of_order = 0;
+    if (get_local_id(0) == 0) {
+        memory.part = find_part(&t);
+        memory.is_invalid =
+            t.job.boundaries == BY_SPLITS && is_last_part(&t) && !ragged_covers_all_rows(&t);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    span rest = find_part(&t);
-    total open = total_of(0);
-    do
-        rest.begin = sum_tile(&t, &memory, rest, &open);
-    while (step_of(rest.begin) < step_of(rest.end));
+    span rest = memory.part;
+    open_segment open = {total_of(identity()), 0};
+    long index = 0;
+    do {
+        span tile;
+        find_tile(&t, &memory, &rest, index++, &tile);
+        reduce_tile(&t, &memory, &tile, &open);
+        rest.begin = tile.end;
+    } while (step_of(rest.begin) < step_of(rest.end));
 
-    if (begin_carry(&t, rest.end.segment) && t.rank == 0 && has_column(&t))
-        carry_row(&t, t.part)[first_column(&t)] = open.sum;
+    if (!is_last_part(&t) && t.rank == 0 && has_column(&t)) {
+        global partial *tail = leave_tail(&t, rest.end.segment, rest.end.row - open.count);
+        tail[first_column(&t)] = open.rows.result;
+    }
     if (get_local_id(0) == 0)
-        report_validity(&t, !memory.is_out_of_order);
+        report_validity(&t, !memory.is_invalid);
 }
 
 #endif

@@ -2,16 +2,22 @@
 #include "kernels.h"
 
 static segsum_status run(void *opened, const segsum_call *call, char *message) {
+    const kernel_build *build = NULL;
+    TRY(find_build(opened, call, &build, message));
     if (call->kernel == SEGSUM_UNSORTED)
-        return run_unsorted(opened, call, message);
-    return run_contiguous(opened, call, call->width, message);
+        return run_unsorted(opened, build, call, message);
+    return run_merge_path(opened, build, call, message);
 }
 
+/* The size of the work-groups decides this, and only a build settles that. */
 static size_t workspace_size(void *opened, const segsum_call *call) {
-    const opencl_device *device = opened;
+    const kernel_build *build = NULL;
+    char message[SEGSUM_MESSAGE_SIZE];
+    if (find_build(opened, call, &build, message) != SEGSUM_OK)
+        return 0; /* run() will say why */
     if (call->kernel == SEGSUM_UNSORTED)
-        return unsorted_workspace(&device->shape, call);
-    return contiguous_workspace(&device->shape, call);
+        return unsorted_workspace(&build->shape, call);
+    return merge_path_workspace(&build->shape, call);
 }
 
 const segsum_plugin *segsum_get_plugin(void) {

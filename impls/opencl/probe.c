@@ -4,15 +4,23 @@
 /* Some drivers report a first-level cache as the device's, so never trust less than this. */
 enum { LEAST_EVICTOR_BYTES = 128 << 20, EVICTOR_CACHES = 4 };
 
-static const segsum_buffer no_buffer = {sizeof no_buffer};
+/* What a work-item of the GPU shape loads at once. */
+enum { CHUNK_BYTES = 16 };
 
 segsum_status read_probe(void *opened, const segsum_call *call, char *message) {
-    opencl_device *device = opened;
-    const size_t bytes = call->values->bytes + call->indices->bytes + call->output->bytes;
-    const long group_count = useful_groups(&device->shape, (long)(bytes / sizeof(cl_uint)));
+    const kernel_build *build = NULL;
+    TRY(find_build(opened, call, &build, message));
+    const launch_shape *shape = &build->shape;
+    job work = job_of(call);
+    const long row_bytes = call->width * (long)segsum_element_size(call->dtype);
+    const long bytes = (work.row_count + call->segment_count) * row_bytes;
+    divide_into_blocks(&work, shape, divide_up(row_bytes, CHUNK_BYTES), shape->group_size);
+    work.block_count = 1;
+    work.part_count = useful_groups(shape, bytes / (long)sizeof(cl_uint));
+
     segsum_call read = *call;
-    read.workspace = &no_buffer;
-    return launch(device, READ_PROBE, &read, (job){0}, group_count, message);
+    read.workspace = NULL;
+    return launch(opened, build, READ_PROBE, &read, work, message);
 }
 
 segsum_status flush_cache(void *opened, char *message) {
@@ -27,6 +35,6 @@ segsum_status flush_cache(void *opened, char *message) {
         TRY(zero(device, &evictor, message));
     }
     const segsum_call read = {
-        .dtype = SEGSUM_FLOAT32, .values = &evictor, .indices = &no_buffer, .output = &no_buffer};
+        .dtype = SEGSUM_FLOAT32, .values = &evictor, .row_count = (long)words, .width = 1};
     return read_probe(device, &read, message);
 }

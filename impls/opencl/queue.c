@@ -78,15 +78,16 @@ static cl_event *next_event(opencl_device *device) {
 segsum_status zero(void *opened, const segsum_buffer *buffer, char *message) {
     opencl_device *device = opened;
     const cl_uint word = 0;
-    return CALL(clEnqueueFillBuffer, device->queue, buffer->handle, &word, sizeof word,
+    const size_t pattern_size = (buffer->offset | buffer->bytes) % sizeof word ? 1 : sizeof word;
+    return CALL(clEnqueueFillBuffer, device->queue, buffer->handle, &word, pattern_size,
                 buffer->offset, buffer->bytes, 0, NULL, next_event(device));
 }
 
-segsum_status enqueue(opencl_device *device, cl_kernel kernel, long group_count, char *message) {
-    const size_t group_size = (size_t)device->shape.group_size;
-    const size_t item_count = (size_t)group_count * group_size;
-    return CALL(clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &item_count, &group_size, 0,
-                NULL, next_event(device));
+segsum_status enqueue(opencl_device *device, cl_kernel kernel, long group_count, long group_size,
+                      char *message) {
+    const size_t group_items = (size_t)group_size, item_count = (size_t)group_count * group_items;
+    return CALL(clEnqueueNDRangeKernel, device->queue, kernel, 1, NULL, &item_count, &group_items,
+                0, NULL, next_event(device));
 }
 
 segsum_status synchronise(void *opened, char *message) {

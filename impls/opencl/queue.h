@@ -23,7 +23,8 @@ void release(void *opened, void *handle);
 segsum_status upload(void *opened, const segsum_buffer *to, const void *from, char *message);
 segsum_status download(void *opened, void *to, const segsum_buffer *from, char *message);
 segsum_status zero(void *opened, const segsum_buffer *buffer, char *message);
-segsum_status enqueue(opencl_device *device, cl_kernel kernel, long group_count, char *message);
+segsum_status enqueue(opencl_device *device, cl_kernel kernel, long group_count, long group_size,
+                      char *message);
 segsum_status synchronise(void *opened, char *message);
 segsum_status start_timer(void *opened, char *message);
 segsum_status stop_timer(void *opened, double *seconds, char *message);

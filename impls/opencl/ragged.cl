@@ -1,6 +1,5 @@
-/* Ragged is the contiguous sum (merge_path.cl) with its boundaries read from row splits. Every
- * split is held to the rows of the work-item that uses it, and those never overlap: so if all
- * splits pass, none decreases. */
+/* Ragged is the merge path (merge_path.cl) with its boundaries read from row splits. Every split is
+ * held to the rows of the part or tile that uses it, and to the split before it. */
 
 static bool ragged_ends_by(const task *t, long segment, long row) {
     return t->indices[segment + 1] <= row;

@@ -5,9 +5,9 @@ enum {
     /* Fills a GPU's compute unit in a few groups, and keeps the scan of a tile to eight rounds. */
     GPU_GROUP_SIZE = 256,
     /* Leaves local memory for several groups on a compute unit. */
-    GPU_TILE_BYTES = 16384,
+    GPU_TILE_BYTES = 18 << 10,
     MAX_ITEM_STEPS = 15,
-    /* Local memory for each work-item beside its share of the tile: a cut, a sum and some slack. */
+    /* Local memory for each work-item beside its share of the tile: an end, a piece and slack. */
     ITEM_BYTES = 32,
     /* Enough to hide a GPU's latency, and to even out CPU cores that run at different speeds. */
     GROUPS_PER_UNIT = 8,
@@ -27,7 +27,8 @@ launch_shape choose_shape(bool is_gpu, long compute_units, long max_group_size, 
 
 /* Odd, so that work-items which walk a long segment read different banks of local memory. */
 long item_steps(const launch_shape *shape, segsum_dtype dtype) {
-    const long fit = shape->tile_bytes / (shape->group_size * (long)segsum_element_size(dtype));
+    const long step_bytes = partial_size(dtype) + (long)sizeof(short); /* a value and a mark */
+    const long fit = shape->tile_bytes / (shape->group_size * step_bytes);
     return smaller((fit - 1) | 1, MAX_ITEM_STEPS);
 }
 
@@ -40,26 +41,38 @@ long useful_groups(const launch_shape *shape, long element_count) {
     return larger(1, smaller(element_count / least, shape->compute_units * GROUPS_PER_UNIT));
 }
 
-/* The call's sizes, and its columns divided into blocks. */
-job job_across_columns(const launch_shape *shape, const segsum_call *call) {
-    job work = {
-        .row_count = call->row_count,
+/* What the call asks for, as one part and one block. */
+job job_of(const segsum_call *call) {
+    return (job){
+        .row_count = segsum_term_count(call),
         .width = call->width,
         .segment_count = call->segment_count,
         .segment_length = call->segment_length,
-        .values_stride = call->width,
+        .gathers = call->kernel == SEGSUM_BAG,
+        .gatherable_rows = call->row_count,
+        .is_mean = call->reduction == SEGSUM_MEAN,
+        .is_min = call->reduction == SEGSUM_MIN,
+        .empty = call->empty == SEGSUM_EMPTY_ZERO     ? EMPTY_ZERO
+                 : call->empty == SEGSUM_EMPTY_FINITE ? EMPTY_FINITE
+                                                      : EMPTY_IDENTITY,
+        .part_count = 1,
+        .block_count = 1,
         .lane_count = 1,
     };
-    while (work.lane_count < smaller(call->width, shape->group_size))
-        work.lane_count *= 2;
-    work.block_size = shape->is_gpu ? work.lane_count : block_width(shape);
-    work.block_count = divide_up(call->width, work.block_size);
-    return work;
+}
+
+/* Lays up to `max_lanes` work-items along `width` columns, and makes a block of what they cover. */
+void divide_into_blocks(job *work, const launch_shape *shape, long width, long max_lanes) {
+    work->lane_count = 1;
+    while (work->lane_count < smaller(width, smaller(max_lanes, shape->group_size)))
+        work->lane_count *= 2;
+    work->block_size = shape->is_gpu ? work->lane_count : block_width(shape);
+    work->block_count = divide_up(width, work->block_size);
 }
 
 /* Into at most `wanted` parts, each a whole `multiple`, and none empty unless `size` is 0. */
 void divide_into_parts(job *work, long size, long wanted, long multiple) {
     const long covered = larger(size, 1);
-    work->part_size = divide_up(divide_up(covered, wanted), multiple) * multiple;
+    work->part_size = round_up(divide_up(covered, wanted), multiple);
     work->part_count = divide_up(covered, work->part_size);
 }

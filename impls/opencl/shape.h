@@ -26,11 +26,21 @@ static inline long larger(long a, long b) {
     return a > b ? a : b;
 }
 
+static inline long round_up(long a, long multiple) {
+    return divide_up(a, multiple) * multiple;
+}
+
+/* Halves are accumulated in float32. */
+static inline long partial_size(segsum_dtype dtype) {
+    return larger((long)segsum_element_size(dtype), sizeof(float));
+}
+
 launch_shape choose_shape(bool is_gpu, long compute_units, long max_group_size, long local_bytes);
 long item_steps(const launch_shape *shape, segsum_dtype dtype);
 long block_width(const launch_shape *shape);
 long useful_groups(const launch_shape *shape, long element_count);
-job job_across_columns(const launch_shape *shape, const segsum_call *call);
+job job_of(const segsum_call *call);
+void divide_into_blocks(job *work, const launch_shape *shape, long width, long max_lanes);
 void divide_into_parts(job *work, long size, long wanted, long multiple);
 
 #endif

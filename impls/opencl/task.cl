@@ -1,17 +1,23 @@
 /* A work-item's view of a launch. Every kernel has the same parameters. */
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define PARAMETERS                                                                                 \
-    global const char *values, global const char *indices, global char *output,                    \
-        global char *workspace, global uint *status, job launch
-#define ARGUMENTS values, indices, output, workspace, status, launch
+    global const char *values, global const char *indices, global const char *gather,              \
+        global const char *weights, global char *output, global char *workspace,                   \
+        global uint *status, job launch
+#define ARGUMENTS values, indices, gather, weights, output, workspace, status, launch
+
+/* Marks a function with a barrier in it, which all of a work-group must call together. Mesa's
+ * rusticl crashes on one that is not inlined. */
+#define GROUP_WIDE static __attribute__((always_inline))
 
 /* A work-group is a grid of `lane_count` work-items along a row, so that their loads coalesce, by
  * `rank_count` down the rows. In the CPU shape it is one work-item. */
 typedef struct {
     job job;
-    global const value *values;
-    global const long *indices;
-    global value *output;
+    reduction_rule rule;
+    global const stored *values, *weights;
+    global const long *indices, *gather;
+    global stored *output;
     global char *workspace;
     global uint *status;
     long part, block;
@@ -22,9 +28,12 @@ static task task_of(PARAMETERS) {
     const int lane_count = GROUP_SIZE == 1 ? 1 : launch.lane_count;
     return (task){
         .job = launch,
-        .values = (global const value *)(values + launch.values.offset),
+        .rule = rule_of(&launch),
+        .values = (global const stored *)(values + launch.values.offset),
+        .weights = (global const stored *)(weights + launch.weights.offset),
         .indices = (global const long *)(indices + launch.indices.offset),
-        .output = (global value *)(output + launch.output.offset),
+        .gather = (global const long *)(gather + launch.gather.offset),
+        .output = (global stored *)(output + launch.output.offset),
         .workspace = workspace + launch.workspace.offset,
         .status = status,
         .part = get_group_id(0) / launch.block_count,
@@ -38,6 +47,14 @@ static task task_of(PARAMETERS) {
 
 static long first_column(const task *t) {
     return t->block * t->job.block_size + t->lane;
+}
+
+static bool has_column(const task *t) {
+    return first_column(t) < t->job.width;
+}
+
+static long values_after(const task *t, long position) {
+    return t->job.values.bytes / (long)sizeof(stored) - position;
 }
 
 static void report_validity(const task *t, bool valid) {

@@ -2,82 +2,105 @@
 #include "kernels.h"
 
 enum {
-    /* A table of its own is zeroed and read again, which a part repays with this many rows for each
-     * segment. */
+    /* A table of its own is cleared and read again, which a part repays with this many rows for
+     * each segment. */
     ROWS_PER_SEGMENT = 4,
-    /* Tables start this many elements apart, or a multiple: never within one cache line. */
+    /* Tables and tallies start this many elements apart, or a multiple: never in one cache line. */
     TABLE_SPACING = 32,
+    /* Enough lanes to coalesce their loads. The other work-items share out the tables. */
+    FINISHING_LANES = 32,
+    /* The GPU shape counts a part's rows in 32 bits. */
+    MAX_PART_ROWS = 1 << 30,
 };
 
 typedef struct {
     kernel_id kernel;
     job work;
-    size_t table_bytes; /* of the workspace; 0 if all parts add to the output */
 } scatter_plan;
 
-static scatter_plan plan(const launch_shape *shape, const segsum_call *call) {
-    job work = job_across_columns(shape, call);
-    const long groups = useful_groups(shape, (call->row_count + call->segment_count) * call->width);
-    const long affordable = larger(1, call->row_count / ROWS_PER_SEGMENT / call->segment_count);
-    const long local_values = shape->group_size * item_steps(shape, call->dtype);
-    const bool is_local = shape->is_gpu && call->segment_count * work.lane_count <= local_values;
-
-    if (shape->is_gpu) {
-        const long wanted = divide_up(groups, work.block_count);
-        divide_into_parts(&work, call->row_count, is_local ? smaller(wanted, affordable) : wanted,
-                          shape->group_size);
-    } else {
-        /* Cores that get no table share one, by segments. */
-        const long cores = smaller(groups, shape->compute_units);
-        divide_into_parts(&work, call->row_count, smaller(cores, affordable), 1);
-        work.block_size = divide_up(call->segment_count, cores / work.part_count);
-        work.block_count = divide_up(call->segment_count, work.block_size);
-    }
-    if (is_local || !shape->is_gpu)
-        work.output_stride =
-            divide_up(call->segment_count * call->width, TABLE_SPACING) * TABLE_SPACING;
-    const long table_values = work.part_count > 1 ? work.part_count * work.output_stride : 0;
-    return (scatter_plan){is_local ? SCATTER_LOCALLY : SCATTER, work,
-                          (size_t)table_values * segsum_element_size(call->dtype)};
+/* The max of no rows is the identity already, so that convention needs no counts. */
+static bool needs_counts(const segsum_call *call) {
+    return call->reduction == SEGSUM_MEAN ||
+           (segsum_takes_extreme(call) && call->empty != SEGSUM_EMPTY_IDENTITY);
 }
 
-/* The tables are the rows of one segment. */
-static segsum_call sum_of_tables(const segsum_call *call, long table_count) {
-    segsum_call sum = *call;
-    sum.kernel = SEGSUM_AXIS;
-    sum.row_count = sum.segment_length = table_count;
-    sum.width = call->segment_count * call->width;
-    sum.segment_count = 1;
-    return sum;
+static long affordable_tables(const segsum_call *call) {
+    return larger(1, call->row_count / ROWS_PER_SEGMENT / call->segment_count);
+}
+
+/* Cores that get no table share one, by segments. */
+static scatter_plan plan_for_cpu(const launch_shape *shape, const segsum_call *call, long groups) {
+    job work = job_of(call);
+    const long cores = smaller(groups, shape->compute_units);
+    divide_into_parts(&work, call->row_count, smaller(cores, affordable_tables(call)), 1);
+    work.block_size = divide_up(call->segment_count, cores / work.part_count);
+    work.block_count = divide_up(call->segment_count, work.block_size);
+    work.table_count = work.part_count;
+    work.tally_count = needs_counts(call) ? work.part_count : 0;
+    return (scatter_plan){SCATTER, work};
+}
+
+static scatter_plan plan_for_gpu(const launch_shape *shape, const segsum_call *call, long groups) {
+    job work = job_of(call);
+    divide_into_blocks(&work, shape, call->width, shape->group_size);
+    work.tally_count = needs_counts(call);
+    const long local_room = shape->group_size * item_steps(shape, call->dtype);
+    const bool is_local = call->segment_count * (work.lane_count + work.tally_count) <= local_room;
+
+    long wanted = divide_up(groups, work.block_count);
+    if (is_local)
+        wanted = smaller(wanted, affordable_tables(call));
+    wanted = larger(wanted, divide_up(call->row_count, MAX_PART_ROWS));
+    divide_into_parts(&work, call->row_count, wanted, shape->group_size);
+    work.table_count = is_local ? work.part_count : 1;
+    return (scatter_plan){is_local ? SCATTER_LOCALLY : SCATTER, work};
+}
+
+static scatter_plan plan(const launch_shape *shape, const segsum_call *call) {
+    const long groups = useful_groups(shape, (call->row_count + call->segment_count) * call->width);
+    scatter_plan scatter =
+        shape->is_gpu ? plan_for_gpu(shape, call, groups) : plan_for_cpu(shape, call, groups);
+    job *work = &scatter.work;
+    work->tally_stride = round_up(call->segment_count, TABLE_SPACING);
+    work->partials_offset = work->tally_count * work->tally_stride * (long)sizeof(cl_long);
+    work->partials_stride = round_up(call->segment_count * call->width, TABLE_SPACING);
+
+    const bool finish_changes_nothing =
+        call->reduction == SEGSUM_SUM && !(call->dtype & SEGSUM_HALF_DTYPES);
+    work->is_output_the_table = finish_changes_nothing && work->table_count == 1;
+    return scatter;
 }
 
 size_t unsorted_workspace(const launch_shape *shape, const segsum_call *call) {
-    const scatter_plan scatter = plan(shape, call);
-    if (scatter.table_bytes == 0)
+    const job work = plan(shape, call).work;
+    if (work.is_output_the_table)
         return 0;
-    const segsum_call sum = sum_of_tables(call, scatter.work.part_count);
-    return scatter.table_bytes + contiguous_workspace(shape, &sum);
+    const long table_bytes = work.partials_stride * partial_size(call->dtype);
+    return (size_t)(work.partials_offset + work.table_count * table_bytes);
 }
 
-segsum_status run_unsorted(opencl_device *device, const segsum_call *call, char *message) {
-    const scatter_plan scatter = plan(&device->shape, call);
-    const long group_count = scatter.work.part_count * scatter.work.block_count;
-    if (scatter.work.output_stride == 0)
-        TRY(zero(device, call->output, message));
-    if (scatter.table_bytes == 0)
-        return launch(device, scatter.kernel, call, scatter.work, group_count, message);
+/* The job of a launch that takes a table as one long row. */
+static job across_table(const launch_shape *shape, job work) {
+    work.part_count = 1;
+    divide_into_blocks(&work, shape, work.segment_count * work.width,
+                       work.table_count > 1 ? FINISHING_LANES : shape->group_size);
+    return work;
+}
 
-    segsum_buffer tables = *call->workspace, rest = *call->workspace;
-    tables.bytes = scatter.table_bytes;
-    rest.offset += scatter.table_bytes;
-    rest.bytes -= scatter.table_bytes;
-
-    segsum_call into_tables = *call;
-    into_tables.output = &tables;
-    TRY(launch(device, scatter.kernel, &into_tables, scatter.work, group_count, message));
-
-    segsum_call sum = sum_of_tables(call, scatter.work.part_count);
-    sum.values = &tables;
-    sum.workspace = &rest;
-    return run_contiguous(device, &sum, scatter.work.output_stride, message);
+segsum_status run_unsorted(opencl_device *device, const kernel_build *build,
+                           const segsum_call *call, char *message) {
+    const scatter_plan scatter = plan(&build->shape, call);
+    const job across = across_table(&build->shape, scatter.work);
+    if (scatter.work.tally_count > 0) {
+        segsum_buffer tallies = *call->workspace;
+        tallies.bytes = (size_t)scatter.work.partials_offset;
+        TRY(zero(device, &tallies, message));
+    }
+    /* A work-group clears its own table, but none can clear one that all share. */
+    if (build->shape.is_gpu && scatter.kernel == SCATTER)
+        TRY(launch(device, build, CLEAR_TABLE, call, across, message));
+    TRY(launch(device, build, scatter.kernel, call, scatter.work, message));
+    if (scatter.work.is_output_the_table)
+        return SEGSUM_OK;
+    return launch(device, build, FINISH_TABLES, call, across, message);
 }

@@ -14,8 +14,8 @@ endfunction()
 
 plant(opencl_missing_barrier
   "barrier(CLK_LOCAL_MEM_FENCE);\n        memory->tails[item] = tail;" "memory->tails[item] = tail;")
-plant(opencl_out_of_bounds "load_some(t->values + begin, values_after(t, begin))"
-  "vload8(0, t->values + begin)")
+plant(opencl_out_of_bounds "load_some(t->values + position, values_after(t, position))"
+  "vload8(0, t->values + position)")
 plant(opencl_misspelt "static long axis_end" "static lung axis_end")
 
 segsum_add_opencl_plugin(opencl_modest "${program}" ${SEGSUM_TEST_PLUGINS})
