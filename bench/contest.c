@@ -158,6 +158,6 @@ bool contest_play_round(contest *match, const round_terms *terms, random_stream 
     for (size_t i = 0; i < count; i++)
         entrant_end(&match->entrants[i]);
     free(order);
-    scatter_tables_free(&stage.tables);
+    round_stage_free(&stage);
     return !has_other_values;
 }

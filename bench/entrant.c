@@ -1,10 +1,12 @@
 #include "bench/entrant.h"
 
 #include "base/clock.h"
+#include "core/element.h"
 #include "core/plugin_file.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A plugin's timer may read this share of the host's clock. It may leave out the cost of starting
  * work, which is a large share only of short calls. */
@@ -150,9 +152,39 @@ static bool has_probe(const entrant *own, const round_stage *stage, probe_kind k
                                  : is_held_to_host(facts) || has_device_probe(facts);
 }
 
+static bool is_narrowed(const entrant *own, const round_stage *stage, input_role role) {
+    const shared_tensor *input = &stage->built->problem.inputs[role];
+    return holds_indices(role) && input->view.dtype == SEGSUM_INT64 && input->bytes > 0 &&
+           (terms_for(own->impl, stage->built).flags & SEGSUM_INT32_INDICES);
+}
+
+static const segsum_tensor *input_for(const entrant *own, const round_stage *stage,
+                                      input_role role) {
+    return is_narrowed(own, stage, role) ? &stage->narrowed[role]
+                                         : &stage->built->problem.inputs[role].view;
+}
+
+static void narrow_indices(const entrant *own, round_stage *stage) {
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        const segsum_tensor *wide = &stage->built->problem.inputs[role].view;
+        segsum_tensor *narrow = &stage->narrowed[role];
+        if (narrow->data || !is_narrowed(own, stage, role))
+            continue;
+        *narrow = (segsum_tensor){NULL, SEGSUM_INT32, 1, {wide->shape[0]}};
+        narrow->data = must(aligned_alloc(LINE_BYTES, roundup(tensor_bytes(narrow), LINE_BYTES)));
+        for (int64_t i = 0; i < wide->shape[0]; i++)
+            set_integer(narrow, i, MAX(integer_at(wide, i), -1));
+    }
+}
+
+void round_stage_free(round_stage *stage) {
+    scatter_tables_free(&stage->tables);
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        free(stage->narrowed[role].data);
+}
+
 static probe_target target_of(const entrant *own, const round_stage *stage, probe_kind kind) {
     const built_workload *built = stage->built;
-    const shared_tensor *inputs = built->problem.inputs;
     probe_target target = {.output = built->output.view.data,
                            .output_bytes = built->output.bytes,
                            .row_bytes = (size_t)built->plan.steps->width *
@@ -160,17 +192,13 @@ static probe_target target_of(const entrant *own, const round_stage *stage, prob
                            .tables = kind == SCATTER_PROBE ? &stage->tables : NULL,
                            .cpus = &own->impl->facts.cpus,
                            .cold = stage->cold};
-    const bool takes_int32 = terms_for(own->impl, built).flags & SEGSUM_INT32_INDICES;
     for (input_role role = 0; role < INPUT_COUNT; role++) {
-        const bool is_narrowed =
-            holds_indices(role) && takes_int32 && inputs[role].view.dtype == SEGSUM_INT64;
-        target.inputs[role] = inputs[role].view.data;
-        target.input_bytes[role] = inputs[role].bytes / (is_narrowed ? 2 : 1);
+        target.inputs[role] = input_for(own, stage, role)->data;
+        target.input_bytes[role] = tensor_bytes(input_for(own, stage, role));
     }
-    if (kind == SCATTER_PROBE)
-        target.followed = &inputs[INPUT_INDICES].view;
-    else if (inputs[INPUT_GATHER].view.dtype)
-        target.followed = &inputs[INPUT_GATHER].view;
+    if (kind == SCATTER_PROBE || built->plan.steps->kernel == SEGSUM_BAG)
+        target.followed =
+            input_for(own, stage, kind == SCATTER_PROBE ? INPUT_INDICES : INPUT_GATHER);
     return target;
 }
 
@@ -180,6 +208,7 @@ void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer
         tuned_probe *probe = &own->probes[kind];
         if (!entrant_plays(own) || entrant_is_modelled(own) || !has_probe(own, stage, kind))
             continue;
+        narrow_indices(own, stage);
         if (kind == SCATTER_PROBE)
             scatter_tables_reserve(&stage->tables, facts->thread_count, stage->built->output.bytes);
         if (probe->call_seconds > 0)

@@ -52,7 +52,11 @@ typedef struct {
     double slice_seconds;
     bool cold, probes_scatter;
     scatter_tables tables;
+    segsum_tensor
+        narrowed[INPUT_COUNT]; /* int32 copies, for the probe of a kernel that takes those */
 } round_stage;
+
+void round_stage_free(round_stage *stage);
 
 static inline bool entrant_plays(const entrant *own) {
     return own->status == VERDICT_PASS && !own->sits_out;

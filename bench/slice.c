@@ -54,7 +54,7 @@ void spike_lower(value_spike *spike, const built_workload *built) {
 }
 
 /* A user's own values may be as large as the spike, or not finite, and weights may cancel it. */
-static bool could_hide_spike(const built_workload *built) {
+static bool could_hide_spike(const built_workload *built, const value_spike *spike) {
     const segsum_tensor *values = values_of(built);
     const segsum_tensor *weights = &built->problem.inputs[INPUT_WEIGHTS].view;
     for (int64_t i = 0, count = tensor_count(weights); i < count; i++)
@@ -62,8 +62,8 @@ static bool could_hide_spike(const built_workload *built) {
             return true;
     double magnitude = 0;
     for (int64_t i = 0, count = tensor_count(values); i < count; i++)
-        magnitude += fabs(number_at(values, i));
-    return !(magnitude < 1.25 * spike_height(values->dtype));
+        magnitude += i == spike->position ? 0 : fabs(number_at(values, i));
+    return !(magnitude < 0.25 * spike_height(values->dtype));
 }
 
 /* The error bound of a long segment would pass nearly anything, so the judge is no use here. A
@@ -73,7 +73,7 @@ static bool shows_spike(const slice_request *slice, uint64_t witnessed, char *me
     const segsum_tensor sum = {.data = &witnessed, .dtype = values->dtype};
     const double height = spike_height(values->dtype);
     const double least = dtype_is_float(values->dtype) ? sqrt(height) : height / 2;
-    if (!(fabs(number_at(&sum, 0)) < least) || could_hide_spike(slice->built))
+    if (fabs(number_at(&sum, 0)) >= least || could_hide_spike(slice->built, slice->spike))
         return true;
     const bool is_unwritten = holds_poison(&sum, 0, FIRST_POISON);
     return FAIL(

@@ -160,10 +160,8 @@ verdict workload_build(const workload *chosen, size_t max_bytes, built_workload 
     if (!shared_tensor_copy(&built->output, &built->plan.output, message))
         return VERDICT_FAIL;
     built->bytes = problem_bytes(&built->problem) + built->output.bytes;
-    const plan_step *step = built->plan.steps;
-    if (step->kernel == SEGSUM_BAG)
-        built->bytes += (size_t)((step->gather_count - step->row_count) * step->width) *
-                        dtype_size(request.values.dtype);
+    if (takes_gather(request.op))
+        built->bytes += (size_t)plan_gathered_bytes(&built->plan) - tensor_bytes(&request.values);
     return VERDICT_PASS;
 }
 

@@ -12,6 +12,11 @@ int64_t step_index_count(const plan_step *step) {
     return step->kernel & (SEGSUM_RAGGED | SEGSUM_BAG) ? step->segment_count + 1 : step->row_count;
 }
 
+double plan_gathered_bytes(const call_plan *plan) {
+    return (double)plan->steps->gather_count * (double)plan->steps->width *
+           (double)dtype_size(plan->output.dtype);
+}
+
 /* A negative last id gives no rows and a huge one too many: either way the ids get scanned. */
 static int64_t count_segments(const segsum_request *request) {
     const int64_t count = request->indices.shape[0];

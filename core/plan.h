@@ -27,6 +27,9 @@ typedef struct {
 /* Finds every error but bad indices that a kernel will see: those are the kernel's to find. */
 segsum_status plan_make(const segsum_request *request, call_plan *made, segsum_error *error);
 
+/* What a bag reads of its values, which may be far more than they hold. 0 for any other plan. */
+double plan_gathered_bytes(const call_plan *plan);
+
 int64_t step_index_count(const plan_step *step);
 
 #endif

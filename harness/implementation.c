@@ -283,7 +283,8 @@ verdict implementation_load(implementation *impl, const load_request *wanted, wo
         /* An input that the operator does not take is never read, so any descriptor will do. */
         descriptors[role] = tensor->view.data ? tensor->descriptor : output->descriptor;
     }
-    impl->loaded_bytes = problem_bytes(problem) + output->bytes;
+    impl->loaded_bytes = problem_bytes(problem) + output->bytes +
+                         (size_t)fmin(plan_gathered_bytes(wanted->plan), 0x1p60);
     return command(impl, &order, descriptors, reply);
 }
 

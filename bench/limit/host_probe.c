@@ -222,8 +222,11 @@ double host_probe_tune(const probe_target *target, int thread_count, probe_style
     if (CPU_COUNT(target->cpus) > 0)
         thread_count = MIN(thread_count, CPU_COUNT(target->cpus));
     size_t bytes = target->output_bytes;
-    for (int role = 0; role < INPUT_COUNT; role++)
-        bytes += target->input_bytes[role];
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        bytes += streamed_bytes(target, role);
+    if (target->followed)
+        bytes +=
+            tensor_bytes(target->followed) + (size_t)target->followed->shape[0] * target->row_bytes;
     const int64_t call_count = target->cold ? 1 : 1 + (int64_t)(TRIAL_BYTES / MAX(bytes, 4096));
     double best_seconds = INFINITY;
     for (int trial = 0; trial < STYLE_TRIALS * STYLE_COUNT; trial++) {

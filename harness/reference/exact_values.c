@@ -140,7 +140,8 @@ static element_rule *rule_for(const segment_map *map, uint32_t flags) {
     if (is_extreme(map->request->reduction))
         return next_with_one_extreme;
     if (dtype_is_half(dtype))
-        return flags & SEGSUM_NARROW_ACCUMULATOR ? next_sparse : next_cancelling;
+        return (flags & SEGSUM_NARROW_ACCUMULATOR) || count_passes(map) > 1 ? next_sparse
+                                                                            : next_cancelling;
     const bool may_round = dtype_is_float(dtype) && dtype_of(dtype)->precision <= FLT_MANT_DIG;
     return may_round && count_terms(map) > DENSE_TERMS && find_longest_segment(map) > DENSE_TERMS
                ? next_thinned

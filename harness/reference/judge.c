@@ -50,7 +50,10 @@ static long double error_of_sum(court *rules, const reference_sum *expected) {
     const bool adds_exactly =
         stays_exact || (rounds_output(rules) && rules->passes == 1 && expected->exact_in_float32);
     long double relative = adds_exactly ? 0 : relative_bound(rules, expected->term_count);
-    long double absolute = expected->own_error + rules->flush_error * terms;
+    long double absolute = expected->own_error;
+    /* No sum of whole numbers is subnormal. */
+    if (rules->flush_error > 0)
+        absolute += expected->flushable + (expected->is_whole ? 0 : rules->flush_error * terms);
     if (rules->is_weighted && !adds_exactly) {
         relative += rules->accumulator->roundoff * (1 + relative);
         absolute += dtype_smallest(rules->accumulator) * terms;
@@ -64,7 +67,8 @@ static long double error_of_mean(const court *rules, const reference_sum *expect
                                  long double sum_error) {
     const long double roundings = rules->passes * MEAN_ROUNDINGS * rules->accumulator->roundoff;
     /* Every pass but the last may underflow in the dtype itself. */
-    const double underflow = dtype_smallest(rules->accumulator) + rules->flush_error +
+    const double underflow = dtype_smallest(rules->accumulator) +
+                             rules->passes * rules->flush_error +
                              (rules->passes - 1) * dtype_smallest(rules->dtype);
     return (sum_error + roundings * expected->magnitude) / expected->term_count + underflow;
 }
@@ -112,8 +116,8 @@ static bool judge_sum(court *rules, const reference_sum *sum, double actual, mis
         return isnan(actual);
     const bool reaches_plus = special > 0 || can_overflow(rules, sum, sum_error, 1);
     const bool reaches_minus = special < 0 || can_overflow(rules, sum, sum_error, -1);
-    if (isnan(actual))
-        return reaches_plus && reaches_minus;
+    if (isnan(actual)) /* An infinity times a subnormal that is flushed is NaN too. */
+        return (reaches_plus && reaches_minus) || (rules->flush_error > 0 && isinf(sum->flushable));
     /* An infinite term can become NaN, but never the other infinity. */
     if (actual > 0)
         return special >= 0 && (reaches_plus || rounds_to_infinity(rules, result, 1));
@@ -190,14 +194,12 @@ static bool judge(const segsum_request *request, const segsum_tensor *output,
         return true;
     const segment_map map = map_segments(request, output);
     const bool widens = dtype_is_half(output->dtype) && !(terms->flags & SEGSUM_NARROW_ACCUMULATOR);
-    /* Each run of adjacent reduced axes may be a pass of its own, with its own error. */
-    const int runs = __builtin_popcount(map.reduced_axes & ~(map.reduced_axes << 1));
     court rules = {.output = output,
                    .dtype = dtype_of(output->dtype),
                    .accumulator = dtype_of(widens ? SEGSUM_FLOAT32 : output->dtype),
                    .reduction = reduction_or_sum(request->reduction),
                    .empties = empties_of(&map, terms),
-                   .passes = MAX(runs, 1),
+                   .passes = count_passes(&map),
                    .cap = INFINITY,
                    .is_weighted = map.weights,
                    .typed = typed,

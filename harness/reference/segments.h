@@ -40,6 +40,12 @@ static inline int64_t count_terms(const segment_map *map) {
     return map->gather ? map->gather->shape[0] : tensor_count(&map->request->values) / map->width;
 }
 
+/* Each run of adjacent reduced axes may be a pass of its own, with its own error. */
+static inline int count_passes(const segment_map *map) {
+    return map->reduced_axes ? __builtin_popcount(map->reduced_axes & ~(map->reduced_axes << 1))
+                             : 1;
+}
+
 static inline int64_t row_of_term(const segment_map *map, int64_t term) {
     return map->gather ? integer_at(map->gather, term) : term;
 }

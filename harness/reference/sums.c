@@ -24,7 +24,10 @@ typedef struct {
     _Alignas(CACHE_LINE) compensated ordinary;
     double quantum; /* the largest power of two that divides every finite term */
     bool magnitude_rounded, has_huge, product_rounded;
-    uint64_t integer;
+    union {
+        uint64_t integer;
+        double flushable;
+    };
     int64_t term_count;
     double special;
 } accumulator;
@@ -83,15 +86,20 @@ static inline void add_real(accumulator *total, compensated *huge, double term) 
     note_quantum(total, term);
 }
 
-/* Only a float64 product can round here, which its allowance covers. One that overflows may still
- * cancel in a fused multiply-add, so it is kept, scaled down, as far as that goes. */
-static void add_product(accumulator *total, compensated *huge, double value, double weight) {
-    const double product = value * weight, scaled = value / huge_scale * weight;
-    if (isinf(product) && isfinite(scaled))
-        add_huge(total, huge, scaled);
+/* Only a float64 product can round here, which its allowance covers. One that overflows is still no
+ * infinite term: a fused multiply-add never makes NaN of two, and may even cancel it. */
+static void add_product(accumulator *total, compensated *huge, const dtype_facts *dtype,
+                        double value, double weight) {
+    const double product = value * weight;
+    if (isinf(product) && isfinite(value) && isfinite(weight))
+        add_huge(total, huge,
+                 copysign(fmin(fabs(value / huge_scale * weight), huge_term), product));
     else
         add_real(total, huge, product);
-    const bool may_underflow = fabs(product) < 1 / huge_term && value != 0 && weight != 0;
+    const bool has_zero = value == 0 || weight == 0;
+    if (fmin(fabs(value), fabs(weight)) < dtype->smallest_normal && !has_zero)
+        total->flushable += fabs(product);
+    const bool may_underflow = fabs(product) < 1 / huge_term && !has_zero;
     total->product_rounded |= may_underflow || fma(value, weight, -product) != 0;
 }
 
@@ -106,7 +114,8 @@ static void add_gathered(void *context, int64_t segment, int64_t first_term, int
         for (int64_t i = at; i < at + part->columns; i++) {
             const double value = real_at(part->values, start + i - at);
             if (weights)
-                add_product(&part->totals[i], &part->huge_totals[i], value, weight);
+                add_product(&part->totals[i], &part->huge_totals[i], dtype_of(weights->dtype),
+                            value, weight);
             else
                 add_real(&part->totals[i], &part->huge_totals[i], value);
         }
@@ -155,6 +164,8 @@ static void finish_real(const accumulator *total, const compensated *huge, const
     result->special = total->special;
     result->sum = sum + ordinary->lost;
     result->magnitude = magnitude;
+    result->flushable = total->flushable;
+    result->is_whole = total->quantum >= 1;
     result->exact = is_exact_in(dtype, total, magnitude);
     result->exact_in_float32 = is_exact_in(dtype_of(SEGSUM_FLOAT32), total, magnitude);
     if (!result->exact && !result->exact_in_float32)

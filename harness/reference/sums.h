@@ -13,6 +13,8 @@ typedef struct {
     long double sum;
     long double magnitude; /* the sum of their absolute values */
     long double own_error; /* how far `sum` may be from the truth */
+    double flushable;      /* the magnitude of the products that have a subnormal factor */
+    bool is_whole;         /* every term is a whole number */
     bool exact;            /* every order of additions gives `sum`, in the values' dtype */
     bool exact_in_float32; /* the same for halves that are added in float32 */
 } reference_sum;

@@ -18,6 +18,13 @@ def test_every_workload_runs(bench):
     assert all(("fraction_of_scatter_limit" in row) == ("unsorted" in row["tags"]) for row in rows)
 
 
+def test_a_replay_shows_in_float16_too(bench, plugin, tmp_path):
+    chosen = [*GIANT, "--sizes", "4321", "--dtype", "float16"]
+    assert bench("--impl", plugin("moody"), *chosen, env={"MOOD": "halves"})
+    bench("--impl", plugin("moody"), *chosen, env={"MOOD": "halves replays"}, status=1)
+    assert "as if replayed" in (tmp_path / "bench.json").read_text()
+
+
 def test_a_bag_has_the_bytes_that_it_gathers(bench, tmp_path):
     table = {"shape": [1000, 8], "fill": 1}
     inputs = {"values": table, "gather": [5, 5, 7], "row_splits": [0, 3], "weights": [1, 2, 3]}

@@ -199,6 +199,29 @@ TEST(a_weighted_term_adds_one_rounding_and_its_underflow) {
     assert_false(passes(sum, 0, plain));
 }
 
+TEST(products_past_every_range_may_be_either_infinity_or_nan) {
+    const segsum_request sum =
+        bag(call(SEGSUM_SUM, SEGSUM_FLOAT64, LIST(1e300, 1e300)), LIST(1e300, -1e300));
+    assert_true(passes(sum, INFINITY, plain) && passes(sum, -INFINITY, plain) &&
+                passes(sum, NAN, plain));
+    const segsum_request one = bag(call(SEGSUM_SUM, SEGSUM_FLOAT64, LIST(1e300)), LIST(1e300));
+    assert_true(passes(one, INFINITY, plain));
+    assert_false(passes(one, NAN, plain) || passes(one, DBL_MAX, plain));
+}
+
+TEST(flushing_excuses_a_subnormal_factor_and_no_sum_of_whole_numbers) {
+    const segsum_claim flushing = {.flags = SEGSUM_FLUSHES_SUBNORMALS};
+    segsum_request sum = bag(call(SEGSUM_SUM, SEGSUM_FLOAT32, LIST(1e-39)), LIST(1e30));
+    assert_true(passes(sum, 0, flushing));
+    assert_false(passes(sum, 0, plain) || passes(sum, -1e-9, flushing));
+    sum = bag(call(SEGSUM_SUM, SEGSUM_FLOAT32, LIST(INFINITY)), LIST(1e-39));
+    assert_true(passes(sum, NAN, flushing));
+    assert_false(passes(sum, NAN, plain));
+    static const double one_and_zeros[MOST_TERMS] = {1};
+    assert_false(
+        passes(call(SEGSUM_SUM, SEGSUM_FLOAT16, one_and_zeros, MOST_TERMS), 0.75, flushing));
+}
+
 TEST(an_empty_bag_is_zero) {
     assert_true(passes(bag(call(SEGSUM_MAX, SEGSUM_FLOAT32, NULL, 0), NULL, 0), 0, plain));
     assert_false(passes(bag(call(SEGSUM_MEAN, SEGSUM_FLOAT32, NULL, 0), NULL, 0), NAN, plain));
@@ -215,6 +238,8 @@ int main(void) {
         cmocka_unit_test(an_empty_segment_follows_its_convention_and_no_other),
         cmocka_unit_test(the_finite_convention_may_hold_against_infinities),
         cmocka_unit_test(a_weighted_term_adds_one_rounding_and_its_underflow),
+        cmocka_unit_test(products_past_every_range_may_be_either_infinity_or_nan),
+        cmocka_unit_test(flushing_excuses_a_subnormal_factor_and_no_sum_of_whole_numbers),
         cmocka_unit_test(an_empty_bag_is_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
