@@ -23,19 +23,25 @@ static bool make_failure_folder(const char *folder, char *message) {
     return true;
 }
 
+static bool picks_cases(const command_options *options) {
+    return options->filter.given || options->dtypes || options->part.count > 1 ||
+           options->cases.count > 0;
+}
+
 static bool gather_cases(session *current, case_suite *suite, char *message) {
     const command_options *options = current->options;
     if (options->seed.given && !options->random)
         return FAIL(message, "--seed needs --random N");
-    if (!session_read_cases(current, current->corpus_folder, message) ||
-        (options->large && !case_set_add(&current->files, current->large_folder, message)) ||
+    if (!session_read_cases(current, current->corpus_folder, message))
+        return false;
+    suite->own_entry_count = options->cases.count > 0 ? current->files.count : 0;
+    if ((options->large && !case_set_add(&current->files, current->large_folder, message)) ||
         !suite_add_files(suite, &current->files, message))
         return false;
 
     if (options->cases.count == 0)
         session_add_sweeps(current, suite);
-    current->policy.record.ran_every_case =
-        suite->sweeps && !options->filter.given && !options->dtypes && options->part.count <= 1;
+    current->policy.record.ran_every_case = suite->sweeps && !picks_cases(options);
 
     uint32_t fresh = 0;
     getentropy(&fresh, sizeof fresh);
@@ -49,16 +55,22 @@ static bool gather_cases(session *current, case_suite *suite, char *message) {
     return true;
 }
 
+static bool reaches_kernel(const case_suite *suite) {
+    for (size_t i = 0; i < suite->count; i++)
+        if (suite->cases[i].reaches_kernel)
+            return true;
+    return false;
+}
+
 /* Cases that reach no kernel pass without any plugin, so they cannot vouch for the run. */
-static exit_status conclude(const session *current, const check_results *results, char *message) {
+static exit_status conclude(const session *current, const case_suite *suite,
+                            const check_results *results, char *message) {
     const tally all = check_results_tally(results, NULL, NULL);
     if (all.failed)
         return STATUS_FAILED;
     /* A few cases may all be known failures. A plugin that passes none of them all is no pass. */
-    const command_options *options = current->options;
-    const bool is_partial =
-        options->filter.given || options->part.count > 1 || options->cases.count > 0;
-    size_t offered_count = 0, run_count = 0;
+    const bool is_partial = picks_cases(current->options);
+    size_t run_count = 0;
     for (size_t i = 0; i < current->impl_count; i++) {
         const implementation *impl = &current->impls[i];
         const tally own = check_results_tally(results, impl->record, NULL);
@@ -68,12 +80,12 @@ static exit_status conclude(const session *current, const check_results *results
         if (impl->named && own.of[VERDICT_PASS] + own.known == 0)
             return BAD_INPUT(
                 message, "%s ran no case: %s", impl->argument,
-                own.total ? "it claims none of those selected, or is too slow or too small for them"
-                          : "none of those selected reaches a kernel");
-        offered_count += own.total;
+                reaches_kernel(suite)
+                    ? "it claims none of those selected, or is too slow or too small for them"
+                    : "none of those selected reaches a kernel");
         run_count += own.of[VERDICT_PASS] + own.known;
     }
-    if (offered_count > 0 && run_count == 0)
+    if (reaches_kernel(suite) && run_count == 0)
         return BAD_INPUT(message, "nothing ran: every implementation was skipped");
     return all.of[VERDICT_PASS] + all.known ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
 }
@@ -92,7 +104,7 @@ static exit_status check_all(session *current, const checker *run, char *message
          !write_whole_file(options->junit, check_write_junit, run->results, message)))
         return STATUS_BAD_INPUT;
     *message = '\0';
-    return conclude(current, run->results, message);
+    return conclude(current, run->suite, run->results, message);
 }
 
 exit_status command_check(const command_options *options, char *message) {

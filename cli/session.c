@@ -288,7 +288,6 @@ static char *begin_rerun_command(const command_options *options) {
 
 void session_add_sweeps(const session *current, case_suite *suite) {
     const command_options *options = current->options;
-    suite->is_built_in = true;
     if (!options->no_sweeps)
         suite_add_sweeps(suite, options->large, !options->threads, current->selection.max_bytes);
 }

@@ -6,6 +6,8 @@
 /* A user's own cases are few, and may be saved failures that need their repeats. */
 static const double own_case_repeat_seconds = 1;
 
+static const char too_large[] = "too large for --max-memory";
+
 /* Twice the size may take this many times as long: a cubic kernel's 8, and some noise. */
 enum { STEEPEST_DOUBLING = 12, MOST_HALVINGS = 12 };
 
@@ -15,7 +17,7 @@ trial_rules rules_for(const case_suite *suite, const suite_case *chosen, int32_t
         rules = chosen->sweep->rules;
         rules.jostles = chosen->sweep->varies_threads && rules.repeat_count > 0;
         rules.max_workspace = suite->max_sweep_bytes;
-    } else if (chosen->entry && !suite->is_built_in) {
+    } else if (chosen->is_users_own) {
         rules.repeat_seconds = own_case_repeat_seconds;
     }
     if (repeat_count > 0) {
@@ -37,7 +39,7 @@ static bool is_worth_building(const implementation *impl, const case_suite *suit
         return false;
     const size_t bytes = sweep_bytes(sweep, chosen->dtype);
     if (bytes > suite->max_sweep_bytes)
-        return FAIL(result->message, "too large for --max-memory");
+        return FAIL(result->message, "%s", too_large);
     /* A case of more than two kinds of call gets no more time in all. */
     const double patience =
         implementation_patience(impl, bytes) * 2 / (1 + __builtin_popcount(sweep->rules.calls));
@@ -101,6 +103,11 @@ static void forgive_limits(implementation *impl, const suite_case *chosen, trial
 
 bool attempt_case(implementation *impl, const case_suite *suite, suite_case *chosen,
                   trial_rules rules, experience *learnt, trial_result *result, char *message) {
+    if (chosen->is_too_large) {
+        *result = (trial_result){VERDICT_SKIP};
+        message_append(result->message, "%s", too_large);
+        return true;
+    }
     if (chosen->sweep && !is_worth_building(impl, suite, chosen, &learnt->speed, result))
         return true;
     sum_problem problem;

@@ -1,5 +1,5 @@
-/* Settles what a suite's case is for one implementation: a sweep's dtype and sizes, or the random
- * case that stands in for one outside its claims. */
+/* Settles what a suite's case is for one implementation: whether it takes part, a sweep's flavour
+ * and sizes, or the random case that stands in for one outside its claims. */
 #ifndef CONFORMANCE_CASTING_H
 #define CONFORMANCE_CASTING_H
 
@@ -9,11 +9,22 @@
 typedef struct {
     suite_case tried;
     sweep_case sweep;
-    random_name name;
+    case_name name;
+    sum_problem problem; /* the caller frees it, if the case takes part */
 } cast_case;
 
-/* False if the case is nothing to this implementation, and gets no row. */
-bool cast_for(const plugin_facts *facts, const case_suite *suite, const suite_case *original,
-              cast_case *cast);
+/* Only a case that takes part gets a row in the results, though that may still be a skip. */
+typedef enum {
+    CAST_TAKES_PART,
+    CAST_UNCLAIMED, /* it is built in and optional, and the plugin has not asked for it */
+    CAST_POINTLESS,
+} casting;
+
+/* A plugin that did not open has no claims, and so leaves nothing unclaimed. */
+casting cast_for(const claim_list *claims, const case_suite *suite, const suite_case *original,
+                 cast_case *cast);
+
+/* Whether a file's case has a half dtype, a reduction other than a sum, or a bag. */
+bool is_optional_case(const suite_case *from_file);
 
 #endif

@@ -10,8 +10,8 @@
 typedef bool input_change(const segsum_request *request, const plan_step *step,
                           random_stream *random);
 
-/* A sample of the input misses these two. */
-input_change change_one_value, change_one_index;
+/* A sample of the input misses these. */
+input_change change_one_value, change_one_weight, change_one_index, change_one_gather_index;
 /* A sum of the values misses this. */
 input_change swap_two_values;
 /* The segments come in reverse order. */
@@ -19,13 +19,15 @@ input_change mirror_indices;
 /* About a third of the unsorted ids become negative. */
 input_change drop_some_rows;
 
-/* Puts every row into the last segment, which is valid whatever the indices were. */
-void repair_indices(const segsum_request *request, const plan_step *step);
+/* Puts every row into the last segment, which is valid whatever the indices were. False
+ * for a bag that gathers from no rows, which nothing can mend. */
+bool repair_indices(const segsum_request *request, const plan_step *step);
 
-typedef enum { FLAW_NONE, FLAW_DECREASE, FLAW_RANGE, FLAW_GAP } index_flaw;
+typedef enum { FLAW_NONE, FLAW_DECREASE, FLAW_RANGE, FLAW_GAP, FLAW_GATHER } index_flaw;
 
 /* Makes the indices bad at `position`, in that way if the kernel has it, and otherwise in another.
- * False if they cannot be: the last sorted id may have set the size of the output. */
+ * False if they cannot be: the last sorted id may have set the size of the output. The position of
+ * FLAW_GATHER is in a bag's gather, and that of the others in the splits or ids. */
 bool spoil_index_at(const segsum_request *request, const plan_step *step, int64_t position,
                     index_flaw flaw);
 

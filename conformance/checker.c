@@ -15,14 +15,22 @@ enum { DETAILED_FAILURES = 10 };
 typedef struct {
     const checker *run;
     experience learnt;
-    size_t failure_count;
+    size_t failure_count, unclaimed_count;
     double start;
 } examination;
 
+/* Whether --strict refuses a skip. A plugin that passed it before a built-in case was added must
+ * pass it afterwards too, unless it has since claimed something optional. */
+static bool is_required(const suite_case *tried) {
+    if (tried->sweep || tried->is_too_large)
+        return false;
+    return !tried->entry || tried->is_users_own || !takes_reduction(tried->entry->op) ||
+           is_optional_case(tried);
+}
+
 static check_row *add_row(const checker *run, const implementation_record *impl,
                           const suite_case *tried, verdict status, const char *message) {
-    /* A plugin that passed --strict before a sweep was added must pass it afterwards too. */
-    const bool is_refused_skip = run->strict && status == VERDICT_SKIP && !tried->sweep;
+    const bool is_refused_skip = run->strict && status == VERDICT_SKIP && is_required(tried);
     check_row *row = &LIST_APPEND(run->results->rows, run->results->count);
     *row = (check_row){
         .impl = impl,
@@ -77,8 +85,10 @@ static verdict excuse(const implementation *impl, const suite_case *tried, size_
 }
 
 static skip_cost cost_of_skip(const implementation *impl, const trial_result *result) {
+    const plan_step *step = result->plan.steps;
     if (result->plan.step_count > 0 &&
-        !claims_name(&impl->facts.claims, result->plan.steps->kernel, result->plan.output.dtype))
+        !claims_name_reduction(&impl->facts.claims, step->kernel, result->plan.output.dtype,
+                               step->reduction))
         return SKIP_OF_UNCLAIMED_CALL;
     return result->lacks_validation ? SKIP_OF_UNCLAIMED_PROMISE : SKIP_COSTS_COVERAGE;
 }
@@ -142,20 +152,25 @@ static void close_worker(const examination *exam, implementation *impl, const th
 }
 
 /* The cases for one team of threads; or, with none, all the others. Then stops the worker. */
-static bool check_cases(examination *exam, implementation *impl, const plugin_facts *facts,
+static bool check_cases(examination *exam, implementation *impl, const claim_list *claims,
                         const thread_team *team, char *message) {
     const case_suite *suite = exam->run->suite;
     for (size_t i = 0; i < suite->count; i++) {
+        if (!suite->cases[i].reaches_kernel || suite->cases[i].team != team)
+            continue;
         cast_case cast;
-        if (!suite->cases[i].reaches_kernel || suite->cases[i].team != team ||
-            !cast_for(facts, suite, &suite->cases[i], &cast))
+        const casting part = cast_for(claims, suite, &suite->cases[i], &cast);
+        exam->unclaimed_count += part == CAST_UNCLAIMED;
+        if (part != CAST_TAKES_PART)
             continue;
         if (i % 16 == 0)
             progress_show(impl->name, (double)i / (double)suite->count,
                           clock_seconds() - exam->start);
         if (team && takes_cases(impl))
             implementation_start(impl);
-        if (!check_case(exam, impl, &cast.tried, message))
+        const bool going = check_case(exam, impl, &cast.tried, message);
+        problem_free(&cast.problem);
+        if (!going)
             return false;
     }
     close_worker(exam, impl, team);
@@ -177,7 +192,7 @@ static bool check_on_teams(examination *exam, implementation *impl, char *messag
         settings.thread_limit = team->limit;
         implementation other = *impl;
         other.settings = &settings;
-        going = check_cases(exam, &other, &impl->facts, team, message);
+        going = check_cases(exam, &other, &impl->facts.claims, team, message);
         implementation_stop(&other, (char[SEGSUM_MESSAGE_SIZE]){0});
         impl->timeout_count = other.timeout_count;
     }
@@ -189,7 +204,7 @@ bool check_implementation(const checker *run, implementation *impl, char *messag
     coverage tried = {0};
     examination exam = {
         run, {.tried = run->shows_coverage ? &tried : NULL}, .start = clock_seconds()};
-    const bool going = check_cases(&exam, impl, &impl->facts, NULL, message) &&
+    const bool going = check_cases(&exam, impl, &impl->facts.claims, NULL, message) &&
                        check_on_teams(&exam, impl, message);
     progress_clear();
     if (going && exam.failure_count > DETAILED_FAILURES)
@@ -197,6 +212,10 @@ bool check_implementation(const checker *run, implementation *impl, char *messag
                exam.failure_count - DETAILED_FAILURES);
     if (going && run->results->count > first)
         check_print_summary(stdout, run->results, impl->record);
+    if (going && run->results->count > first && exam.unclaimed_count > 0)
+        printf("      %zu left out: optional dtypes, reductions, conventions and bags that it does "
+               "not claim\n",
+               exam.unclaimed_count);
     if (going && run->shows_coverage && impl->opening == VERDICT_PASS)
         coverage_print(stdout, &tried, &impl->facts.claims);
     coverage_free(&tried);

@@ -58,8 +58,9 @@ static void write_thread_environment(FILE *stream, const worker_settings *worker
 char *rerun_command(const rerun_settings *settings, const implementation *impl,
                     const case_suite *suite, const suite_case *failed) {
     /* With --threads there are no teams, so a team's case is rerun under its sweep's name. */
-    char *command = NULL,
-         *pattern = exact_pattern(failed->sweep ? failed->sweep->name : failed->name);
+    char *pattern = exact_pattern(
+        failed->team ? sweep_name(failed->sweep, failed->reduction, NULL).text : failed->name);
+    char *command = NULL;
     size_t length;
     FILE *stream = must(open_memstream(&command, &length));
     write_thread_environment(stream, impl->settings);

@@ -25,15 +25,16 @@ static double growth_of(int64_t from, int64_t to) {
 }
 
 static double growth(const plan_step *from, const plan_step *to) {
-    return growth_of(from->row_count, to->row_count) * growth_of(from->width, to->width) *
-           growth_of(from->segment_count, to->segment_count);
+    return growth_of(from->row_count + from->gather_count, to->row_count + to->gather_count) *
+           growth_of(from->width, to->width) * growth_of(from->segment_count, to->segment_count);
 }
 
 bool pace_is_too_slow(const pace *history, const plan_step *sizes, double patience) {
     double bound = INFINITY;
     bool is_telling = false;
     for (const timed_call *call = history->calls; call < history->calls + history->count; call++) {
-        if (call->sizes.kernel != sizes->kernel)
+        if (call->sizes.kernel != sizes->kernel ||
+            reduction_or_sum(call->sizes.reduction) != reduction_or_sum(sizes->reduction))
             continue;
         const bool is_no_larger = growth(sizes, &call->sizes) == 1;
         if (is_no_larger && call->seconds == INFINITY)

@@ -3,10 +3,9 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "conformance/search/random_case.h"
+#include "core/plan.h"
 #include "core/request.h"
 #include "harness/reference/judge.h"
-
-#include "core/plan.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,9 +19,8 @@ enum { WORKLOAD_SIZE = 1 << 16 };
 const thread_team thread_teams[] = {{"on-1", 1},   {"on-3", 3},         {"on-8", 8},
                                     {"on-67", 67}, {"on-3-of-8", 8, 3}, {0}};
 
-static bool is_chosen(case_suite *suite, const char *name, segsum_dtype dtype) {
-    return selection_matches(suite->selection, name, dtype) &&
-           shard_has(suite->selection->part, suite->match_count++);
+static bool is_in_shard(case_suite *suite) {
+    return shard_has(suite->selection->part, suite->match_count++);
 }
 
 static segsum_status build_entry(const case_suite *suite, const case_entry *entry,
@@ -75,6 +73,10 @@ static bool vet(suite_case *added, const sum_problem *problem, const expectation
         added->size = tensor_count(&request.values);
         request_scan_indices(&request, actual);
     }
+    /* Nobody can mend a built-in case, so one that does not fit is no reason to stop. */
+    if (actual->status == SEGSUM_TOO_LARGE && expected->error != SEGSUM_TOO_LARGE &&
+        !added->is_users_own)
+        return added->is_too_large = added->reaches_kernel = true;
     if (expected->error)
         return expected_error_holds(expected, actual, message);
     if (actual->status == SEGSUM_TOO_LARGE)
@@ -89,7 +91,8 @@ static bool vet(suite_case *added, const sum_problem *problem, const expectation
     return true;
 }
 
-static bool add_entry(case_suite *suite, const case_entry *entry, char *message) {
+static bool add_entry(case_suite *suite, const case_entry *entry, bool is_users_own,
+                      char *message) {
     sum_problem problem = {0};
     segsum_error actual = {.position = -1};
     actual.status = build_entry(suite, entry, &problem, actual.message);
@@ -97,10 +100,17 @@ static bool add_entry(case_suite *suite, const case_entry *entry, char *message)
         return FAIL(message, "%s", actual.message);
 
     suite_case *added = &LIST_APPEND(suite->cases, suite->count);
-    *added = (suite_case){must(strdup(entry->name)), entry->tags, entry->dtype, entry};
+    *added = (suite_case){.entry = entry,
+                          .tags = entry->tags,
+                          .reduction = entry->reduction,
+                          .dtype = entry->dtype,
+                          .name = entry->name,
+                          .empty = problem.attrs.empty,
+                          .is_users_own = is_users_own};
     expectation expected = {0};
-    bool holds = case_expectation(entry, suite->selection->max_bytes, &expected, message);
-    if (holds && actual.status == SEGSUM_TOO_LARGE && !expected.error)
+    bool holds = case_expectation(entry, is_users_own ? suite->selection->max_bytes : SIZE_MAX,
+                                  &expected, message);
+    if (holds && actual.status == SEGSUM_TOO_LARGE && !expected.error && is_users_own)
         holds = FAIL(message, "%s (too_large)", actual.message);
     else if (holds && !vet(added, &problem, &expected, &actual, message))
         holds = fail_in(message, "%s: case '%s' (%s)", entry->path, entry->name,
@@ -113,30 +123,47 @@ static bool add_entry(case_suite *suite, const case_entry *entry, char *message)
 bool suite_add_files(case_suite *suite, const case_set *files, char *message) {
     for (size_t i = 0; i < files->count; i++) {
         const case_entry *entry = &files->entries[i];
-        if (is_chosen(suite, entry->name, entry->dtype) && !add_entry(suite, entry, message))
+        if (selection_matches(suite->selection, entry->name, entry->dtype) && is_in_shard(suite) &&
+            !add_entry(suite, entry, i < suite->own_entry_count, message))
             return false;
     }
     return true;
 }
 
-static void add_sweep_in(case_suite *suite, const sweep_case *sweep, segsum_dtype choices,
-                         const thread_team *team) {
-    char *name = format_text("%s%s%s", sweep->name, team ? "/" : "", team ? team->name : "");
-    if (choices && is_chosen(suite, name, choices))
-        LIST_APPEND(suite->cases, suite->count) = (suite_case){
-            name,         sweep->tags,           .sweep = sweep, .dtype_choices = choices,
-            .team = team, .reaches_kernel = true};
-    else
-        free(name);
+case_name suite_name(const case_suite *suite, const suite_case *made, segsum_reduction reduction) {
+    if (made->sweep)
+        return sweep_name(made->sweep, reduction, made->team ? made->team->name : NULL);
+    case_name name;
+    snprintf(name.text, sizeof name.text, "random/%s%s%" PRIu64 "/%" PRId64,
+             made->choices ? segsum_reduction_name(reduction) : "", made->choices ? "/" : "",
+             suite->seed, made->random_index);
+    return name;
+}
+
+flavour_set suite_select(const case_suite *suite, const suite_case *made) {
+    const segsum_dtype dtypes = suite->selection->dtypes ? suite->selection->dtypes : ALL_DTYPES;
+    flavour_set selected = 0;
+    for (segsum_reduction reduction = 1; reduction & ALL_REDUCTIONS; reduction <<= 1) {
+        const flavour_set some = made->choices & FLAVOURS(reduction, dtypes);
+        if (some &&
+            selection_matches(suite->selection, suite_name(suite, made, reduction).text, dtypes))
+            selected |= some;
+    }
+    return selected;
+}
+
+static void add_with_choices(case_suite *suite, suite_case made) {
+    made.reaches_kernel = true;
+    if (suite_select(suite, &made) && is_in_shard(suite))
+        LIST_APPEND(suite->cases, suite->count) = made;
 }
 
 static void add_sweep(case_suite *suite, const sweep_case *sweep, const thread_team *team) {
-    const segsum_dtype selected = suite->selection->dtypes ? suite->selection->dtypes : ALL_DTYPES;
-    if (sweep->runs_once)
-        add_sweep_in(suite, sweep, sweep->dtypes & selected, team);
-    else
-        for (segsum_dtype dtype = 1; dtype & ALL_DTYPES; dtype <<= 1)
-            add_sweep_in(suite, sweep, sweep->dtypes & dtype, team);
+    for (const flavour_set *run = sweep->runs; *run; run++)
+        add_with_choices(suite, (suite_case){.sweep = sweep,
+                                             .team = team,
+                                             .tags = sweep->tags,
+                                             .choices = *run & sweep->flavours});
 }
 
 void suite_add_sweeps(case_suite *suite, bool large, bool on_teams, size_t max_bytes) {
@@ -151,41 +178,48 @@ void suite_add_sweeps(case_suite *suite, bool large, bool on_teams, size_t max_b
                 add_sweep(suite, &suite->sweeps[i], team);
 }
 
-random_name name_random_case(const case_suite *suite, int64_t index) {
-    random_name name;
-    snprintf(name.text, sizeof name.text, "random/%" PRIu64 "/%" PRId64, suite->seed, index);
-    return name;
-}
-
 void suite_add_random(case_suite *suite, int64_t count) {
     static const char *const tags[] = {"random", NULL};
     suite->random_count = count;
     for (int64_t index = 0; index < count; index++) {
-        const random_name name = name_random_case(suite, index);
-        const segsum_dtype dtype = random_case_dtype(suite->seed, index);
-        if (is_chosen(suite, name.text, dtype))
-            LIST_APPEND(suite->cases, suite->count) =
-                (suite_case){must(strdup(name.text)), tags, dtype, .random_index = index,
-                             .reaches_kernel = true};
+        const suite_case sum = {.random_index = index, .tags = tags, .reaches_kernel = true};
+        if (selection_matches(suite->selection, suite_name(suite, &sum, SEGSUM_SUM).text,
+                              random_sum_dtype(suite->seed, index)) &&
+            is_in_shard(suite))
+            LIST_APPEND(suite->cases, suite->count) = sum;
     }
+    for (int64_t index = 0; index < count; index++)
+        add_with_choices(
+            suite, (suite_case){.random_index = index, .tags = tags, .choices = ALL_FLAVOURS});
 }
 
 void suite_free(case_suite *suite) {
-    for (size_t i = 0; i < suite->count; i++) {
-        free(suite->cases[i].name);
+    for (size_t i = 0; i < suite->count; i++)
         free(suite->cases[i].core_message);
-    }
     free(suite->cases);
     free(suite->sweeps);
 }
 
+static bool build_anew(const case_suite *suite, const suite_case *chosen, sum_problem *built,
+                       char *message) {
+    if (chosen->entry)
+        return build_entry(suite, chosen->entry, built, message) == SEGSUM_OK;
+    if (chosen->sweep)
+        return sweep_build(chosen->sweep, chosen->dtype, built, message);
+    if (chosen->choices)
+        return random_reduction_build(suite->seed, chosen->random_index, chosen->reduction,
+                                      chosen->dtype, built, message);
+    return random_sum_build(suite->seed, chosen->random_index, built, message);
+}
+
 bool suite_build(const case_suite *suite, suite_case *chosen, sum_problem *built, char *message) {
-    const bool is_built =
-        chosen->entry   ? build_entry(suite, chosen->entry, built, message) == SEGSUM_OK
-        : chosen->sweep ? sweep_build(chosen->sweep, chosen->dtype, built, message)
-                        : random_case_build(suite->seed, chosen->random_index, built, message);
-    if (!is_built)
+    if (chosen->built) {
+        *built = *chosen->built;
+        *chosen->built = (sum_problem){0};
+        chosen->built = NULL;
+    } else if (!build_anew(suite, chosen, built, message)) {
         return false;
+    }
     chosen->size = tensor_count(&built->inputs[INPUT_VALUES].view);
     return true;
 }

@@ -18,16 +18,26 @@ typedef struct {
 extern const thread_team thread_teams[]; /* ends in one without threads */
 
 typedef struct {
-    char *name;
-    const char *const *tags;
-    segsum_dtype dtype;
     /* A random case has neither of these two. */
     const case_entry *entry;
     const sweep_case *sweep;
-    segsum_dtype dtype_choices; /* of a sweep, which runs in one of them */
-    const thread_team *team;    /* of a sweep; NULL: the run's own threads */
+    const thread_team *team; /* of a sweep; NULL: the run's own threads */
     int64_t random_index;
-    int64_t size; /* of the values, in elements; a random case's is known once it is built */
+    const char *const *tags;
+
+    /* A sweep, or a random case of the optional flavours, runs in one of its `choices`. It has no
+     * flavour until it is cast for a plugin, and only a file's case has a name before that. */
+    flavour_set choices;
+    segsum_reduction reduction;
+    segsum_dtype dtype;
+    const char *name;
+    int64_t size;       /* of the values, in elements; a random case's is known once it is built */
+    sum_problem *built; /* by casting, for suite_build() to take; or NULL */
+
+    /* Of a file's case. */
+    segsum_empty empty; /* 0: it leaves that to the plugin */
+    bool is_users_own;  /* and not built in */
+    bool is_too_large;  /* for --max-memory */
 
     /* A case that reaches no kernel is the core's, and has its verdict already. */
     bool reaches_kernel;
@@ -35,13 +45,13 @@ typedef struct {
     char *core_message;
 } suite_case;
 
-/* Starts zero, but for the first two members. */
+/* Starts zero, but for the first three members. */
 typedef struct {
     const case_selection *selection;
     uint64_t seed;
+    size_t own_entry_count; /* the first so many of the files' cases are from --cases */
     suite_case *cases;
     size_t count;
-    bool is_built_in; /* and not from --cases */
     sweep_case *sweeps;
     size_t max_sweep_bytes;
     int64_t random_count;
@@ -51,14 +61,17 @@ typedef struct {
 /* Holds each selected case's `expect` against the reference, and fails on a fault of a file. */
 bool suite_add_files(case_suite *suite, const case_set *files, char *message);
 void suite_add_sweeps(case_suite *suite, bool large, bool on_teams, size_t max_bytes);
+/* So many plain sums, and as many again of the optional flavours. */
 void suite_add_random(case_suite *suite, int64_t count);
 void suite_free(case_suite *suite);
 
-typedef struct {
-    char text[64];
-} random_name;
-random_name name_random_case(const case_suite *suite, int64_t index);
+/* The name of a sweep or a random case, when it runs under that reduction. */
+case_name suite_name(const case_suite *suite, const suite_case *made, segsum_reduction reduction);
 
+/* Those of the case's choices that --filter and --dtype let through. */
+flavour_set suite_select(const case_suite *suite, const suite_case *made);
+
+/* Takes a case that has been cast. */
 bool suite_build(const case_suite *suite, suite_case *chosen, sum_problem *built, char *message);
 
 #endif

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* In elements of values and output. Small cases are cheap to repeat. Long ones are there for their
  * length, and get only the calls that need it. Huge ones are not copied between guard pages. */
@@ -146,7 +147,8 @@ static bool takes_bad_index(const trial *t, uint32_t call) {
 
 /* Puts the indices back afterwards. */
 static bool call_with_flaw(trial *t, int64_t position, index_flaw flaw) {
-    const shared_tensor *indices = &t->problem->inputs[INPUT_INDICES];
+    const shared_tensor *indices =
+        &t->problem->inputs[flaw == FLAW_GATHER ? INPUT_GATHER : INPUT_INDICES];
     void *valid = memcpy(must(malloc(indices->bytes)), indices->view.data, indices->bytes);
     const bool passed = !spoil_index_at(&t->request, t->step, position, flaw) ||
                         call_and_expect_refusal(t) ||
@@ -161,7 +163,11 @@ static bool try_one_bad_index(trial *t) {
         return true;
     const int64_t position = random_below(&t->random, step_index_count(t->step));
     const index_flaw flaw = FLAW_DECREASE + (index_flaw)random_below(&t->random, FLAW_GAP);
-    return call_with_flaw(t, position, flaw) && call_after_refusal(t);
+    const int64_t gather_count = t->step->gather_count;
+    return call_with_flaw(t, position, flaw) &&
+           (gather_count == 0 ||
+            call_with_flaw(t, random_below(&t->random, gather_count), FLAW_GATHER)) &&
+           call_after_refusal(t);
 }
 
 /* Where one share of the indices ends and the next begins, nobody may compare the two. Some kernels
@@ -216,6 +222,9 @@ static bool try_single_changes(trial *t) {
     for (int round = 0; round < round_count; round++)
         if (!call_changed(t, change_one_value, "with one value changed in the same buffers") ||
             !call_changed(t, change_one_index, "with one index changed in the same buffers") ||
+            !call_changed(t, change_one_gather_index,
+                          "with one gather index changed in the same buffers") ||
+            !call_changed(t, change_one_weight, "with one weight changed in the same buffers") ||
             !call_changed(t, swap_two_values, "with two values swapped in the same buffers") ||
             (round > 0 && !try_one_bad_index(t)))
             return false;
@@ -262,8 +271,7 @@ static bool try_invalid_indices(trial *t) {
     for (int i = 0; i < t->rules.repeat_count; i++)
         if (!call_and_expect_refusal(t))
             return false;
-    repair_indices(&t->request, t->step);
-    return call_after_refusal(t);
+    return !repair_indices(&t->request, t->step) || call_after_refusal(t);
 }
 
 static void make_calls(trial *t) {
@@ -284,7 +292,9 @@ static void make_calls(trial *t) {
 }
 
 static void settle_rules(trial *t) {
-    const int64_t elements = tensor_count(&t->request.values) + tensor_count(&t->output.view);
+    const int64_t elements =
+        MAX(tensor_count(&t->request.values), t->step->gather_count * t->step->width) +
+        tensor_count(&t->output.view);
     t->is_small = elements <= SMALL_ELEMENTS;
     t->is_long = elements > LONG_ELEMENTS;
     t->random = (random_stream){(uint64_t)elements};

@@ -47,8 +47,12 @@ static inline const char *input_name(segsum_operator op, input_role role) {
     return operator_of(op)->inputs[role];
 }
 
+static inline bool kernel_has_splits(segsum_kernel kernel) {
+    return kernel & (SEGSUM_RAGGED | SEGSUM_BAG);
+}
+
 static inline bool takes_splits(segsum_operator op) {
-    return operator_of(op)->kernel & (SEGSUM_RAGGED | SEGSUM_BAG);
+    return kernel_has_splits(operator_of(op)->kernel);
 }
 
 static inline bool takes_gather(segsum_operator op) {

@@ -11,9 +11,21 @@ static bool copy_tensor(shared_tensor *copy, const segsum_tensor *model) {
     return shared_tensor_copy(copy, model, unused);
 }
 
-static bool copy_tensors(const sum_problem *problem, sum_problem *edited) {
+static const segsum_tensor *input_of(const sum_problem *problem, input_role role) {
+    return &problem->inputs[role].view;
+}
+
+static bool copy_input(const sum_problem *problem, input_role role, sum_problem *edited) {
+    return copy_tensor(&edited->inputs[role], input_of(problem, role));
+}
+
+bool apply_edit(problem_edit *edit, const sum_problem *problem, edit_range range,
+                sum_problem *edited) {
+    *edited = (sum_problem){problem->op, problem->attrs, .max_bytes = problem->max_bytes};
+    if (!edit(problem, range, edited))
+        return false;
     for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (!copy_tensor(&edited->inputs[role], &problem->inputs[role].view))
+        if (!input_of(edited, role)->dtype && !copy_input(problem, role, edited))
             return false;
     return true;
 }
@@ -40,79 +52,105 @@ static bool copy_without(shared_tensor *copy, const segsum_tensor *tensor, int32
     return true;
 }
 
+static bool cut_input(const sum_problem *problem, input_role role, int64_t begin, int64_t end,
+                      sum_problem *edited) {
+    return !input_of(problem, role)->dtype ||
+           copy_without(&edited->inputs[role], input_of(problem, role), 0, begin, end);
+}
+
 /* Renumbers the indices once the numbers from `begin` up to `end` are gone. It goes by their low 32
  * bits, so that one which is wrong only above those stays so. */
-static void close_up(const shared_tensor *tensor, int64_t begin, int64_t end) {
-    int64_t *indices = tensor->view.data;
-    for (int64_t i = 0; i < tensor->view.shape[0]; i++)
-        indices[i] -= MIN(MAX((int32_t)indices[i], begin), end) - begin;
-}
-
-/* segment_sum allows no gap where rows were cut out before `row`. */
-static void close_gap(const shared_tensor *tensor, int64_t row) {
-    const int64_t *ids = tensor->view.data;
-    if (row > 0 && row < tensor->view.shape[0] && ids[row - 1] >= 0 && ids[row] > ids[row - 1] &&
-        ids[row] <= INT32_MAX)
-        close_up(tensor, ids[row - 1] + 1, ids[row]);
-}
-
-bool cut_axis(const sum_problem *problem, edit_range range, sum_problem *edited) {
-    const segsum_tensor *indices = &problem->inputs[INPUT_INDICES].view;
-    if (!copy_without(&edited->inputs[INPUT_VALUES], &problem->inputs[INPUT_VALUES].view,
-                      range.variant, range.begin, range.end))
-        return false;
-    if (range.variant > 0 || takes_axes(problem->op))
-        return copy_tensor(&edited->inputs[INPUT_INDICES], indices);
-    if (takes_splits(problem->op)) {
-        if (!copy_tensor(&edited->inputs[INPUT_INDICES], indices))
-            return false;
-        close_up(&edited->inputs[INPUT_INDICES], range.begin, range.end);
-        return true;
+static void close_up(const segsum_tensor *indices, int64_t begin, int64_t end) {
+    for (int64_t i = 0; i < indices->shape[0]; i++) {
+        const int64_t index = integer_at(indices, i);
+        set_integer(indices, i, index - (MIN(MAX((int32_t)index, begin), end) - begin));
     }
-    if (!copy_without(&edited->inputs[INPUT_INDICES], indices, 0, range.begin, range.end))
+}
+
+static bool renumber(const sum_problem *problem, input_role role, edit_range gone,
+                     sum_problem *edited) {
+    if (!copy_input(problem, role, edited))
         return false;
-    if (forbids_gaps(problem->op))
-        close_gap(&edited->inputs[INPUT_INDICES], range.begin);
+    close_up(input_of(edited, role), gone.begin, gone.end);
     return true;
 }
 
+/* segment_sum allows no gap where rows were cut out before `row`. */
+static void close_gap(const segsum_tensor *ids, int64_t row) {
+    if (row == 0 || row >= ids->shape[0])
+        return;
+    const int64_t before = integer_at(ids, row - 1), after = integer_at(ids, row);
+    if (before >= 0 && after > before && after <= INT32_MAX)
+        close_up(ids, before + 1, after);
+}
+
+/* Leaves the splits or ids to the caller. */
+static bool remove_terms(const sum_problem *problem, int64_t begin, int64_t end,
+                         sum_problem *edited) {
+    if (!takes_gather(problem->op))
+        return cut_input(problem, INPUT_VALUES, begin, end, edited);
+    return cut_input(problem, INPUT_GATHER, begin, end, edited) &&
+           cut_input(problem, INPUT_WEIGHTS, begin, end, edited);
+}
+
+bool cut_terms(const sum_problem *problem, edit_range range, sum_problem *edited) {
+    if (!remove_terms(problem, range.begin, range.end, edited))
+        return false;
+    if (takes_splits(problem->op))
+        return renumber(problem, INPUT_INDICES, range, edited);
+    if (!cut_input(problem, INPUT_INDICES, range.begin, range.end, edited))
+        return false;
+    if (forbids_gaps(problem->op))
+        close_gap(input_of(edited, INPUT_INDICES), range.begin);
+    return true;
+}
+
+bool cut_axis(const sum_problem *problem, edit_range range, sum_problem *edited) {
+    if (range.variant == 0 && !takes_gather(problem->op))
+        return cut_terms(problem, range, edited);
+    return copy_without(&edited->inputs[INPUT_VALUES], input_of(problem, INPUT_VALUES),
+                        range.variant, range.begin, range.end) &&
+           (range.variant > 0 || renumber(problem, INPUT_GATHER, range, edited));
+}
+
 static void renumber_ids(edit_range range, sum_problem *edited) {
-    close_up(&edited->inputs[INPUT_INDICES], range.begin, range.end);
+    close_up(input_of(edited, INPUT_INDICES), range.begin, range.end);
     if (edited->attrs.has_num_segments)
         edited->attrs.num_segments -= range.end - range.begin;
 }
 
 static bool drop_by_splits(const sum_problem *problem, edit_range range, sum_problem *edited) {
-    const int64_t *splits = problem->inputs[INPUT_INDICES].view.data;
-    const int64_t first = splits[range.begin], stop = splits[range.end];
-    if (first < 0 || first > stop || stop > problem->inputs[INPUT_VALUES].view.shape[0] ||
-        !copy_without(&edited->inputs[INPUT_VALUES], &problem->inputs[INPUT_VALUES].view, 0, first,
-                      stop) ||
-        !copy_without(&edited->inputs[INPUT_INDICES], &problem->inputs[INPUT_INDICES].view, 0,
-                      range.begin, range.end))
+    const segsum_tensor *splits = input_of(problem, INPUT_INDICES);
+    const int64_t first = integer_at(splits, range.begin), stop = integer_at(splits, range.end);
+    if (first < 0 || first > stop || stop > term_count_of(problem) ||
+        !remove_terms(problem, first, stop, edited) ||
+        !cut_input(problem, INPUT_INDICES, range.begin, range.end, edited))
         return false;
-    close_up(&edited->inputs[INPUT_INDICES], first, stop);
+    close_up(input_of(edited, INPUT_INDICES), first, stop);
     return true;
 }
 
+static bool is_within(edit_range range, int64_t id) {
+    return id >= range.begin && id < range.end;
+}
+
 static bool drop_by_ids(const sum_problem *problem, edit_range range, sum_problem *edited) {
-    const segsum_tensor *values = &problem->inputs[INPUT_VALUES].view;
-    const int64_t *ids = problem->inputs[INPUT_INDICES].view.data, row_count = values->shape[0];
+    const segsum_tensor *values = input_of(problem, INPUT_VALUES);
+    const segsum_tensor *ids = input_of(problem, INPUT_INDICES);
+    const int64_t row_count = values->shape[0];
     int64_t dropped = 0;
     for (int64_t row = 0; row < row_count; row++)
-        dropped += ids[row] >= range.begin && ids[row] < range.end;
+        dropped += is_within(range, integer_at(ids, row));
     if (!create_shorter(&edited->inputs[INPUT_VALUES], *values, 0, dropped) ||
-        !create_shorter(&edited->inputs[INPUT_INDICES], problem->inputs[INPUT_INDICES].view, 0,
-                        dropped))
+        !create_shorter(&edited->inputs[INPUT_INDICES], *ids, 0, dropped))
         return false;
 
     const size_t row_bytes = problem->inputs[INPUT_VALUES].bytes / (size_t)MAX(row_count, 1);
-    char *kept_values = edited->inputs[INPUT_VALUES].view.data;
-    int64_t *kept_ids = edited->inputs[INPUT_INDICES].view.data;
-    for (int64_t row = 0; row < row_count; row++)
-        if (ids[row] < range.begin || ids[row] >= range.end) {
+    char *kept_values = input_of(edited, INPUT_VALUES)->data;
+    for (int64_t row = 0, kept = 0; row < row_count; row++)
+        if (!is_within(range, integer_at(ids, row))) {
             kept_values = mempcpy(kept_values, (char *)values->data + row * row_bytes, row_bytes);
-            *kept_ids++ = ids[row];
+            set_integer(input_of(edited, INPUT_INDICES), kept++, integer_at(ids, row));
         }
     renumber_ids(range, edited);
     return true;
@@ -124,10 +162,8 @@ bool drop_segments(const sum_problem *problem, edit_range range, sum_problem *ed
 
 bool merge_segments(const sum_problem *problem, edit_range range, sum_problem *edited) {
     if (takes_splits(problem->op))
-        return copy_tensor(&edited->inputs[INPUT_VALUES], &problem->inputs[INPUT_VALUES].view) &&
-               copy_without(&edited->inputs[INPUT_INDICES], &problem->inputs[INPUT_INDICES].view, 0,
-                            range.begin + 1, range.end + 1);
-    if (!copy_tensors(problem, edited))
+        return cut_input(problem, INPUT_INDICES, range.begin + 1, range.end + 1, edited);
+    if (!copy_input(problem, INPUT_INDICES, edited))
         return false;
     renumber_ids(range, edited);
     return true;
@@ -140,21 +176,30 @@ static bool can_become(double value, simple_value target) {
     return value != 0 && (target == TO_ZERO || value != 1) && (target <= TO_ONE || value != -1);
 }
 
-bool simplify_values(const sum_problem *problem, edit_range range, sum_problem *edited) {
+static bool simplify_input(const sum_problem *problem, input_role role, edit_range range,
+                           sum_problem *edited) {
     static const int64_t constants[] = {[TO_ZERO] = 0, [TO_ONE] = 1, [TO_MINUS_ONE] = -1};
     const simple_value target = (simple_value)range.variant;
     bool changed = false;
     for (int64_t i = range.begin; i < range.end; i++) {
-        const double value = number_at(&problem->inputs[INPUT_VALUES].view, i);
+        const double value = number_at(input_of(problem, role), i);
         if (!can_become(value, target))
             continue;
-        if (!changed && !copy_tensors(problem, edited))
+        if (!changed && !copy_input(problem, role, edited))
             return false;
         changed = true;
-        set_integer(&edited->inputs[INPUT_VALUES].view, i,
+        set_integer(input_of(edited, role), i,
                     target == TO_LAST_DIGIT ? (int64_t)value % 10 : constants[target]);
     }
     return changed;
+}
+
+bool simplify_values(const sum_problem *problem, edit_range range, sum_problem *edited) {
+    return simplify_input(problem, INPUT_VALUES, range, edited);
+}
+
+bool simplify_weights(const sum_problem *problem, edit_range range, sum_problem *edited) {
+    return simplify_input(problem, INPUT_WEIGHTS, range, edited);
 }
 
 static uint32_t reduced_axes(const sum_problem *problem) {
@@ -163,7 +208,7 @@ static uint32_t reduced_axes(const sum_problem *problem) {
 }
 
 static void list_dims(uint32_t axes, attributes *attrs) {
-    *attrs = (attributes){.has_dim = true};
+    *attrs = (attributes){.has_dim = true, .reduction = attrs->reduction, .empty = attrs->empty};
     for (int64_t axis = 0; axis < SEGSUM_MAX_RANK; axis++)
         if (axes >> axis & 1)
             attrs->dim[attrs->dim_count++] = axis;
@@ -191,16 +236,16 @@ bool join_axes(const sum_problem *problem, edit_range range, sum_problem *edited
     joined.rank--;
     for (int32_t later = axis + 1; later < joined.rank; later++)
         joined.shape[later] = joined.shape[later + 1];
-    return copy_tensor(&edited->inputs[INPUT_VALUES], &joined) &&
-           copy_tensor(&edited->inputs[INPUT_INDICES], &problem->inputs[INPUT_INDICES].view);
+    return copy_tensor(&edited->inputs[INPUT_VALUES], &joined);
 }
 
 bool simplify_attributes(const sum_problem *problem, edit_range range, sum_problem *edited) {
     (void)range;
     const attributes *attrs = &problem->attrs;
     if (operator_of(problem->op)->num_segments == OPTIONAL && attrs->has_num_segments) {
-        edited->attrs = (attributes){0};
-        return copy_tensors(problem, edited);
+        edited->attrs.has_num_segments = false;
+        edited->attrs.num_segments = 0;
+        return true;
     }
     if (!takes_axes(problem->op))
         return false;
@@ -208,5 +253,5 @@ bool simplify_attributes(const sum_problem *problem, edit_range range, sum_probl
     const bool is_plain =
         !attrs->keep_dim && !attrs->reduce_all && attrs->dim_count == edited->attrs.dim_count &&
         !memcmp(attrs->dim, edited->attrs.dim, attrs->dim_count * sizeof(int64_t));
-    return !is_plain && copy_tensors(problem, edited);
+    return !is_plain;
 }

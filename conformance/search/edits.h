@@ -13,15 +13,19 @@ typedef struct {
 /* Simplest first. */
 typedef enum { TO_ZERO, TO_ONE, TO_MINUS_ONE, TO_LAST_DIGIT, SIMPLE_VALUE_COUNT } simple_value;
 
-/* Writes a changed copy into `edited`, which comes without tensors but otherwise like `problem`,
- * and which the caller frees. False if nothing would change, or memory ran out. The copy need not
- * be a valid call. */
+/* Makes the inputs and attributes that it changes. */
 typedef bool problem_edit(const sum_problem *problem, edit_range range, sum_problem *edited);
 
-problem_edit cut_axis;
-problem_edit drop_segments;  /* with their rows */
-problem_edit merge_segments; /* their rows go to segment `end` */
-problem_edit simplify_values;
+/* Writes a changed copy into `edited`, which the caller frees. False if nothing would change, or
+ * memory ran out. The copy need not be a valid call. */
+bool apply_edit(problem_edit *edit, const sum_problem *problem, edit_range range,
+                sum_problem *edited);
+
+problem_edit cut_axis;       /* of the values; a bag's indices move on to the next row left */
+problem_edit cut_terms;      /* a bag's indices and weights; otherwise rows */
+problem_edit drop_segments;  /* with their terms */
+problem_edit merge_segments; /* their terms go to segment `end` */
+problem_edit simplify_values, simplify_weights;
 
 /* These two ignore `begin` and `end`. */
 problem_edit join_axes; /* an axis with the next, where that sums the same terms */

@@ -9,9 +9,14 @@
 /* All zero for a problem that reaches no kernel. */
 typedef struct {
     int64_t output_count;
-    int64_t segment_count; /* 0 for reduce_sum */
+    int64_t segment_count; /* 0 for an operator that takes axes */
     bool has_bad_index;
 } problem_outline;
+
+static inline int64_t term_count_of(const sum_problem *problem) {
+    const segsum_request request = problem_request(problem);
+    return request_term_count(&request);
+}
 
 static inline problem_outline outline_of(const sum_problem *problem) {
     const segsum_request request = problem_request(problem);

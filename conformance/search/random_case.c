@@ -10,7 +10,7 @@ enum {
     LARGE_VALUES_LEAST = 100000,
     LARGE_VALUES_MOST = 190000,
     LARGE_ONE_IN = 40,
-    BAD_INDEX_ONE_IN = 5, /* of the five operators that have indices */
+    BAD_INDEX_ONE_IN = 5, /* of the operators that have indices */
     NO_ROWS_ONE_IN = 30,
 };
 
@@ -28,7 +28,7 @@ static segsum_dtype draw_dtype(random_stream *stream) {
     return DRAW_FROM(stream, dtypes);
 }
 
-segsum_dtype random_case_dtype(uint64_t seed, int64_t index) {
+segsum_dtype random_sum_dtype(uint64_t seed, int64_t index) {
     random_stream stream = stream_of(seed, index);
     return draw_dtype(&stream);
 }
@@ -88,40 +88,104 @@ static int64_t draw_dims(random_stream *stream, int32_t rank, attributes *attrs)
     return chosen;
 }
 
-bool random_case_build(uint64_t seed, int64_t index, sum_problem *built, char *message) {
-    random_stream stream = stream_of(seed, index);
-    segsum_tensor values = {.dtype = draw_dtype(&stream)};
-    const segsum_operator op =
-        (segsum_operator)draw_between(&stream, SEGSUM_REDUCE_SUBARRAYS_SUM, SEGSUM_REDUCE_SUM);
-    *built = (sum_problem){.op = op};
+/* A bag's table is smaller or larger than its count of terms, as often one as the other. */
+static int64_t draw_table_rows(random_stream *stream, int64_t term_count, int64_t width) {
+    return one_in(stream, 2) ? draw_size(stream, MAX(term_count, 1))
+                             : term_count + draw_row_count(stream, width, false);
+}
 
-    values.rank = draw_rank(&stream, op);
-    const bool is_large = one_in(&stream, LARGE_ONE_IN);
-    const int64_t width = draw_row_shape(&stream, &values);
-    const int64_t row_count = draw_row_count(&stream, width, is_large);
+/* Takes a problem that has its operator, and gives it all else but a reduction and an `empty`. */
+static bool draw_inputs(random_stream *stream, segsum_dtype dtype, sum_problem *built,
+                        char *message) {
+    const segsum_operator op = built->op;
+    segsum_tensor values = {.dtype = dtype, .rank = draw_rank(stream, op)};
+    const bool is_large = one_in(stream, LARGE_ONE_IN);
+    const int64_t width = draw_row_shape(stream, &values);
+    const int64_t row_count = draw_row_count(stream, width, is_large);
     values.shape[0] = row_count;
     int64_t summed_axis = 0;
     if (takes_axes(op)) {
-        shuffle(&stream, values.shape, values.rank);
-        summed_axis = draw_dims(&stream, values.rank, &built->attrs);
+        shuffle(stream, values.shape, values.rank);
+        summed_axis = draw_dims(stream, values.rank, &built->attrs);
     }
     const bool needs_rows =
         operator_of(op)->needs_rows || operator_of(op)->ignores_indices_without_rows;
-    if (!is_large && !needs_rows && one_in(&stream, NO_ROWS_ONE_IN))
+    if (!is_large && !needs_rows && one_in(stream, NO_ROWS_ONE_IN))
         values.shape[summed_axis] = 0;
+    const int64_t term_count = values.shape[0];
+    if (takes_gather(op))
+        values.shape[0] = draw_table_rows(stream, term_count, width);
 
     if (!shared_tensor_copy(&built->inputs[INPUT_VALUES], &values, message))
         return false;
-    draw_values(&stream, &built->inputs[INPUT_VALUES].view);
+    draw_values(stream, &built->inputs[INPUT_VALUES].view);
     if (takes_axes(op))
         return true;
 
-    const int64_t most_segments = is_large ? row_count : draw_row_count(&stream, width, false);
-    if (!draw_indices(&stream, MAX(most_segments, row_count), built, message)) {
-        problem_free(built);
+    const int64_t most_segments = is_large ? row_count : draw_row_count(stream, width, false);
+    if ((takes_gather(op) && !draw_gather(stream, term_count, built, message)) ||
+        !draw_indices(stream, MAX(most_segments, row_count), built, message))
         return false;
-    }
-    if (one_in(&stream, BAD_INDEX_ONE_IN))
-        spoil_index(&stream, built);
+    if (one_in(stream, BAD_INDEX_ONE_IN))
+        (takes_gather(op) && !one_in(stream, 3) ? spoil_gather : spoil_index)(stream, built);
     return true;
+}
+
+bool random_sum_build(uint64_t seed, int64_t index, sum_problem *built, char *message) {
+    random_stream stream = stream_of(seed, index);
+    const segsum_dtype dtype = draw_dtype(&stream);
+    *built = (sum_problem){
+        (segsum_operator)draw_between(&stream, SEGSUM_REDUCE_SUBARRAYS_SUM, SEGSUM_REDUCE_SUM)};
+    if (draw_inputs(&stream, dtype, built, message))
+        return true;
+    problem_free(built);
+    return false;
+}
+
+/* The index is flipped, so that a reduction does not repeat the sum of the same number. */
+static segsum_operator start_reduction(uint64_t seed, int64_t index, random_stream *stream) {
+    static const segsum_operator operators[] = {SEGSUM_RAGGED_REDUCE, SEGSUM_SORTED_SEGMENT_REDUCE,
+                                                SEGSUM_UNSORTED_SEGMENT_REDUCE, SEGSUM_AXIS_REDUCE,
+                                                SEGSUM_EMBEDDING_BAG};
+    *stream = stream_of(seed, ~index);
+    return one_in(stream, 32) ? SEGSUM_SEGMENT_SUM : DRAW_FROM(stream, operators);
+}
+
+segsum_kernel random_reduction_kernel(uint64_t seed, int64_t index) {
+    random_stream stream;
+    return operator_of(start_reduction(seed, index, &stream))->kernel;
+}
+
+static bool draw_weights(random_stream *stream, sum_problem *built, char *message) {
+    shared_tensor *weights = &built->inputs[INPUT_WEIGHTS];
+    if (!shared_tensor_create(weights, built->inputs[INPUT_VALUES].view.dtype, 1,
+                              built->inputs[INPUT_GATHER].view.shape, message))
+        return false;
+    draw_values(stream, &weights->view);
+    return true;
+}
+
+/* What only the operators with a reduction take. */
+static bool draw_options(random_stream *stream, segsum_reduction reduction, sum_problem *built,
+                         char *message) {
+    built->attrs.reduction = reduction;
+    if (takes_empty(built->op) && one_in(stream, 2))
+        built->attrs.empty = 1U << random_below(stream, EMPTY_COUNT);
+    if (one_in(stream, 2))
+        reverse_signs(&built->inputs[INPUT_VALUES].view);
+    const bool is_weighted =
+        takes_gather(built->op) && reduction == SEGSUM_SUM && !one_in(stream, 3);
+    return (!is_weighted || draw_weights(stream, built, message)) &&
+           (!one_in(stream, 4) || narrow_to_int32(built, message));
+}
+
+bool random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
+                            segsum_dtype dtype, sum_problem *built, char *message) {
+    random_stream stream;
+    *built = (sum_problem){start_reduction(seed, index, &stream)};
+    if (draw_inputs(&stream, dtype, built, message) &&
+        (!takes_reduction(built->op) || draw_options(&stream, reduction, built, message)))
+        return true;
+    problem_free(built);
+    return false;
 }

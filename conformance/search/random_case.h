@@ -1,15 +1,21 @@
-/* Seeded cases for `segsum check --random`. Case `index` of a seed depends on nothing else, and is
- * the same on every machine. */
+/* Seeded cases for `segsum check --random`. A case depends only on these arguments, and is the same
+ * on every machine and in every release: saved rerun lines name it. */
 #ifndef CONFORMANCE_SEARCH_RANDOM_CASE_H
 #define CONFORMANCE_SEARCH_RANDOM_CASE_H
 
 #include "harness/problem.h"
 
-/* Builds nothing, so a filter can ask it first. */
-segsum_dtype random_case_dtype(uint64_t seed, int64_t index);
-
 /* Every case reaches a kernel, and about one in six has a bad index. Values and output together
- * have 100K to 400K elements in about one case in 40, and a few thousand in most. */
-bool random_case_build(uint64_t seed, int64_t index, sum_problem *built, char *message);
+ * have 100K to 400K elements in about one case in 40, and a few thousand in most. The functions
+ * that build nothing let a filter or a claim be asked first. */
+
+/* The six operators that only sum, in the four dtypes of more than 16 bits. */
+segsum_dtype random_sum_dtype(uint64_t seed, int64_t index);
+bool random_sum_build(uint64_t seed, int64_t index, sum_problem *built, char *message);
+
+/* Every kernel, in whichever reduction and dtype is asked for. The kernel must take those. */
+segsum_kernel random_reduction_kernel(uint64_t seed, int64_t index);
+bool random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
+                            segsum_dtype dtype, sum_problem *built, char *message);
 
 #endif

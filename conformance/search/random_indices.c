@@ -1,4 +1,5 @@
-/* Deals rows out to segments, writes that down as splits or ids, and spoils one of them. */
+/* Deals rows out to segments, writes that down as splits or ids, draws a gather, and spoils
+ * one index. */
 #include "conformance/search/draw.h"
 
 #include "conformance/search/outline.h"
@@ -114,12 +115,27 @@ bool draw_indices(random_stream *stream, int64_t most_segments, sum_problem *pro
                   char *message) {
     segment_list segments = {must(calloc((size_t)most_segments, sizeof(int64_t))), 0,
                              most_segments};
-    draw_lengths(stream, problem->inputs[INPUT_VALUES].view.shape[0], !forbids_gaps(problem->op),
-                 &segments);
+    draw_lengths(stream, term_count_of(problem), !forbids_gaps(problem->op), &segments);
     const bool written = takes_splits(problem->op) ? write_splits(&segments, problem, message)
                                                    : write_ids(stream, &segments, problem, message);
     free(segments.lengths);
     return written;
+}
+
+bool draw_gather(random_stream *stream, int64_t count, sum_problem *problem, char *message) {
+    enum { ANYWHERE, HOT_ROWS, RUNS_OF_ONE_ROW, RUNS_OF_NEIGHBOURS, GATHER_PATTERN_COUNT };
+    if (!shared_tensor_create(&problem->inputs[INPUT_GATHER], SEGSUM_INT64, 1, &count, message))
+        return false;
+    int64_t *gather = problem->inputs[INPUT_GATHER].view.data;
+    const int64_t row_count = problem->inputs[INPUT_VALUES].view.shape[0];
+    const int64_t pattern = random_below(stream, GATHER_PATTERN_COUNT);
+    const int64_t run_length = draw_size(stream, 64);
+    for (int64_t i = 0; i < count; i++)
+        if (pattern >= RUNS_OF_ONE_ROW && i > 0 && !one_in(stream, run_length))
+            gather[i] = (gather[i - 1] + (pattern == RUNS_OF_NEIGHBOURS)) % row_count;
+        else
+            gather[i] = (pattern == HOT_ROWS ? draw_position : random_below)(stream, row_count);
+    return true;
 }
 
 /* `limit` is the least index that is too large. */
@@ -151,8 +167,7 @@ void spoil_index(random_stream *stream, sum_problem *problem) {
     }
 
     const int64_t segment_count = outline_of(problem).segment_count;
-    const int64_t limit =
-        takes_splits(problem->op) ? problem->inputs[INPUT_VALUES].view.shape[0] + 1 : segment_count;
+    const int64_t limit = takes_splits(problem->op) ? term_count_of(problem) + 1 : segment_count;
     /* A lone id that sizes the output cannot be bad and still reach a kernel: hence an end. */
     for (int attempt = 0; attempt < 64; attempt++) {
         const int64_t position = draw_position(stream, count), valid = indices[position];
@@ -162,4 +177,33 @@ void spoil_index(random_stream *stream, sum_problem *problem) {
             return;
         indices[position] = valid;
     }
+}
+
+void spoil_gather(random_stream *stream, sum_problem *problem) {
+    int64_t *gather = problem->inputs[INPUT_GATHER].view.data;
+    const int64_t row_count = problem->inputs[INPUT_VALUES].view.shape[0];
+    if (term_count_of(problem) == 0)
+        return;
+    const int64_t position = draw_position(stream, term_count_of(problem));
+    int64_t suspect;
+    do
+        suspect = draw_suspect(stream, gather, position, row_count);
+    while (suspect >= 0 && suspect < row_count);
+    gather[position] = suspect;
+}
+
+bool narrow_to_int32(sum_problem *problem, char *message) {
+    for (input_role role = 0; role < INPUT_COUNT; role++) {
+        shared_tensor *wide = &problem->inputs[role], narrow;
+        if (!holds_indices(role) || !wide->view.dtype)
+            continue;
+        if (!shared_tensor_create(&narrow, SEGSUM_INT32, 1, wide->view.shape, message))
+            return false;
+        for (int64_t i = 0; i < wide->view.shape[0]; i++)
+            set_integer(&narrow.view, i,
+                        MIN(MAX(integer_at(&wide->view, i), INT32_MIN), INT32_MAX));
+        shared_tensor_free(wide);
+        *wide = narrow;
+    }
+    return true;
 }

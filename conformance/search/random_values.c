@@ -52,7 +52,7 @@ static double draw_float(random_stream *stream, segsum_dtype dtype, int64_t leas
 }
 
 static double draw_real(random_stream *stream, value_style style, segsum_dtype dtype) {
-    const int64_t bias = dtype_of(dtype)->exponent_bias;
+    const int64_t bias = dtype_of(dtype)->exponent_bias, reach = MIN(30, bias * 2 / 3);
     switch (style) {
     case SAME_SIGN:
         return fabs(draw_float(stream, dtype, bias - 1, bias));
@@ -60,7 +60,7 @@ static double draw_real(random_stream *stream, value_style style, segsum_dtype d
         return draw_float(stream, dtype, bias - 4, bias + 3);
     case WIDE_RANGE:
     case CANCELLING:
-        return draw_float(stream, dtype, bias - 30, bias + 30);
+        return draw_float(stream, dtype, bias - reach, bias + reach);
     case EXTREME: /* most are far enough below overflow for short sums to stay finite */
         return draw_float(stream, dtype, 2 * bias - 12, 2 * bias);
     case SUBNORMAL:
@@ -99,4 +99,12 @@ void draw_values(random_stream *stream, const segsum_tensor *values) {
     const value_style style = DRAW_FROM(stream, integer_styles);
     for (int64_t i = 0, count = tensor_count(values); i < count; i++)
         set_integer(values, i, draw_integer(stream, style, values->dtype));
+}
+
+void reverse_signs(const segsum_tensor *values) {
+    for (int64_t i = 0, count = tensor_count(values); i < count; i++)
+        if (dtype_is_float(values->dtype))
+            set_real(values, i, -real_at(values, i));
+        else /* the lowest integer has no negative */
+            set_integer(values, i, ~integer_at(values, i));
 }

@@ -35,10 +35,9 @@ static bool has_time(const shrinker *search) {
 }
 
 static attempt_result attempt(shrinker *search, problem_edit *edit, edit_range range) {
-    const sum_problem *best = search->best;
-    sum_problem candidate = {.op = best->op, .attrs = best->attrs, .max_bytes = best->max_bytes};
+    sum_problem candidate = {0};
     problem_outline outline = {0};
-    if (has_time(search) && edit(best, range, &candidate))
+    if (has_time(search) && apply_edit(edit, search->best, range, &candidate))
         outline = outline_of(&candidate);
 
     /* The output can grow when a cut leaves a wild id last. */
@@ -63,6 +62,10 @@ static int64_t extent_of(const shrinker *search, const edit_sweep *sweep) {
         return sweep->variant < values->rank ? values->shape[sweep->variant] : 0;
     if (sweep->edit == simplify_values)
         return tensor_count(values);
+    if (sweep->edit == cut_terms)
+        return search->best->inputs[INPUT_GATHER].view.shape[0];
+    if (sweep->edit == simplify_weights)
+        return search->best->inputs[INPUT_WEIGHTS].view.shape[0];
     /* The last segment has none after it to merge with. */
     return search->outline.segment_count - (sweep->edit == merge_segments);
 }
@@ -101,10 +104,10 @@ static void run_sweeps(shrinker *search, edit_sweep *sweeps, int count) {
 }
 
 static void shrink_sizes(shrinker *search) {
-    edit_sweep sweeps[1 + SEGSUM_MAX_RANK] = {{drop_segments}};
+    edit_sweep sweeps[2 + SEGSUM_MAX_RANK] = {{drop_segments}, {cut_terms}};
     for (int32_t axis = 0; axis < SEGSUM_MAX_RANK; axis++)
-        sweeps[1 + axis] = (edit_sweep){cut_axis, axis};
-    run_sweeps(search, sweeps, 1 + SEGSUM_MAX_RANK);
+        sweeps[2 + axis] = (edit_sweep){cut_axis, axis};
+    run_sweeps(search, sweeps, 2 + SEGSUM_MAX_RANK);
     run_sweeps(search, &(edit_sweep){merge_segments}, 1);
 }
 
@@ -113,10 +116,12 @@ static void simplify(shrinker *search) {
         attempt(search, join_axes, (edit_range){.variant = axis});
     attempt(search, simplify_attributes, (edit_range){0});
 
-    edit_sweep sweeps[SIMPLE_VALUE_COUNT];
-    for (int32_t target = 0; target < SIMPLE_VALUE_COUNT; target++)
+    edit_sweep sweeps[2 * SIMPLE_VALUE_COUNT];
+    for (int32_t target = 0; target < SIMPLE_VALUE_COUNT; target++) {
         sweeps[target] = (edit_sweep){simplify_values, target};
-    run_sweeps(search, sweeps, SIMPLE_VALUE_COUNT);
+        sweeps[SIMPLE_VALUE_COUNT + target] = (edit_sweep){simplify_weights, target};
+    }
+    run_sweeps(search, sweeps, 2 * SIMPLE_VALUE_COUNT);
 }
 
 void shrink(sum_problem *problem, failure_test *still_fails, void *context, double seconds) {

@@ -36,9 +36,9 @@ static void deal_rows(const sweep_case *sweep, int64_t *indices, random_stream *
         if (kernel == SEGSUM_SORTED_NO_GAPS)
             end = MIN(MAX(end, begin + (begin > 0)), MAX(rows - later, 0));
         end = later > 0 ? MIN(end, rows - 1) : rows;
-        if (kernel == SEGSUM_RAGGED)
+        if (kernel_has_splits(kernel))
             indices[segment + 1] = end;
-        for (; begin < end && kernel != SEGSUM_RAGGED; begin++)
+        for (; begin < end && !kernel_has_splits(kernel); begin++)
             indices[begin] = segment;
         begin = end;
     }
@@ -50,8 +50,9 @@ static void swap_ids(int64_t *ids, int64_t first, int64_t second) {
     ids[second] = held;
 }
 
-static void unsort(const sweep_case *sweep, int64_t *ids, random_stream *random) {
-    const int64_t rows = sweep->sizes.row_count, segments = sweep->sizes.segment_count;
+/* Takes sorted ids below `limit`. */
+static void unsort(const sweep_case *sweep, int64_t *ids, int64_t limit, random_stream *random) {
+    const int64_t rows = sweep->sizes.row_count;
     switch (sweep->order) {
     case IDS_SHUFFLED:
         shuffle(random, ids, rows);
@@ -67,20 +68,33 @@ static void unsort(const sweep_case *sweep, int64_t *ids, random_stream *random)
         break;
     case IDS_CLUSTERED:
         for (int64_t row = 0; row < rows; row++)
-            ids[row] =
-                row > 0 && !one_in(random, 40) ? ids[row - 1] : random_below(random, segments);
+            ids[row] = row > 0 && !one_in(random, 40) ? ids[row - 1] : random_below(random, limit);
         break;
     case IDS_STRIDED:
         for (int64_t row = 0; row < rows; row++)
-            ids[row] = random_below(random, 128) * segments / 128;
+            ids[row] = random_below(random, 128) * limit / 128;
         break;
     case IDS_CYCLIC:
         for (int64_t row = 0; row < rows; row++)
-            ids[row] = row % segments;
+            ids[row] = row % limit;
     }
 }
 
-static const double specials[] = {NAN, INFINITY, -INFINITY, INFINITY};
+/* One index in eight repeats another, and so leaves a row out. */
+static void deal_gather(const sweep_case *sweep, int64_t *gather, random_stream *random) {
+    const int64_t rows = sweep->sizes.row_count;
+    for (int64_t i = 0; i < rows; i++)
+        gather[i] =
+            sweep->order == IDS_SHUFFLED && one_in(random, 8) ? random_below(random, rows) : i;
+    unsort(sweep, gather, rows, random);
+}
+
+/* Compared by their bits, the NaNs of the two signs lie at opposite ends. */
+static double draw_special(const sweep_case *sweep, random_stream *random) {
+    const double specials[] = {NAN, INFINITY, -INFINITY,
+                               is_extreme(sweep->sizes.reduction) ? -NAN : INFINITY};
+    return DRAW_FROM(random, specials);
+}
 
 static double draw_real(const sweep_case *sweep, const dtype_facts *dtype, int64_t i,
                         random_stream *random) {
@@ -96,7 +110,7 @@ static double draw_real(const sweep_case *sweep, const dtype_facts *dtype, int64
         return dtype->smallest_normal * (int)(1 + 64 * fraction) * 2 * dtype->roundoff;
     default: /* less than one a sum, or every sum would be NaN whatever a kernel did */
         return one_in(random, 2 + sweep->sizes.row_count / sweep->sizes.segment_count)
-                   ? DRAW_FROM(random, specials)
+                   ? draw_special(sweep, random)
                    : (int)(1 + 4 * fraction);
     }
 }
@@ -113,7 +127,7 @@ static void write_sparse_rows(const sweep_case *sweep, const segsum_tensor *valu
             continue;
         const bool is_full = one_in(random, 2), is_special = one_in(random, 2);
         const int64_t first = row * width + (is_full ? 0 : random_below(random, width));
-        const double real = DRAW_FROM(random, specials);
+        const double real = draw_special(sweep, random);
         const int64_t integer = is_special ? DRAW_FROM(random, extremes) : 3;
         for (int64_t i = first; i < first + (is_full ? width : 1); i++)
             if (is_special && dtype->is_float)
@@ -141,44 +155,73 @@ static void write_values(const sweep_case *sweep, segsum_tensor values, random_s
             set_real(&values, i, draw_real(sweep, dtype, i, &random));
 }
 
+/* Special values keep their kind under small whole weights. */
+static void write_weights(const sweep_case *sweep, segsum_tensor weights, random_stream *random) {
+    for (int64_t i = 0; i < weights.shape[0]; i++)
+        set_real(&weights, i,
+                 sweep->values == VALUES_FULL ? (random_fraction(random) - 0.5) * 2.7
+                                              : (double)draw_between(random, 1, 2));
+}
+
 static sum_problem pose(const plan_step *sizes) {
-    const attributes counted = {.has_num_segments = true, .num_segments = sizes->segment_count};
+    const attributes plain = {.reduction = sizes->reduction};
+    attributes counted = plain, by_axis = plain;
+    counted.has_num_segments = by_axis.has_dim = true;
+    counted.num_segments = sizes->segment_count;
+    by_axis.dim[by_axis.dim_count++] = 1;
     switch (sizes->kernel) {
     case SEGSUM_RAGGED:
-        return (sum_problem){SEGSUM_RAGGED_SUM};
+        return (sum_problem){SEGSUM_RAGGED_REDUCE, plain};
     case SEGSUM_SORTED_NO_GAPS:
         return (sum_problem){SEGSUM_SEGMENT_SUM};
     case SEGSUM_SORTED:
-        return (sum_problem){SEGSUM_SORTED_SEGMENT_SUM, counted};
+        return (sum_problem){SEGSUM_SORTED_SEGMENT_REDUCE, counted};
     case SEGSUM_UNSORTED:
-        return (sum_problem){SEGSUM_UNSORTED_SEGMENT_SUM, counted};
+        return (sum_problem){SEGSUM_UNSORTED_SEGMENT_REDUCE, counted};
+    case SEGSUM_BAG:
+        return (sum_problem){SEGSUM_EMBEDDING_BAG, plain};
     default:
-        return (sum_problem){SEGSUM_REDUCE_SUM, {.has_dim = true, .dim_count = 1, .dim = {1}}};
+        return (sum_problem){SEGSUM_AXIS_REDUCE, by_axis};
     }
+}
+
+static bool create_inputs(const sweep_case *sweep, segsum_dtype dtype, shared_tensor *inputs,
+                          char *message) {
+    const plan_step *sizes = &sweep->sizes;
+    const bool is_axis = sizes->kernel == SEGSUM_AXIS;
+    const int64_t axes[] = {sizes->segment_count, sizes->segment_length, sizes->width};
+    const int64_t rows[] = {sizes->row_count, sizes->width};
+    const int64_t counts[INPUT_COUNT] = {[INPUT_INDICES] = step_index_count(sizes),
+                                         [INPUT_GATHER] = sizes->gather_count,
+                                         [INPUT_WEIGHTS] =
+                                             sweep->is_weighted ? sizes->gather_count : 0};
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        if (counts[role] > 0 &&
+            !shared_tensor_create(&inputs[role], holds_indices(role) ? SEGSUM_INT64 : dtype, 1,
+                                  &counts[role], message))
+            return false;
+    return shared_tensor_create(&inputs[INPUT_VALUES], dtype, 1 + is_axis + (sizes->width > 1),
+                                is_axis ? axes : rows, message);
 }
 
 bool sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built, char *message) {
     const plan_step *sizes = &sweep->sizes;
-    const bool is_axis = sizes->kernel == SEGSUM_AXIS;
-    const int64_t axes[] = {sizes->segment_count, sizes->segment_length, sizes->width};
-    const int64_t rows[] = {sizes->row_count, sizes->width}, index_count = step_index_count(sizes);
     *built = pose(sizes);
-    shared_tensor *values = &built->inputs[INPUT_VALUES], *indices = &built->inputs[INPUT_INDICES];
-    if (!shared_tensor_create(values, dtype, 1 + is_axis + (sizes->width > 1),
-                              is_axis ? axes : rows, message) ||
-        (!is_axis && !shared_tensor_create(indices, SEGSUM_INT64, 1, &index_count, message))) {
+    if (!create_inputs(sweep, dtype, built->inputs, message)) {
         problem_free(built);
         return false;
     }
+    const segsum_request request = problem_request(built);
     random_stream random = {sweep_bytes(sweep, dtype)};
-    write_values(sweep, values->view, (random_stream){random_next(&random)});
-    if (!is_axis) {
-        deal_rows(sweep, indices->view.data, &random);
-        if (sizes->kernel == SEGSUM_UNSORTED)
-            unsort(sweep, indices->view.data, &random);
-        const segsum_request request = problem_request(built);
-        if (sweep->flaw)
-            spoil_index_at(&request, sizes, sweep->flaw_position, sweep->flaw);
-    }
+    write_values(sweep, request.values, (random_stream){random_next(&random)});
+    if (sizes->kernel != SEGSUM_AXIS)
+        deal_rows(sweep, request.indices.data, &random);
+    if (sizes->kernel == SEGSUM_UNSORTED)
+        unsort(sweep, request.indices.data, sizes->segment_count, &random);
+    if (sizes->kernel == SEGSUM_BAG)
+        deal_gather(sweep, request.gather.data, &random);
+    write_weights(sweep, request.weights, &random);
+    if (sweep->flaw)
+        spoil_index_at(&request, sizes, sweep->flaw_position, sweep->flaw);
     return true;
 }

@@ -4,7 +4,8 @@
 
 plan_step sweep_sizes(segsum_kernel kernel, int64_t rows, int64_t width, int64_t segments) {
     if (kernel != SEGSUM_AXIS)
-        return (plan_step){kernel, rows, width, segments};
+        return (plan_step){kernel, rows, width, segments,
+                           .gather_count = kernel == SEGSUM_BAG ? rows : 0};
     /* Sums of one term would be lowered to a call of another shape. */
     const int64_t length = MAX(rows / segments, 2);
     return (plan_step){kernel, length * segments, width, segments, length};
@@ -12,8 +13,16 @@ plan_step sweep_sizes(segsum_kernel kernel, int64_t rows, int64_t width, int64_t
 
 size_t sweep_bytes(const sweep_case *sweep, segsum_dtype dtype) {
     const plan_step *sizes = &sweep->sizes;
-    return (size_t)((sizes->row_count + sizes->segment_count) * sizes->width) * dtype_size(dtype) +
-           (size_t)step_index_count(sizes) * sizeof(int64_t);
+    const int64_t numbers = (sizes->row_count + sizes->segment_count) * sizes->width +
+                            (sweep->is_weighted ? sizes->gather_count : 0);
+    return (size_t)numbers * dtype_size(dtype) +
+           (size_t)(step_index_count(sizes) + sizes->gather_count) * sizeof(int64_t);
+}
+
+static plan_step resized(const plan_step *sizes, int64_t rows, int64_t width, int64_t segments) {
+    plan_step changed = sweep_sizes(sizes->kernel, rows, width, segments);
+    changed.reduction = sizes->reduction;
+    return changed;
 }
 
 static plan_step cut_down(plan_step sizes, const segsum_claim *claim) {
@@ -27,10 +36,10 @@ static plan_step cut_down(plan_step sizes, const segsum_claim *claim) {
         sizes.segment_count == 1
             ? 1
             : MAX(sizes.segment_count * rows / sizes.row_count, MIN(sizes.segment_count, 3));
-    const int64_t most_segments = sizes.kernel == SEGSUM_AXIS     ? rows / 2
-                                  : sizes.kernel == SEGSUM_RAGGED ? MIN(most / width, most - 1)
-                                                                  : most / width;
-    return sweep_sizes(sizes.kernel, rows, width, MAX(MIN(segments, most_segments), 1));
+    const int64_t most_segments = sizes.kernel == SEGSUM_AXIS       ? rows / 2
+                                  : kernel_has_splits(sizes.kernel) ? MIN(most / width, most - 1)
+                                                                    : most / width;
+    return resized(&sizes, rows, width, MAX(MIN(segments, most_segments), 1));
 }
 
 bool sweep_fit_to(sweep_case *sweep, const claim_list *claims, segsum_dtype dtype) {
@@ -58,8 +67,10 @@ sweep_case sweep_halved(const sweep_case *sweep, int times) {
     const int across = whole->width > MAX(whole->row_count, whole->segment_count) ? times : 0;
     sweep_case smaller = *sweep;
     smaller.sizes =
-        sweep_sizes(whole->kernel, halve(whole->row_count, times - across),
-                    halve(whole->width, across), halve(whole->segment_count, times - across));
-    smaller.flaw_position = MAX(step_index_count(&smaller.sizes) - 2, 0);
+        resized(whole, halve(whole->row_count, times - across), halve(whole->width, across),
+                halve(whole->segment_count, times - across));
+    const int64_t places =
+        sweep->flaw == FLAW_GATHER ? smaller.sizes.gather_count : step_index_count(&smaller.sizes);
+    smaller.flaw_position = MAX(places - 2, 0);
     return smaller;
 }

@@ -4,6 +4,7 @@
 #define CONFORMANCE_SWEEPS_SWEEP_H
 
 #include "conformance/changes.h"
+#include "conformance/flavours.h"
 #include "conformance/trial.h"
 
 /* How many rows each segment gets. */
@@ -15,7 +16,8 @@ typedef enum {
     LAYOUT_LONG_ENDS, /* the first and the last have a third of the rows each */
 } sweep_layout;
 
-/* The order of unsorted ids. Kernels have short cuts for those that are not shuffled. */
+/* The order of unsorted ids or a bag's gather. Kernels have short cuts for those that are not
+ * shuffled. */
 typedef enum {
     IDS_SHUFFLED,
     IDS_SORTED,
@@ -45,7 +47,12 @@ typedef enum {
 } sweep_fit;
 
 typedef struct {
-    char name[96];
+    char text[128];
+} case_name;
+
+typedef struct {
+    case_name name;      /* as a sum */
+    int kernel_name_end; /* where another reduction's name goes */
     const char *const *tags;
     plan_step sizes;
     sweep_layout layout;
@@ -54,18 +61,24 @@ typedef struct {
     index_flaw flaw;
     int64_t flaw_position;
     sweep_fit fit;
+    bool is_weighted;
 
-    segsum_dtype dtypes;
-    bool runs_once;      /* in one of its dtypes that the plugin claims, and not in each */
-    bool varies_threads; /* it is also run on other numbers of threads */
-    bool is_large;       /* only with --large */
+    flavour_set flavours;    /* that it means anything in */
+    const flavour_set *runs; /* it runs in one flavour of each of these sets, which end in 0 */
+    uint64_t chance;         /* draws that flavour, so that neighbouring cases differ in it */
+    bool varies_threads;     /* it is also run on other numbers of threads */
+    bool is_large;           /* only with --large */
     trial_rules rules;
 } sweep_case;
 
 /* Every sweep case, smallest first. The caller frees the list. */
 sweep_case *sweeps_list(bool large, size_t *count);
 
-/* Sets the sizes that an axis sum needs: segments of one length, and of at least two rows. */
+/* Such as sweep/threads/ragged-max/wide, and then a slash and `ending` unless that is NULL. */
+case_name sweep_name(const sweep_case *sweep, segsum_reduction reduction, const char *ending);
+
+/* Sets the sizes that an axis sum needs: segments of one length, and of at least two rows. A bag
+ * gets as many indices as rows, so that most rows are in one bag alone. */
 plan_step sweep_sizes(segsum_kernel kernel, int64_t rows, int64_t width, int64_t segments);
 
 /* Cuts the case down to a claim's limits, as its `fit` says. False if it is left out. */
@@ -77,7 +90,7 @@ sweep_case sweep_halved(const sweep_case *sweep, int times);
 /* Of inputs and output together. */
 size_t sweep_bytes(const sweep_case *sweep, segsum_dtype dtype);
 
-/* The same sweep and dtype always give the same problem. */
+/* Under the reduction of its sizes. The same sweep and flavour always give the same problem. */
 bool sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built, char *message);
 
 #endif

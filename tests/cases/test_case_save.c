@@ -35,7 +35,7 @@ TEST(random_cases_come_back_bit_for_bit) {
     int with_npy = 0;
     for (int64_t index = 0; index < 200; index++) {
         sum_problem problem;
-        assert_done(random_case_build(1, index, &problem, message));
+        assert_done(random_sum_build(1, index, &problem, message));
         with_npy += round_trip(&problem) > 1;
     }
     assert_in_range(with_npy, 5, 195);

@@ -81,7 +81,7 @@ TEST(random_cases_agree_with_a_plain_scatter) {
     random_stream random = {1};
     for (int64_t index = 0; index < 250; index++) {
         sum_problem problem;
-        assert_true(random_case_build(3, index, &problem, message));
+        assert_true(random_sum_build(3, index, &problem, message));
         if (!outline_of(&problem).has_bad_index && tensor_count(&problem.inputs->view) < 20000)
             hold_against_a_scatter(&problem, &random);
         problem_free(&problem);

@@ -40,7 +40,7 @@ static sum_problem next_failing(mistake *shows, int64_t *index) {
         sum_problem problem;
         char message[SEGSUM_MESSAGE_SIZE];
         assert_in_range(*index, 0, 5000);
-        assert_true(random_case_build(SEED, (*index)++, &problem, message));
+        assert_true(random_sum_build(SEED, (*index)++, &problem, message));
         if (shows(&problem))
             return problem;
         problem_free(&problem);

@@ -1,0 +1,47 @@
+#include "conformance/flavours.h"
+
+#include "base/random.h"
+
+static segsum_dtype dtypes_in(flavour_set set, segsum_reduction reduction) {
+    return set >> 8 * __builtin_ctz(reduction) & ALL_DTYPES;
+}
+
+flavour_set flavours_of_kernel(segsum_kernel kernel) {
+    flavour_set set = 0;
+    for (segsum_reduction reduction = 1; reduction & ALL_REDUCTIONS; reduction <<= 1)
+        for (segsum_dtype dtype = 1; dtype & ALL_DTYPES; dtype <<= 1)
+            set |= call_exists(kernel, dtype, reduction) ? FLAVOURS(reduction, dtype) : 0;
+    return set;
+}
+
+flavour_set flavours_named(const claim_list *claims, segsum_kernel kernels) {
+    flavour_set set = 0;
+    for (const segsum_claim *claim = claims->rows; claim < claims->rows + claims->count; claim++)
+        if (claim->kernels & kernels)
+            set |= FLAVOURS(reduction_or_sum(claim->reductions), claim->dtypes);
+    return set;
+}
+
+flavour_set flavours_covered(const claim_list *claims, const plan_step *sizes) {
+    flavour_set set = 0;
+    plan_step step = *sizes;
+    for (step.reduction = 1; step.reduction & ALL_REDUCTIONS; step.reduction <<= 1)
+        for (segsum_dtype dtype = 1; dtype & ALL_DTYPES; dtype <<= 1)
+            set |= claims_find(claims, dtype, &step) ? FLAVOURS(step.reduction, dtype) : 0;
+    return set;
+}
+
+static uint32_t draw_bit(random_stream *stream, uint32_t bits) {
+    for (int64_t skipped = random_below(stream, __builtin_popcount(bits)); skipped > 0; skipped--)
+        bits &= bits - 1;
+    return bits & -bits;
+}
+
+flavour flavour_draw(flavour_set choices, uint64_t chance) {
+    segsum_reduction reductions = 0;
+    for (segsum_reduction reduction = 1; reduction & ALL_REDUCTIONS; reduction <<= 1)
+        reductions |= dtypes_in(choices, reduction) ? reduction : 0;
+    random_stream stream = {chance};
+    const segsum_reduction reduction = draw_bit(&stream, reductions);
+    return (flavour){reduction, draw_bit(&stream, dtypes_in(choices, reduction))};
+}
