@@ -1,6 +1,6 @@
 /* What the sweeps' rules promise, and that a case is built as its numbers say. */
 #include "base/random.h"
-#include "conformance/sweeps/sweep.h"
+#include "conformance/sweeps/catalogue.h"
 #include "core/request.h"
 #include "tests/unit.h"
 
@@ -24,7 +24,7 @@ static int unlist(void **state) {
 }
 
 static int compare_names(const void *first, const void *second) {
-    return strcmp(((const sweep_case *)first)->name, ((const sweep_case *)second)->name);
+    return strcmp(((const sweep_case *)first)->name.text, ((const sweep_case *)second)->name.text);
 }
 
 TEST(the_smallest_come_first_and_no_two_have_one_name) {
@@ -36,7 +36,7 @@ TEST(the_smallest_come_first_and_no_two_have_one_name) {
     assert_true(large_count > count);
     qsort(large, large_count, sizeof *large, compare_names);
     for (size_t i = 1; i < large_count; i++)
-        assert_string_not_equal(large[i - 1].name, large[i].name);
+        assert_string_not_equal(large[i - 1].name.text, large[i].name.text);
     free(large);
 }
 
@@ -46,8 +46,9 @@ TEST(every_kernel_gets_the_common_widths_in_every_dtype) {
     for (size_t w = 0; w < COUNT_OF(widths); w++) {
         segsum_kernel kernels = 0;
         for (const sweep_case *sweep = sweeps; sweep < sweeps + count; sweep++)
-            if (sweep->sizes.width == widths[w] && sweep->dtypes == ALL_DTYPES &&
-                !sweep->runs_once && sweep->values == VALUES_FULL)
+            if (sweep->sizes.width == widths[w] && sweep->values == VALUES_FULL &&
+                sweep->flavours == flavours_of_kernel(sweep->sizes.kernel) &&
+                (sweep->runs == in_four_dtypes || sweep->sizes.kernel == SEGSUM_BAG))
                 kernels |= sweep->sizes.kernel;
         assert_int_equal(kernels, ALL_KERNELS);
     }
@@ -83,7 +84,7 @@ static void assert_is_built_as_it_says(const sweep_case *sweep) {
         made->row_count != said->row_count || made->width != said->width ||
         made->segment_count != said->segment_count || is_valid != !sweep->flaw ||
         (sweep->flaw && error.position < sweep->flaw_position))
-        fail_msg("%s", sweep->name);
+        fail_msg("%s", sweep->name.text);
     problem_free(&problem);
 }
 
