@@ -5,8 +5,13 @@
 #include "ragged.h"
 
 segsum_status run_bag(void *device, const segsum_call *call, char *message) {
-    const merge_job job = {
-        "bag",         call,          SEGSUM_XPU_VALUES, SEGSUM_XPU_OUTPUT, .segment_steps = 1,
-        cut_by_splits, walk_by_splits};
+    const merge_job job = {"bag",
+                           call,
+                           SEGSUM_XPU_VALUES,
+                           SEGSUM_XPU_OUTPUT,
+                           .segment_steps = 1,
+                           cut_by_splits,
+                           walk_by_splits,
+                           .gather = {SEGSUM_XPU_GATHER, .row_mask = -1, call->row_count}};
     return run_merge_path(device, job, message);
 }

@@ -28,10 +28,17 @@ static inline segsum_xpu_vector in_every_lane(int64_t index) {
 /* One index, at the price of a whole copy's latency. */
 int64_t fetch_index(segsum_xpu_core *core, segsum_xpu_address scratch, int64_t position);
 
-/* The search for a merge-path cut. Of the `count` indices from `first` on, counts the leading ones
- * for which index + weight * (how many up to and including it) <= step. On invalid indices the
- * answer means nothing, but still lies in [0, count]. */
-int64_t count_indices_before(segsum_xpu_core *core, segsum_xpu_address scratch, int64_t first,
-                             int64_t count, int64_t weight, int64_t step);
+/* `count` indices in global memory, each in the bits of an int64 from `shift` up. */
+typedef struct {
+    segsum_xpu_address address;
+    int64_t count;
+    int shift;
+} index_list;
+
+/* The search for a merge-path cut. Counts the leading indices for which index + weight * (how many
+ * up to and including it) <= step. On invalid indices the answer means nothing, but still lies in
+ * [0, count]. */
+int64_t count_indices_before(segsum_xpu_core *core, segsum_xpu_address scratch, index_list list,
+                             int64_t weight, int64_t step);
 
 #endif

@@ -86,6 +86,12 @@ static inline segsum_xpu_address row_address(global_rows rows, int64_t row) {
     return rows.address + row * rows.pitch;
 }
 
+/* The next `bytes` of the workspace, of which `*used` are taken. */
+static inline segsum_xpu_address take_workspace(int64_t *used, int64_t bytes) {
+    *used += bytes;
+    return SEGSUM_XPU_WORKSPACE + *used - bytes;
+}
+
 /* How many cores it pays to use on so many bytes. */
 static inline int64_t cores_for(const segsum_xpu_shape *shape, int64_t bytes) {
     return smaller(divide_up(bytes, LEAST_BYTES_PER_CORE),
@@ -96,6 +102,15 @@ static inline int64_t cores_for(const segsum_xpu_shape *shape, int64_t bytes) {
 static inline segsum_xpu_launch launch_of(const segsum_xpu_shape *shape, int64_t cores) {
     const int64_t clusters = divide_up(cores, shape->core_count);
     return (segsum_xpu_launch){.cluster_count = clusters, .core_count = divide_up(cores, clusters)};
+}
+
+/* Runs a named kernel on a launch_of() that many cores. */
+static inline segsum_status run_on_cores(void *device, const segsum_call *call, int64_t cores,
+                                         segsum_xpu_launch launch, char *message) {
+    const segsum_xpu_launch size = launch_of(segsum_xpu_shape_of(device), cores);
+    launch.cluster_count = size.cluster_count;
+    launch.core_count = size.core_count;
+    return segsum_xpu_run(device, call, &launch, message);
 }
 
 static inline int64_t core_number(const segsum_xpu_core *core) {

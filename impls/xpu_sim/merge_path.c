@@ -43,7 +43,7 @@ static destination next_destination(part *self, int64_t end) {
         return as_output(stream_write(&self->output), end - self->first_row);
     self->awaits_head = false;
     self->has_head = true;
-    self->head_end = end;
+    self->head_end = label_of(self->job, self->strip, 0, end).row;
     return as_partials(self->head);
 }
 
@@ -87,6 +87,7 @@ static bool walk_strip(part *self, int64_t strip, segsum_cut begin, segsum_cut e
         return false;
 
     const int64_t bytes = job->arithmetic->stored_bytes;
+    self->strip = strip;
     self->columns = columns_of(job->strips, strip);
     self->row = self->first_row = begin.row;
     if (job->has_weights)
@@ -123,24 +124,25 @@ static part_ends walk_part(part *self) {
             return (part_ends){nowhere, nowhere};
         }
         if (strip == from / steps)
-            ends.head = label_of(job, strip, begin.segment, self->head_end);
+            ends.head = label_of(job, strip, begin.segment, 0);
         ends.carry = label_of(job, strip, end.segment, self->first_row);
     }
+    ends.head.row = self->head_end;
     return ends;
 }
 
 /* Sixteen units: two for the total, and two buffers for each stream. */
 static void lay_out_local_memory(part *self) {
     const int64_t unit = self->job->unit;
-    const bool is_bag = self->job->call->kernel == SEGSUM_BAG;
-    self->values = stream_create(&self->queue, "value_tiles", (is_bag ? 3 : 4) * unit);
-    self->indices = stream_create(&self->queue, "index_tiles", (is_bag ? 1 : 2) * unit);
+    const bool gathers = self->job->gather.address != 0;
+    self->values = stream_create(&self->queue, "value_tiles", (gathers ? 3 : 4) * unit);
+    self->indices = stream_create(&self->queue, "index_tiles", (gathers ? 1 : 2) * unit);
     self->output = stream_create(&self->queue, "output_tiles", unit);
-    if (is_bag) {
+    if (gathers) {
         self->gather = stream_create(&self->queue, "gather_tiles", unit);
         self->weights = stream_create(&self->queue, "weight_tiles", unit);
         self->values.gather = &self->gather;
-        self->values.table_rows = self->job->call->row_count;
+        self->values.list = self->job->gather;
     }
     self->scratch = segsum_xpu_local(self->core, "total", 2 * unit);
     self->total = (row_total){self->scratch, self->scratch + unit};
@@ -163,8 +165,7 @@ segsum_status run_merge_path(void *device, merge_job job, char *message) {
 
     /* However narrow it is, a gathered row takes a burst, which is about a vector. */
     const int64_t row_bytes = call->width * job.arithmetic->stored_bytes;
-    const int64_t term_bytes =
-        call->kernel == SEGSUM_BAG ? larger(row_bytes, VECTOR_BYTES) : row_bytes;
+    const int64_t term_bytes = job.gather.address ? larger(row_bytes, VECTOR_BYTES) : row_bytes;
     const int64_t bytes = segsum_term_count(call) * term_bytes + call->segment_count * row_bytes;
     segsum_xpu_launch launch = launch_of(shape, cores_for(shape, bytes));
     job.cluster_count = launch.cluster_count;

@@ -1,5 +1,5 @@
-/* The walk over consecutive rows that ragged, sorted, axis and bag share. They differ only in how
- * they find the segments' boundaries. A bag's "rows" here are the ones that it gathers. */
+/* The walk over consecutive rows that the kernels share. They differ only in how they find the
+ * segments' boundaries, and in whether the rows are gathered. */
 #ifndef XPU_SIM_MERGE_PATH_H
 #define XPU_SIM_MERGE_PATH_H
 
@@ -21,6 +21,7 @@ typedef struct {
     /* Takes the part from one cut to the next, with finish_segment() and then add_rows(). False on
      * an invalid index. The cuts are in order and in bounds. */
     bool (*walk)(part *self, segsum_cut begin, segsum_cut end);
+    gather_list gather; /* if it has an address, the walk's rows are the ones that it names */
 
     /* run_merge_path() fills in the rest. */
     const row_arithmetic *arithmetic;
@@ -36,17 +37,17 @@ struct part {
     const merge_job *job;
     copy_queue queue;
     stream values, indices, output;
-    stream gather, weights; /* a bag's */
-    int64_t columns;        /* of the current strip */
-    int64_t row;            /* the next to add */
-    int64_t first_row;      /* that the part added to the current segment */
+    stream gather, weights; /* if the job has them */
+    int64_t strip, columns;
+    int64_t row;       /* the next to add */
+    int64_t first_row; /* that the part added to the current segment */
     row_total total;
     segsum_xpu_address scratch; /* the total's two units, free while it is not started */
 
     /* The first segment that the part finishes may have begun in earlier parts (see carries.c). */
     segsum_xpu_address head;
     bool awaits_head, has_head;
-    int64_t head_end; /* the row after its last */
+    int64_t head_end; /* the row after its last, counted strip after strip */
 };
 
 /* Adds the rows up to `end` to the current segment; the second then writes that segment. */

@@ -1,6 +1,5 @@
 #include "carries.h"
 #include "kernels.h"
-#include "tables.h"
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
     switch (call->kernel) {
@@ -20,7 +19,7 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
 
 static size_t workspace_size(void *device, const segsum_call *call) {
     const segsum_xpu_shape *shape = segsum_xpu_shape_of(device);
-    return (size_t)(call->kernel == SEGSUM_UNSORTED ? plan_tables(shape, call).workspace_bytes
+    return (size_t)(call->kernel == SEGSUM_UNSORTED ? unsorted_workspace_bytes(shape, call)
                                                     : carry_workspace_bytes(shape));
 }
 

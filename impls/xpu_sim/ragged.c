@@ -9,8 +9,9 @@
 segsum_cut cut_by_splits(part *self, int64_t step) {
     const int64_t segment_count = self->job->call->segment_count;
     const int64_t weight = self->job->segment_steps;
+    const index_list inner_splits = {SEGSUM_XPU_INDICES + INDEX_BYTES, segment_count - 1};
     const int64_t segment =
-        count_indices_before(self->core, self->scratch, 1, segment_count - 1, weight, step);
+        count_indices_before(self->core, self->scratch, inner_splits, weight, step);
     /* The step may fall among those that write the segment, after its last row. */
     const int64_t segment_end = fetch_index(self->core, self->scratch, segment + 1);
     return (segsum_cut){segment, smaller(step - segment * weight, segment_end)};

@@ -6,8 +6,8 @@
 #include "merge_path.h"
 
 static segsum_cut cut(part *self, int64_t step) {
-    const int64_t row =
-        count_indices_before(self->core, self->scratch, 0, self->job->call->row_count, 1, step);
+    const index_list ids = {SEGSUM_XPU_INDICES, self->job->call->row_count};
+    const int64_t row = count_indices_before(self->core, self->scratch, ids, 1, step);
     return (segsum_cut){step - row, row};
 }
 

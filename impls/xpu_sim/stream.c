@@ -15,10 +15,8 @@ stream stream_create(copy_queue *queue, const char *name, int64_t buffer_bytes) 
 }
 
 static void wait_for_back(stream *self) {
-    if (self->queue->fence_count < self->back_is_free_at) {
-        segsum_xpu_fence(self->queue->core);
-        self->queue->fence_count++;
-    }
+    if (self->queue->fence_count < self->back_is_free_at)
+        wait_for_copies(self->queue);
 }
 
 static void swap_buffers(stream *self) {
@@ -45,10 +43,11 @@ static void copy_back_buffer(stream *self, int64_t begin, int64_t end, bool is_o
 static void gather_back_buffer(stream *reader, int64_t begin, int64_t end) {
     segsum_xpu_core *core = reader->queue->core;
     for (int64_t term = begin; term < end; term++) {
-        const int64_t row = load_index(core, stream_read(reader->gather, term));
+        const int64_t row =
+            load_index(core, stream_read(reader->gather, term)) & reader->list.row_mask;
         const segsum_xpu_address local = reader->back + (term - begin) * reader->pitch;
         segsum_xpu_charge(core, OPERATIONS_PER_GATHER);
-        if (row >= 0 && row < reader->table_rows) {
+        if (row >= 0 && row < reader->list.table_rows) {
             segsum_xpu_copy_async(core, local, row_address(reader->rows, row), reader->rows.bytes);
             reader->back_is_free_at = reader->queue->fence_count + 1;
         } else {
@@ -76,7 +75,8 @@ static void start(stream *self, global_rows rows, int64_t begin) {
 
 void stream_start_reading(stream *reader, global_rows rows, int64_t begin, int64_t limit) {
     if (reader->gather)
-        stream_start_reading(reader->gather, list_at(SEGSUM_XPU_GATHER, INDEX_BYTES), begin, limit);
+        stream_start_reading(reader->gather, list_at(reader->list.address, INDEX_BYTES), begin,
+                             limit);
     wait_for_back(reader);
     start(reader, rows, begin);
     reader->limit = limit;

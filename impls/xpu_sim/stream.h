@@ -12,6 +12,18 @@ typedef struct {
     int64_t fence_count;
 } copy_queue;
 
+static inline void wait_for_copies(copy_queue *queue) {
+    segsum_xpu_fence(queue->core);
+    queue->fence_count++;
+}
+
+/* A list in global memory whose entries name rows of a table. */
+typedef struct {
+    segsum_xpu_address address;
+    int64_t row_mask; /* the bits of an entry that hold the row */
+    int64_t table_rows;
+} gather_list;
+
 typedef struct stream {
     copy_queue *queue;
     segsum_xpu_address front, back;
@@ -24,9 +36,9 @@ typedef struct stream {
     int64_t begin, end; /* the rows in the front buffer */
     int64_t limit;      /* the row after the stream's last */
 
-    /* If set, the stream's row i is row gather[i] of `rows`, which has `table_rows` of them. */
+    /* If set, the stream's row i is the one that entry i of `list` names, and this reads those. */
     struct stream *gather;
-    int64_t table_rows;
+    gather_list list;
 } stream;
 
 stream stream_create(copy_queue *queue, const char *name, int64_t buffer_bytes);

@@ -52,14 +52,10 @@ static void cut_into_pieces(const segsum_xpu_shape *shape, table_plan *plan) {
     plan->owner_count = smaller(smaller(spare_cores, segments), bytes_per_row / INDEX_BYTES);
 }
 
-static segsum_xpu_address take_workspace(table_plan *plan, int64_t bytes) {
-    plan->workspace_bytes += bytes;
-    return SEGSUM_XPU_WORKSPACE + plan->workspace_bytes - bytes;
-}
-
 static table_set place_tables(table_plan *plan, segsum_xpu_address merged, int64_t bytes) {
     const int64_t chunks = plan->chunk_count;
-    return (table_set){chunks == 1 ? merged : take_workspace(plan, chunks * bytes), merged};
+    return (table_set){
+        chunks == 1 ? merged : take_workspace(&plan->workspace_bytes, chunks * bytes), merged};
 }
 
 table_plan plan_tables(const segsum_xpu_shape *shape, const segsum_call *call) {
@@ -73,9 +69,10 @@ table_plan plan_tables(const segsum_xpu_shape *shape, const segsum_call *call) {
     const int64_t bytes = call->segment_count * call->width * arithmetic->partial_bytes;
     const int64_t count_bytes = call->segment_count * plan.count_bytes;
     plan.workspace_bytes = plan.chunk_count == 1 ? 0 : carry_workspace_bytes(shape);
-    plan.partials =
-        place_tables(&plan, is_output ? SEGSUM_XPU_OUTPUT : take_workspace(&plan, bytes), bytes);
-    plan.counts = place_tables(&plan, take_workspace(&plan, count_bytes), count_bytes);
+    plan.partials = place_tables(
+        &plan, is_output ? SEGSUM_XPU_OUTPUT : take_workspace(&plan.workspace_bytes, bytes), bytes);
+    plan.counts =
+        place_tables(&plan, take_workspace(&plan.workspace_bytes, count_bytes), count_bytes);
     return plan;
 }
 
@@ -149,9 +146,6 @@ segsum_status finish_tables(void *device, const table_plan *plan, char *message)
 
     const segsum_xpu_shape *shape = segsum_xpu_shape_of(device);
     const int64_t bytes = call->segment_count * call->width * plan->arithmetic->partial_bytes;
-    segsum_xpu_launch launch = launch_of(shape, cores_for(shape, bytes));
-    launch.name = "finish_rows";
-    launch.kernel = finish_rows;
-    launch.arguments = plan;
-    return segsum_xpu_run(device, call, &launch, message);
+    return run_on_cores(device, call, cores_for(shape, bytes),
+                        (segsum_xpu_launch){"finish_rows", finish_rows, plan}, message);
 }

@@ -34,7 +34,8 @@ typedef struct {
 
 table_plan plan_tables(const segsum_xpu_shape *shape, const segsum_call *call);
 
-/* Makes the output of the chunks' filled tables. */
+/* The first fills the chunks' tables (in pieces.c), and the second makes the output of them. */
+segsum_status fill_tables(void *device, const table_plan *plan, char *message);
 segsum_status finish_tables(void *device, const table_plan *plan, char *message);
 
 #endif

@@ -26,7 +26,12 @@ enum { DIVISION_COST = 8 };
 
 static _Noreturn void refuse_dtype(segsum_xpu_core *core, const char *operation,
                                    segsum_dtype dtype) {
-    XPU_FAULT(xpu_core_of(core), "the vector unit cannot %s dtype %" PRIu32, operation, dtype);
+    static const char *const names[] = {"int32",   "int64",   "float32",
+                                        "float64", "float16", "bfloat16"};
+    for (size_t bit = 0; bit < sizeof names / sizeof *names; bit++)
+        if (dtype == 1U << bit)
+            XPU_FAULT(xpu_core_of(core), "the vector unit cannot %s %s", operation, names[bit]);
+    XPU_FAULT(xpu_core_of(core), "no vector has dtype %" PRIu32, dtype);
 }
 
 typedef enum { ADD, SUBTRACT, MULTIPLY } arithmetic;
@@ -37,8 +42,10 @@ typedef enum { ADD, SUBTRACT, MULTIPLY } arithmetic;
                                               : a.member * b.member}                               \
         .vector
 
-static inline segsum_xpu_vector calculate(segsum_xpu_core *core, segsum_dtype dtype, lanes a,
-                                          lanes b, arithmetic operation) {
+static inline segsum_xpu_vector calculate(segsum_xpu_core *core, segsum_dtype dtype,
+                                          segsum_xpu_vector left, segsum_xpu_vector right,
+                                          arithmetic operation) {
+    const lanes a = {left}, b = {right};
     xpu_charge_vector(xpu_core_of(core));
     switch (dtype) {
     case SEGSUM_INT32:
@@ -56,17 +63,17 @@ static inline segsum_xpu_vector calculate(segsum_xpu_core *core, segsum_dtype dt
 
 segsum_xpu_vector segsum_xpu_add(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,
                                  segsum_xpu_vector b) {
-    return calculate(core, dtype, (lanes){a}, (lanes){b}, ADD);
+    return calculate(core, dtype, a, b, ADD);
 }
 
 segsum_xpu_vector segsum_xpu_subtract(segsum_xpu_core *core, segsum_dtype dtype,
                                       segsum_xpu_vector a, segsum_xpu_vector b) {
-    return calculate(core, dtype, (lanes){a}, (lanes){b}, SUBTRACT);
+    return calculate(core, dtype, a, b, SUBTRACT);
 }
 
 segsum_xpu_vector segsum_xpu_multiply(segsum_xpu_core *core, segsum_dtype dtype,
                                       segsum_xpu_vector a, segsum_xpu_vector b) {
-    return calculate(core, dtype, (lanes){a}, (lanes){b}, MULTIPLY);
+    return calculate(core, dtype, a, b, MULTIPLY);
 }
 
 segsum_xpu_vector segsum_xpu_divide(segsum_xpu_core *core, segsum_dtype dtype, segsum_xpu_vector a,

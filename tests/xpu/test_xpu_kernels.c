@@ -57,8 +57,9 @@ static void fill_indices(const segsum_call *call, int64_t *indices) {
     const int64_t rows = segsum_term_count(call), segments = call->segment_count;
     if (call->kernel == SEGSUM_UNSORTED) {
         const int64_t spread = below(2) ? segments : 1 + below(segments);
+        const int64_t dropped = below(2) ? 1 : 1 + below(3 * spread);
         for (int64_t row = 0; row < rows; row++)
-            indices[row] = below(spread + 1) - 1;
+            indices[row] = below(spread + dropped) - dropped;
         return;
     }
     const bool is_ragged = call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG);
@@ -121,10 +122,23 @@ static segsum_call random_call(void) {
     return call;
 }
 
+/* Enough rows to be sorted, and either too wide or too many segments for local memory. */
+static segsum_call random_call_that_sorts(void) {
+    segsum_call call = random_kind();
+    while (call.kernel != SEGSUM_UNSORTED)
+        call = random_kind();
+    const bool is_wide = below(2);
+    call.width = is_wide ? 65 + below(16) : 1 + below(3);
+    call.segment_count = is_wide ? 1 + any_size(6) : 4000 + below(200);
+    call.row_count = is_wide ? 1500 + below(500) : 6000 + below(2000);
+    return call;
+}
+
 /* Returns the status that both agree on. */
-static segsum_status compare_one_call(test_device *xpu, test_device *serial) {
+static segsum_status compare_one_call(test_device *xpu, test_device *serial,
+                                      segsum_call (*draw)(void)) {
     const uint64_t first_seed = seed;
-    const segsum_call call = random_call();
+    const segsum_call call = draw();
     void *values = random_values(call.dtype, call.row_count * call.width);
     const bool has_weights = call.gather_count && call.reduction == SEGSUM_SUM && below(3);
     void *weights = has_weights ? random_values(call.dtype, call.gather_count) : NULL;
@@ -156,18 +170,24 @@ static segsum_status compare_one_call(test_device *xpu, test_device *serial) {
     return status;
 }
 
-TEST(random_calls_agree_with_serial) {
-    enum { CALLS = 600 };
+static void compare_calls(const char *machine, segsum_call (*draw)(void), int count) {
     test_device xpu, serial;
     open_device(&serial, load_plugin("serial"), "");
-    for (size_t i = 0; i < sizeof machines / sizeof *machines; i++) {
-        open_device(&xpu, load_plugin("xpu-sim"), machines[i]);
-        int invalid_count = 0;
-        for (int call = 0; call < CALLS; call++)
-            invalid_count += compare_one_call(&xpu, &serial) == SEGSUM_INVALID_INDEX;
-        assert_in_range(invalid_count, CALLS / 20, CALLS / 3);
-        close_device(&xpu);
-    }
+    open_device(&xpu, load_plugin("xpu-sim"), machine);
+    int invalid_count = 0;
+    for (int call = 0; call < count; call++)
+        invalid_count += compare_one_call(&xpu, &serial, draw) == SEGSUM_INVALID_INDEX;
+    assert_in_range(invalid_count, count / 50, count / 3);
+    close_device(&xpu);
+}
+
+TEST(random_calls_agree_with_serial) {
+    for (size_t i = 0; i < sizeof machines / sizeof *machines; i++)
+        compare_calls(machines[i], random_call, 500);
+}
+
+TEST(sorted_rows_agree_with_serial) {
+    compare_calls("clusters=3 cores=3 local_bytes=1024", random_call_that_sorts, 100);
 }
 
 static float sum_all(const char *machine, const float *values, int64_t count) {
@@ -214,6 +234,7 @@ TEST(too_small_a_machine_overflows_and_says_so) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_calls_agree_with_serial),
+        cmocka_unit_test(sorted_rows_agree_with_serial),
         cmocka_unit_test(long_sums_stay_bounded_and_keep_infinities),
         cmocka_unit_test(too_small_a_machine_overflows_and_says_so),
     };

@@ -62,6 +62,16 @@ static void use_vectors(segsum_xpu_core *core, const void *arguments) {
     segsum_xpu_store_vector(core, own, segsum_xpu_add(core, SEGSUM_INT32, ones, ones), UINT64_MAX);
 }
 
+static void take_a_half_mean(segsum_xpu_core *core, const void *arguments) {
+    (void)arguments;
+    const segsum_xpu_vector sums = segsum_xpu_widen(core, SEGSUM_FLOAT16, (segsum_xpu_vector){{1}});
+    segsum_xpu_narrow(core, SEGSUM_FLOAT16, segsum_xpu_divide(core, SEGSUM_FLOAT32, sums, sums));
+}
+
+TEST(a_division_costs_eight_other_vector_operations) {
+    assert_near(nanoseconds_of(take_a_half_mean, NULL), 3 + 8 * 3 + 3, 1e-6);
+}
+
 static void take_turns(segsum_xpu_core *core, const void *arguments) {
     (void)arguments;
     segsum_xpu_charge(core, core->index == 0 ? 450 : 0);
@@ -130,6 +140,57 @@ TEST(skewed_rows_cost_little_more_than_even_ones) {
     assert_true(cost_on(ONE_CLUSTER, skewed) <= 1.5 * even);
 }
 
+/* A table of 4,096 rows of 64 floats, which is far too large for local memory. */
+static double unsorted_seconds(int64_t hot_tenths) {
+    enum { ROWS = 16384, SEGMENTS = 4096 };
+    static int64_t ids[ROWS];
+    for (int64_t row = 0; row < ROWS; row++)
+        ids[row] = row % 10 < hot_tenths ? 7 : row * 1237 % SEGMENTS;
+    const segsum_call call = {.kernel = SEGSUM_UNSORTED,
+                              .dtype = SEGSUM_FLOAT32,
+                              .row_count = ROWS,
+                              .width = 64,
+                              .segment_count = SEGMENTS};
+    test_device device;
+    open_device(&device, load_plugin("xpu-sim"), ONE_CLUSTER);
+    assert_int_equal(run_call(&device, (host_call){call, NULL, ids}), SEGSUM_OK);
+    close_device(&device);
+    return device.seconds;
+}
+
+TEST(one_popular_id_costs_little_more_than_even_ones) {
+    assert_true(unsorted_seconds(9) <= 1.2 * unsorted_seconds(0));
+}
+
+static double probe_nanoseconds(test_device *device, const segsum_call *call) {
+    const segsum_plugin *plugin = device->plugin;
+    double seconds;
+    assert_int_equal(plugin->start_timer(device->handle, device->message), SEGSUM_OK);
+    assert_int_equal(plugin->read_probe(device->handle, call, device->message), SEGSUM_OK);
+    assert_int_equal(plugin->stop_timer(device->handle, &seconds, device->message), SEGSUM_OK);
+    return seconds * 1e9;
+}
+
+TEST(a_bags_probe_reads_each_gathered_row_and_not_the_table) {
+    const segsum_buffer table = {.bytes = 1 << 20}, splits = {.bytes = 16}, output = {.bytes = 4};
+    const segsum_buffer gather = {.bytes = 80}, weights = {.bytes = 20};
+    segsum_call call = {.kernel = SEGSUM_BAG,
+                        .dtype = SEGSUM_FLOAT16,
+                        .values = &table,
+                        .indices = &splits,
+                        .output = &output,
+                        .gather = &gather,
+                        .weights = &weights,
+                        .gather_count = 10};
+    test_device device;
+    open_device(&device, launching_plugin(), "bandwidth=1");
+    call.width = 50;
+    assert_near(probe_nanoseconds(&device, &call), 10 * 100 + 120, 1e-6);
+    call.width = 2; /* less than a burst */
+    assert_near(probe_nanoseconds(&device, &call), 10 * 64 + 120, 1e-6);
+    close_device(&device);
+}
+
 TEST(a_large_sum_is_counted_and_comes_near_the_probe) {
     test_device device;
     const double cost = ragged_cost(&device, ONE_CLUSTER, giant);
@@ -137,16 +198,11 @@ TEST(a_large_sum_is_counted_and_comes_near_the_probe) {
     assert_near(counter(&device, "modelled_local_peak_bytes"), 8192, 0);
     assert_near(counter(&device, "modelled_load_imbalance"), 1.025, 0.025);
 
-    const segsum_plugin *plugin = device.plugin;
     const segsum_buffer values = {.bytes = 400}, indices = {.bytes = 200}, output = {.bytes = 40};
     const segsum_call call = {.values = &values, .indices = &indices, .output = &output};
-    double seconds;
-    assert_int_equal(plugin->start_timer(device.handle, device.message), SEGSUM_OK);
-    assert_int_equal(plugin->read_probe(device.handle, &call, device.message), SEGSUM_OK);
-    assert_int_equal(plugin->stop_timer(device.handle, &seconds, device.message), SEGSUM_OK);
-    assert_near(seconds * 1e9, 10, 1e-9);
-    assert_near(seconds / 640 / cost, 0.95, 0.05);
-    assert_int_equal(plugin->clock, SEGSUM_CLOCK_MODELLED);
+    assert_near(probe_nanoseconds(&device, &call), 10, 1e-9);
+    assert_near(10e-9 / 640 / cost, 0.95, 0.05);
+    assert_int_equal(device.plugin->clock, SEGSUM_CLOCK_MODELLED);
     close_device(&device);
 }
 
@@ -180,10 +236,13 @@ TEST(bad_options_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_copy_costs_its_latency_or_its_bytes_and_may_overlap_work),
+        cmocka_unit_test(a_division_costs_eight_other_vector_operations),
         cmocka_unit_test(a_launch_takes_as_long_as_its_slowest_core),
         cmocka_unit_test(half_the_bandwidth_about_doubles_a_large_sum),
         cmocka_unit_test(double_buffering_beats_blocking_copies),
         cmocka_unit_test(skewed_rows_cost_little_more_than_even_ones),
+        cmocka_unit_test(one_popular_id_costs_little_more_than_even_ones),
+        cmocka_unit_test(a_bags_probe_reads_each_gathered_row_and_not_the_table),
         cmocka_unit_test(a_large_sum_is_counted_and_comes_near_the_probe),
         cmocka_unit_test(the_configuration_holds_the_whole_of_the_largest_model),
         cmocka_unit_test(bad_options_are_refused),

@@ -114,6 +114,20 @@ KERNEL(load_misaligned_scalar) {
     load(core, full_tile(core) + slip(core, 62));
 }
 
+KERNEL(add_halves) {
+    const segsum_xpu_vector zeros = {{0}};
+    segsum_xpu_add(core, is_culprit(core) ? SEGSUM_FLOAT16 : SEGSUM_FLOAT32, zeros, zeros);
+}
+
+KERNEL(divide_integers) {
+    const segsum_xpu_vector zeros = {{0}};
+    segsum_xpu_divide(core, is_culprit(core) ? SEGSUM_INT32 : SEGSUM_FLOAT32, zeros, zeros);
+}
+
+KERNEL(gather_without_a_bag) {
+    segsum_xpu_copy(core, empty_tile(core), SEGSUM_XPU_GATHER, slip(core, 8));
+}
+
 KERNEL(read_before_fence) {
     const segsum_xpu_address tile = full_tile(core);
     segsum_xpu_copy_async(core, tile + 72, SEGSUM_XPU_VALUES, 8);
@@ -237,6 +251,9 @@ static breach breaches[] = {
     BREACH(load_misaligned_vector, "misaligned 64-byte load from local tile+32"),
     BREACH(store_misaligned_vector, "misaligned 64-byte store to local tile+4"),
     BREACH(load_misaligned_scalar, "misaligned 4-byte load from local tile+62"),
+    BREACH(add_halves, "the vector unit cannot calculate in float16"),
+    BREACH(divide_integers, "the vector unit cannot divide int32"),
+    BREACH(gather_without_a_bag, "out of bounds: copy from global gather+0, 8 bytes; gather has 0"),
     BREACH(read_before_fence, "reads local tile+72 before the fence"),
     BREACH(overwrite_before_fence, "writes local tile+4 before the fence"),
     BREACH(read_back_before_fence, "reads global output+52 before the fence"),
