@@ -1,7 +1,7 @@
 """A PyTorch plugin on a device's own memory: transfers are not timed.
 
 Check:  segsum check --impl torch_plugin.py
-Without a GPU, add --impl-option backend=cpu."""
+Without a GPU, add --impl-option backend=cpu. Claiming bfloat16 takes the package ml_dtypes."""
 
 from typing import Any
 
@@ -9,11 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-CLAIMS = [{"kernels": ["ragged"], "dtypes": ["float32", "float64"]}]
+CLAIMS = [{"kernels": ["ragged"], "dtypes": ["float32", "bfloat16"], "reductions": ["sum", "max"]}]
 
 
 def sum_ragged(values: torch.Tensor, row_splits: torch.Tensor, output: torch.Tensor) -> Any:
-    return torch.segment_reduce(values, "sum", offsets=row_splits, unsafe=True)
+    # segment_reduce adds in the dtype that it is given, and halves are to be added in float32.
+    sums = torch.segment_reduce(values.float(), "sum", offsets=row_splits, unsafe=True)
+    return sums.to(output.dtype)
+
+
+def max_ragged(values: torch.Tensor, row_splits: torch.Tensor, output: torch.Tensor) -> Any:
+    return torch.segment_reduce(values, "max", offsets=row_splits, unsafe=True)
 
 
 class Device:
@@ -38,6 +44,8 @@ class Device:
         torch.from_numpy(to).copy_(source)
 
     def view(self, memory: torch.Tensor, dtype: np.dtype[Any], shape: tuple[int, ...]) -> Any:
+        # Without a Device, kernels get NumPy arrays. One of bfloat16 becomes a tensor through a
+        # 16-bit view: torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
         return memory.view(getattr(torch, dtype.name)).view(shape)
 
     def synchronise(self) -> None:

@@ -35,8 +35,9 @@ def constants(abi):
     for name, value in vars(abi).items():
         if isinstance(value, int):
             yield f"SEGSUM_{'PLUGIN_ABI' if name == 'VERSION' else name} == {value}"
-    for table in abi.DTYPES, abi.KERNELS, abi.ACCURACIES, abi.FLAGS:
+    for table in abi.DTYPES, abi.KERNELS, abi.REDUCTIONS, abi.ACCURACIES, abi.FLAGS:
         yield from (f"SEGSUM_{name.upper()} == {value}" for name, value in table.items())
+    yield from (f"SEGSUM_EMPTY_{name.upper()} == {value}" for name, value in abi.EMPTIES.items())
 
 
 def compile_claims(source, claims):

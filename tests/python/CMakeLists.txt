@@ -8,7 +8,8 @@ if(SEGSUM_SANITIZE)
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 
-foreach(test test_compare_peers test_python_devices test_python_kernels test_python_modules)
+foreach(test test_compare_peers test_python_devices test_python_kernels test_python_modules
+    test_python_reductions)
   segsum_add_command_test(${test}.py)
   set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT SEGSUM_SANITIZER_RUNTIME=${runtime})
 endforeach()

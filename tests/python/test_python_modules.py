@@ -55,6 +55,7 @@ def test_every_part_of_a_claim_reaches_the_host(segsum, tmp_path):
 
 
 DEVICE = "class Device:\n def __init__(self, index, thread_count, *, tile='8'): pass\n"
+WITHOUT_ML_DTYPES = "import sys; sys.modules['ml_dtypes'] = None\n"
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,15 @@ DEVICE = "class Device:\n def __init__(self, index, thread_count, *, tile='8'): 
         ("CLAIMS[0]['determinstic'] = True", "'determinstic' is none of kernels"),
         ("CLAIMS[0]['deterministic'] = 'no'", "must be True or False"),
         ("CLAIMS[0]['dtypes'] = 'float32'", "['dtypes'] must list one or more of int32"),
-        ("CLAIMS[0]['dtypes'] = ['float16']", "'float16' is none of int32"),
+        ("CLAIMS[0]['dtypes'] = ['float8']", "'float8' is none of int32"),
+        ("CLAIMS[0]['reductions'] = ['amax']", "'amax' is none of sum, mean, max, min"),
+        ("CLAIMS[0]['reductions'] = ['sum', 'max']", "has no function max_ragged"),
+        ("CLAIMS[0]['empties'] = []", "['empties'] must list one or more of identity"),
+        (
+            "CLAIMS[0].update(reductions=['max'], empties=['zero', 'finite']); max_ragged = add",
+            "max_ragged needs a parameter named empty",
+        ),
+        (WITHOUT_ML_DTYPES + "CLAIMS[0]['dtypes'] = ['bfloat16']", "install it there"),
         ("CLAIMS[0]['accuracy'] = 'exact'", "'exact' is none of any_order, bounded"),
         ("CLAIMS[0]['max_width'] = 2**64", "must be a positive 64-bit integer"),
         ("CLAIMS[0]['kernels'].append('axis')", "has no function sum_axis"),
@@ -85,6 +94,17 @@ DEVICE = "class Device:\n def __init__(self, index, thread_count, *, tile='8'): 
 )
 def test_a_module_that_cannot_be_used_is_refused(segsum, plugin, three_rows, code, words):
     assert words in segsum("check", "--impl", plugin(code), *three_rows, status=2).stderr
+
+
+def test_a_module_gets_only_the_dtypes_and_reductions_that_it_names(check, plugin, case_file):
+    inputs = {"values": [1, 2], "row_splits": [0, 2]}
+    case = {"op": "ragged_reduce", "dtype": ["float32", "float16", "bfloat16"], "inputs": inputs}
+    cases = ({**case, "name": name, "attrs": {"reduction": name}} for name in ("sum", "max"))
+    module = plugin(WITHOUT_ML_DTYPES, "max_ragged = None")
+    rows = check("--impl", module, "--cases", case_file(*cases))
+    assert [(row["case"], row["dtype"]) for row in rows if row["status"] != "skip"] == [
+        ("sum", "float32")
+    ]
 
 
 @pytest.mark.parametrize(("code", "known"), [("", "none"), (DEVICE, "tile")])

@@ -21,8 +21,10 @@ NAME_SIZE = 256
 OK, UNAVAILABLE, INVALID_INDEX, DEVICE_FAULT, OUT_OF_MEMORY, BAD_OPTION = 0, 1, 3, 4, 5, 6
 BAD_PLUGIN = 64
 
-DTYPES = {"int32": 1, "int64": 2, "float32": 4, "float64": 8}
-KERNELS = {"ragged": 1, "sorted": 2, "sorted_no_gaps": 4, "unsorted": 8, "axis": 16}
+DTYPES = {"int32": 1, "int64": 2, "float32": 4, "float64": 8, "float16": 16, "bfloat16": 32}
+KERNELS = {"ragged": 1, "sorted": 2, "sorted_no_gaps": 4, "unsorted": 8, "axis": 16, "bag": 32}
+REDUCTIONS = {"sum": 1, "mean": 2, "max": 4, "min": 8}
+EMPTIES = {"identity": 1, "finite": 2, "zero": 4}
 ACCURACIES = {"any_order": 0, "bounded": 1}
 FLAGS = {
     "deterministic": 1,
@@ -31,6 +33,8 @@ FLAGS = {
     "needs_zeroed_output": 8,
     "flushes_subnormals": 16,
     "needs_non_negative_ids": 32,
+    "needs_no_nan": 64,
+    "narrow_accumulator": 128,
 }
 
 
@@ -43,6 +47,8 @@ class Claim(Structure):
         ("max_width", c_int64),
         ("max_elements", c_int64),
         ("alignment", c_int64),
+        ("reductions", c_uint32),
+        ("empties", c_uint32),
     ]
 
 
@@ -70,6 +76,11 @@ class Call(Structure):
         ("indices", POINTER(Buffer)),
         ("output", POINTER(Buffer)),
         ("workspace", POINTER(Buffer)),
+        ("reduction", c_uint32),
+        ("empty", c_uint32),
+        ("gather", POINTER(Buffer)),
+        ("weights", POINTER(Buffer)),
+        ("gather_count", c_int64),
     ]
 
 
@@ -134,6 +145,10 @@ class Plugin(Structure):
         ("reserved", c_uint32),
         *((name, kind) for name, kind in FUNCTIONS.items() if name != "run"),
     ]
+
+
+def names_in(mask: int, bits: dict[str, int]) -> list[str]:
+    return [name for name, bit in bits.items() if mask & bit]
 
 
 def encode(text: str, size: int) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import itertools
 import sys
 from collections.abc import Callable
@@ -16,7 +17,15 @@ from segsum_host import abi
 from segsum_host.errors import Refusal, describe_exception
 from segsum_host.module import Module
 
-DTYPES: dict[int, np.dtype[Any]] = {bit: np.dtype(name) for name, bit in abi.DTYPES.items()}
+
+@functools.cache
+def numpy_dtype(dtype: int) -> np.dtype[Any]:
+    [name] = abi.names_in(dtype, abi.DTYPES)
+    if name == "bfloat16":  # NumPy has none, and only a module that claims it needs this package
+        import ml_dtypes
+
+        return np.dtype(ml_dtypes.bfloat16)
+    return np.dtype(name)
 
 
 def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
@@ -30,7 +39,7 @@ class HostMemory:
         return host_bytes(buffer.handle + buffer.offset, buffer.bytes)
 
     def view(self, buffer: abi.Buffer, dtype: int, shape: tuple[int, ...], writable: bool) -> Any:
-        array = self.bytes_of(buffer).view(DTYPES[dtype]).reshape(shape)
+        array = self.bytes_of(buffer).view(numpy_dtype(dtype)).reshape(shape)
         array.flags.writeable = writable
         return array
 
@@ -56,7 +65,7 @@ class DeviceMemory:
         return self.allocations[buffer.handle][buffer.offset : buffer.offset + buffer.bytes]
 
     def view(self, buffer: abi.Buffer, dtype: int, shape: tuple[int, ...], writable: bool) -> Any:
-        return self.device.view(self.bytes_of(buffer), DTYPES[dtype], shape)
+        return self.device.view(self.bytes_of(buffer), numpy_dtype(dtype), shape)
 
     def settle(self, result: Any) -> Any:
         return result
@@ -80,31 +89,52 @@ class Calls:
         self.module, self.memory = module, memory
         self.bound: dict[int, BoundCall] = {}
         self.undelivered: tuple[BoundCall, Any] | None = None
+        for claim in module.claims:  # so that a missing package is named once, at the start
+            for dtype in abi.names_in(claim.dtypes, abi.DTYPES):
+                numpy_dtype(abi.DTYPES[dtype])
 
     def forget_buffers(self) -> None:
         self.bound.clear()
         self.undelivered = None
 
-    def bind(self, call: abi.Call) -> BoundCall:
-        def view(buffer: Any, dtype: int, *shape: int, writable: bool = False) -> Any:
-            return self.memory.view(buffer.contents, dtype, shape, writable)
+    def view_inputs(self, call: abi.Call) -> list[Any]:
+        """In the order of the kernel's parameters."""
+
+        def view(buffer: Any, dtype: int, *shape: int) -> Any:
+            return self.memory.view(buffer.contents, dtype, shape, writable=False)
 
         if call.kernel == abi.KERNELS["axis"]:
-            shape = call.segment_count, call.segment_length, call.width
-            inputs = [view(call.values, call.dtype, *shape)]
-        else:
-            index_count = call.indices.contents.bytes // DTYPES[call.index_dtype].itemsize
-            inputs = [
-                view(call.values, call.dtype, call.row_count, call.width),
-                view(call.indices, call.index_dtype, index_count),
+            return [
+                view(call.values, call.dtype, call.segment_count, call.segment_length, call.width)
             ]
-        output = view(call.output, call.dtype, call.segment_count, call.width, writable=True)
+        values = view(call.values, call.dtype, call.row_count, call.width)
+        index_count = call.indices.contents.bytes // numpy_dtype(call.index_dtype).itemsize
+        indices = view(call.indices, call.index_dtype, index_count)
+        if call.kernel != abi.KERNELS["bag"]:
+            return [values, indices]
+        gather = view(call.gather, call.index_dtype, call.gather_count)
+        if call.reduction != abi.REDUCTIONS["sum"]:
+            return [values, gather, indices]
+        has_weights = call.weights.contents.bytes > 0
+        weights = view(call.weights, call.dtype, call.gather_count) if has_weights else None
+        return [values, gather, indices, weights]
+
+    def bind(self, call: abi.Call) -> BoundCall:
+        kernel = self.module.kernels[call.reduction, call.kernel]
+        function = kernel.function
+        if kernel.takes_empty:
+            [empty] = abi.names_in(call.empty, abi.EMPTIES)
+            function = functools.partial(function, empty=empty)
+        shape = call.segment_count, call.width
+        output = self.memory.view(call.output.contents, call.dtype, shape, writable=True)
         validates = call.kernel != abi.KERNELS["axis"] and any(
             claim.flags & abi.FLAGS["validates_indices"]
             for claim in self.module.claims
-            if claim.kernels & call.kernel and claim.dtypes & call.dtype
+            if claim.kernels & call.kernel
+            and claim.dtypes & call.dtype
+            and claim.reductions & call.reduction
         )
-        return BoundCall(self.module.kernels[call.kernel], (*inputs, output), validates)
+        return BoundCall(function, (*self.view_inputs(call), output), validates)
 
     def run(self, address: int) -> None:
         call = self.bound.get(address)

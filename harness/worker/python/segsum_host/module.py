@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -16,8 +17,14 @@ from typing import Any
 from segsum_host import abi
 from segsum_host.errors import Refusal
 
+CLAIM_LISTS = {
+    "kernels": abi.KERNELS,
+    "dtypes": abi.DTYPES,
+    "reductions": abi.REDUCTIONS,
+    "empties": abi.EMPTIES,
+}
 CLAIM_NUMBERS = ("max_width", "max_elements", "alignment")
-CLAIM_KEYS = ("kernels", "dtypes", "accuracy", *abi.FLAGS, *CLAIM_NUMBERS)
+CLAIM_KEYS = (*CLAIM_LISTS, "accuracy", *abi.FLAGS, *CLAIM_NUMBERS)
 MEMORY_METHODS = ("allocate", "upload", "download", "view")
 DEVICE_ONLY_METHODS = ("read_probe", "flush_cache")
 DEVICE_METHODS = ("count", "close", "synchronise", *MEMORY_METHODS, *DEVICE_ONLY_METHODS)
@@ -31,12 +38,18 @@ class HostDevice:
 
 
 @dataclass
+class Kernel:
+    function: Callable[..., Any]
+    takes_empty: bool
+
+
+@dataclass
 class Module:
     name: str
     description: str
     max_threads: int
     claims: list[abi.Claim]
-    kernels: dict[int, Callable[..., Any]]
+    kernels: dict[tuple[int, int], Kernel]  # by the bits of a reduction and a kernel
     device_class: Any
 
 
@@ -70,9 +83,12 @@ def read_claim(claim: object, where: str) -> abi.Claim:
             raise Refusal(f"{where}[{key!r}] must be True or False, not {value!r}")
     accuracy = claim.get("accuracy", "any_order")
     require_known(accuracy, abi.ACCURACIES, f"{where}['accuracy']")
+    listed = {"reductions": ["sum"], "empties": ["identity"], **claim}
     return abi.Claim(
-        kernels=read_names(claim.get("kernels"), abi.KERNELS, f"{where}['kernels']"),
-        dtypes=read_names(claim.get("dtypes"), abi.DTYPES, f"{where}['dtypes']"),
+        **{
+            key: read_names(listed.get(key), bits, f"{where}[{key!r}]")
+            for key, bits in CLAIM_LISTS.items()
+        },
         accuracy=abi.ACCURACIES[accuracy],
         flags=sum(bit for flag, bit in abi.FLAGS.items() if claim.get(flag)),
         **{key: read_limit(claim.get(key), f"{where}[{key!r}]", 64) for key in CLAIM_NUMBERS},
@@ -86,14 +102,51 @@ def read_claims(claims: object) -> list[abi.Claim]:
     return [read_claim(claim, f"CLAIMS[{i}]") for i, claim in enumerate(claims)]
 
 
-def find_kernels(names: dict[str, Any], claims: list[abi.Claim]) -> dict[int, Callable[..., Any]]:
-    kernels = {}
-    for kernel, bit in abi.KERNELS.items():
-        if any(claim.kernels & bit for claim in claims):
-            if not callable(names.get(f"sum_{kernel}")):
-                raise Refusal(f"it claims the {kernel} kernel, but has no function sum_{kernel}")
-            kernels[bit] = names[f"sum_{kernel}"]
-    return kernels
+def calls_under(claim: abi.Claim) -> Iterator[tuple[str, str]]:
+    """Each reduction and kernel that segsum may send. No operator asks for the other pairs."""
+    has_floats = any("float" in dtype for dtype in abi.names_in(claim.dtypes, abi.DTYPES))
+    for kernel in abi.names_in(claim.kernels, abi.KERNELS):
+        for reduction in abi.names_in(claim.reductions, abi.REDUCTIONS):
+            needs_floats = kernel == "bag" or reduction == "mean"
+            if (has_floats or not needs_floats) and (reduction, kernel) != ("min", "bag"):
+                yield reduction, kernel
+
+
+def parameter_names(function: Callable[..., Any]) -> Iterable[str]:
+    try:
+        return inspect.signature(function).parameters
+    except ValueError:  # a function of an extension module need not say
+        return ()
+
+
+def find_kernel(names: dict[str, Any], reduction: str, kernel: str, empties: int) -> Kernel:
+    name = f"{reduction}_{kernel}"
+    function = names.get(name)
+    if not callable(function):
+        raise Refusal(f"it claims {reduction} on the {kernel} kernel, but has no function {name}")
+    if reduction == "sum" or kernel == "bag":  # an empty one gives 0 under every convention
+        return Kernel(function, takes_empty=False)
+    takes_empty = "empty" in parameter_names(function)
+    conventions = abi.names_in(empties, abi.EMPTIES)
+    if len(conventions) > 1 and not takes_empty:
+        raise Refusal(
+            f"it claims the empties {', '.join(conventions)}, so {name} needs a parameter "
+            "named empty, to be told which a call follows"
+        )
+    return Kernel(function, takes_empty)
+
+
+def find_kernels(names: dict[str, Any], claims: list[abi.Claim]) -> dict[tuple[int, int], Kernel]:
+    empties: dict[tuple[str, str], int] = defaultdict(int)
+    for claim in claims:
+        for call in calls_under(claim):
+            empties[call] |= claim.empties
+    return {
+        (abi.REDUCTIONS[reduction], abi.KERNELS[kernel]): find_kernel(
+            names, reduction, kernel, mask
+        )
+        for (reduction, kernel), mask in empties.items()
+    }
 
 
 def read_device_class(device: object) -> type:

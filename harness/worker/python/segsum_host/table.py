@@ -127,8 +127,12 @@ class DevicePlugin(HostPlugin):
 
     def read_probe(self, _: int, address: int) -> None:
         call = abi.Call.from_address(address)
-        buffers = call.values, call.indices, call.output
-        self.device.read_probe([self.memory.bytes_of(buffer.contents) for buffer in buffers])
+        buffers, gathered = (call.values, call.indices, call.output), {}
+        if call.kernel == abi.KERNELS["bag"]:  # it reads only some of the values
+            buffers = call.weights, call.indices, call.output
+            gathered["values"], gathered["gather"] = self.calls.view_inputs(call)[:2]
+        slices = [self.memory.bytes_of(buffer.contents) for buffer in buffers]
+        self.device.read_probe(slices, **gathered)
 
     def flush_cache(self, _: int) -> None:
         self.device.flush_cache()
