@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from libraries import LIBRARIES, Array, Library
+from libraries import LIBRARIES, Array, Library, Operator
 
 HERE = Path(__file__).resolve().parent
 PAGE = HERE.parent.parent / "docs/crosscheck.md"
 BOUNDED_ROUNDINGS = 256
+HALF_ROUNDOFFS = {"float16": 2**-11, "bfloat16": 2**-8}
 
 Case = dict[str, Any]
 Difference = tuple[str, str, str]  # case, dtype, what happened
@@ -43,18 +44,31 @@ def read_tensor(tensor: Any, dtype: str) -> Array:
 
 def read_arguments(case: Case, dtype: str) -> dict[str, Any]:
     arguments = dict(case.get("attrs", {}))
+    arguments.pop("empty", None)  # a library has only its own
     if "num_segments" in arguments:
         arguments["num_segments"] = int(arguments["num_segments"])
     for name, tensor in case["inputs"].items():
-        arguments[name] = read_tensor(tensor, dtype if name == "values" else "int64")
+        arguments[name] = read_tensor(tensor, dtype if name in ("values", "weights") else "int64")
     return arguments
+
+
+def is_offered(operator: Operator, case: Case, dtype: str) -> bool:
+    attrs = case.get("attrs", {})
+    reduction = attrs.get("reduction", "sum")
+    has_convention = reduction != "sum" and case["op"] != "embedding_bag"
+    return (
+        dtype in operator.dtypes
+        and reduction in operator.reductions
+        and (not has_convention or attrs.get("empty", "identity") == operator.empty)
+        and (operator.is_namesake or "error" not in case.get("expect", {}))
+    )
 
 
 def golden_cases(library: Library) -> Iterator[tuple[Case, str]]:
     for path in sorted(HERE.parent.glob("cases/*.json")):
         for case in json.loads(path.read_text())["cases"]:
             for dtype in np.atleast_1d(case["dtype"]).tolist():
-                if case["op"] in library.operators and dtype in library.dtypes:
+                if case["op"] in library and is_offered(library[case["op"]], case, dtype):
                     yield case, dtype
 
 
@@ -62,30 +76,42 @@ def describe(array: Array) -> str:
     return f"{array.dtype} {list(array.shape)} {array.ravel()[:4].tolist()}"
 
 
-def is_close(output: Array, expected: Array, values: Array) -> bool:
-    """Coarse, with the magnitude of all the values: the reference judges each element later."""
+def total_magnitude(arguments: dict[str, Any]) -> Any:
+    terms = arguments["values"].astype(np.float64)
+    if "gather" in arguments:
+        terms = terms[arguments["gather"]].T * np.float64(arguments.get("weights", 1))
+    return np.abs(terms[np.isfinite(terms)]).sum(dtype=np.longdouble)
+
+
+def is_close(output: Array, expected: Array, arguments: dict[str, Any]) -> bool:
+    """Coarse, with the magnitude of all the terms: the reference judges each element later."""
     if (output.shape, output.dtype) != (expected.shape, expected.dtype):
         return False
     if output.dtype.kind == "i":
         return np.array_equal(output, expected)
-    magnitude = np.abs(values[np.isfinite(values)]).sum(dtype=np.longdouble)
-    if magnitude > np.finfo(output.dtype).max:  # some order of additions overflows
+    found, wanted = output.astype(np.float64), expected.astype(np.float64)
+    if arguments.get("reduction") in ("max", "min"):
+        return np.array_equal(found, wanted, equal_nan=True)
+    accumulator = np.finfo(np.float64 if output.dtype == np.float64 else np.float32)
+    magnitude = total_magnitude(arguments)
+    if magnitude > accumulator.max:  # some order of additions overflows
         return True
-    allowed = float(BOUNDED_ROUNDINGS * np.finfo(output.dtype).epsneg * magnitude)
-    return np.allclose(output, expected, rtol=0, atol=allowed, equal_nan=True)
+    allowed = float(BOUNDED_ROUNDINGS * accumulator.epsneg * magnitude)
+    last_place = 2 * HALF_ROUNDOFFS.get(output.dtype.name, 0)
+    return np.allclose(found, wanted, rtol=last_place, atol=allowed, equal_nan=True)
 
 
-def find_difference(library: Library, case: Case, arguments: dict[str, Any]) -> str | None:
+def find_difference(operator: Operator, case: Case, arguments: dict[str, Any]) -> str | None:
     """Any refusal agrees with any error: the libraries have no common names for them."""
     expect, values = case["expect"], arguments["values"]
     try:
-        output = np.asarray(library.operators[case["op"]](**arguments))
+        output = np.asarray(operator.call(**arguments))
     except Exception as error:
         return None if "error" in expect else f"refuses it: {' '.join(str(error).split())[:160]}"
     if "error" in expect:
         return f"gives {describe(output)}, not {expect['error']}"
     expected = read_tensor(expect["output"], values.dtype.name)
-    if is_close(output, expected, values):
+    if is_close(output, expected, arguments):
         return None
     return f"gives {describe(output)}, not {describe(expected)}"
 
@@ -97,17 +123,17 @@ def compare_operators(library: Library, tally: Counter[str]) -> Iterator[Differe
         if not expect or not all(map(is_written_out, [*case["inputs"].values(), *expect.values()])):
             tally["invalid and generated, left out"] += "error" in expect
             continue
-        arguments = read_arguments(case, dtype)
-        if expect.get("error") == "too_large" or not library.is_safe(**arguments):
+        operator, arguments = library[case["op"]], read_arguments(case, dtype)
+        if expect.get("error") == "too_large" or not operator.is_safe(**arguments):
             tally["unsafe, left out"] += 1
             continue
         tally["operator calls"] += 1
-        if difference := find_difference(library, case, arguments):
+        if difference := find_difference(operator, case, arguments):
             yield case["name"], dtype, difference
 
 
 def check_kernels(name: str, segsum: str, tally: Counter[str]) -> Iterator[Difference]:
-    """The sums of every valid case, generated ones too."""
+    """The results of every valid case, generated ones too."""
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "check.json")
         options = ["--no-sweeps", "--timeout", "300"]

@@ -1,49 +1,51 @@
-"""The library that SEGSUM_CROSSCHECK names, as a plugin: so the reference judges its sums."""
+"""The library that SEGSUM_CROSSCHECK names, as a plugin: so the reference judges its results."""
 
 import os
+from functools import partial
 from typing import Any
 
 import numpy as np
-from libraries import LIBRARIES, Array
+from libraries import LIBRARIES, Array, Operator
 
 KERNELS = {
     "reduce_subarrays_sum": "ragged",
+    "ragged_reduce": "ragged",
     "segment_sum": "sorted_no_gaps",
-    "sorted_segment_sum": "sorted",
-    "unsorted_segment_sum": "unsorted",
+    "sorted_segment_reduce": "sorted",
+    "unsorted_segment_reduce": "unsorted",
     "reduce_sum": "axis",
+    "embedding_bag": "bag",
 }
 
+
+def run(name: str, operator: Operator, reduction: str, values: Array, *rest: Any) -> Any:
+    *indices, output = rest
+    if name == "reduce_subarrays_sum":  # without rows it has no output, and never calls the kernel
+        return (
+            operator.call(values[:, 0], *indices)[:, None] if len(values) else np.zeros_like(output)
+        )
+    if name == "reduce_sum":
+        return operator.call(values, [1])
+    if name == "segment_sum":
+        return operator.call(values, *indices)
+    count = [len(output)] if KERNELS[name] in ("sorted", "unsorted") else []
+    return operator.call(values, *indices, *count, reduction=reduction)
+
+
 NAME = os.environ["SEGSUM_CROSSCHECK"]
-library = LIBRARIES[NAME]()
-operators = library.operators
-CLAIMS = [
-    {
-        "kernels": [KERNELS[operator]],
-        "dtypes": library.dtypes,
-        "max_width": 1 if operator == "reduce_subarrays_sum" else None,
-    }
-    for operator in operators
-]
-
-
-def sum_ragged(values: Array, row_splits: Array, output: Array) -> Any:
-    if len(values) == 0:  # this operator then has no output, and never calls the kernel
-        return np.zeros_like(output)
-    return operators["reduce_subarrays_sum"](values[:, 0], row_splits)[:, None]
-
-
-def sum_sorted_no_gaps(values: Array, segment_ids: Array, output: Array) -> Any:
-    return operators["segment_sum"](values, segment_ids)
-
-
-def sum_sorted(values: Array, segment_ids: Array, output: Array) -> Any:
-    return operators["sorted_segment_sum"](values, segment_ids, len(output))
-
-
-def sum_unsorted(values: Array, segment_ids: Array, output: Array) -> Any:
-    return operators["unsorted_segment_sum"](values, segment_ids, len(output))
-
-
-def sum_axis(values: Array, output: Array) -> Any:
-    return operators["reduce_sum"](values, [1])
+CLAIMS = []
+for name, operator in LIBRARIES[NAME]().items():
+    if name not in KERNELS:  # a sum, whose kernel the more general operator serves
+        continue
+    CLAIMS.append(
+        {
+            "kernels": [KERNELS[name]],
+            "dtypes": operator.dtypes,
+            "reductions": operator.reductions,
+            "empties": [operator.empty],
+            "max_width": 1 if name == "reduce_subarrays_sum" else None,
+            **dict.fromkeys(operator.assumptions, True),
+        }
+    )
+    for reduction in operator.reductions:
+        globals()[f"{reduction}_{KERNELS[name]}"] = partial(run, name, operator, reduction)

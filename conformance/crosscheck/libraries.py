@@ -1,4 +1,4 @@
-"""The real libraries behind the operators' names, called with a case's inputs as they are."""
+"""The real libraries behind the operators, called with a case's inputs as they are."""
 
 import os
 from collections.abc import Callable
@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Operators = dict[str, Callable[..., Any]]
 
+INTEGERS, FLOATS, HALVES = ("int32", "int64"), ("float32", "float64"), ("float16", "bfloat16")
+ALL_DTYPES = INTEGERS + FLOATS + HALVES
+ALL_REDUCTIONS = ("sum", "mean", "max", "min")
 MOST_SEGMENTS = 2**24  # a library has no memory limit to refuse more by
 
 
@@ -19,10 +21,25 @@ def stays_in_bounds(**_: Any) -> bool:
 
 
 @dataclass
-class Library:
-    operators: Operators
-    dtypes: tuple[str, ...] = ("int32", "int64", "float32", "float64")
+class Operator:
+    call: Callable[..., Any]  # takes a case's inputs and attributes, but for `empty`
+    dtypes: tuple[str, ...] = INTEGERS + FLOATS
+    reductions: tuple[str, ...] = ("sum",)
+    empty: str = "identity"
+    assumptions: tuple[str, ...] = ()  # that it has to claim as a plugin
+    is_namesake: bool = True  # otherwise it is not held to the operator's errors
     is_safe: Callable[..., bool] = stays_in_bounds
+
+
+Library = dict[str, Operator]
+
+
+def as_matrix(values: Array) -> Array:
+    return values.reshape(len(values), int(np.prod(values.shape[1:])))
+
+
+def ids_of(row_splits: Array) -> Array:
+    return np.repeat(np.arange(len(row_splits) - 1), np.diff(row_splits))
 
 
 def open3d() -> Library:
@@ -37,7 +54,7 @@ def open3d() -> Library:
         within = (row_splits >= 0) & (row_splits <= values.size)
         return values.size == 0 or bool(row_splits.size and within.all())
 
-    return Library({"reduce_subarrays_sum": reduce_subarrays_sum}, is_safe=is_safe)
+    return {"reduce_subarrays_sum": Operator(reduce_subarrays_sum, is_safe=is_safe)}
 
 
 def onnxruntime() -> Library:
@@ -72,7 +89,7 @@ def onnxruntime() -> Library:
         added = segment_ids[: 1 + int(np.cumprod(is_step).sum())]
         return bool(added[0] >= 0 and added[-1] <= segment_ids[-1] < MOST_SEGMENTS)
 
-    return Library({"segment_sum": segment_sum}, ("float32",), is_safe)
+    return {"segment_sum": Operator(segment_sum, ("float32",), is_safe=is_safe)}
 
 
 def paddle() -> Library:
@@ -84,32 +101,128 @@ def paddle() -> Library:
         axis = None if reduce_all else list(dim)
         return paddle.sum(paddle.to_tensor(values), axis, values.dtype.name, keep_dim)
 
-    return Library({"reduce_sum": reduce_sum})
+    return {"reduce_sum": Operator(reduce_sum)}
+
+
+def pytorch() -> Library:
+    import ml_dtypes
+    import torch
+
+    def tensor(array: Array) -> Any:
+        if array.dtype == ml_dtypes.bfloat16:
+            return torch.tensor(array.view(np.int16)).view(torch.bfloat16)
+        return torch.tensor(array)
+
+    def array(result: Any, like: Array) -> Any:
+        wide = result.float() if result.dtype == torch.bfloat16 else result
+        return wide.numpy().astype(like.dtype).reshape(len(result), *like.shape[1:])
+
+    def ragged(values: Array, row_splits: Array, reduction: str = "sum") -> Any:
+        rows, offsets = tensor(values), tensor(row_splits)
+        return array(torch.segment_reduce(rows, reduction, offsets=offsets, unsafe=True), values)
+
+    def bag(
+        values: Array, gather: Array, row_splits: Array, weights: Any = None, reduction: str = "sum"
+    ) -> Any:
+        result = torch.nn.functional.embedding_bag(
+            tensor(gather),
+            tensor(as_matrix(values)),
+            tensor(row_splits),
+            mode=reduction,
+            per_sample_weights=None if weights is None else tensor(weights),
+            include_last_offset=True,
+        )
+        return array(result, values)
+
+    def has_valid_splits(gather: Array, row_splits: Array, **_: Any) -> bool:
+        """It follows most others."""
+        ends = [*row_splits.ravel()[:1], *row_splits.ravel()[-1:]]
+        return ends == [0, gather.size] and bool((np.diff(row_splits) >= 0).all())
+
+    floats, narrow = FLOATS + HALVES, ("narrow_accumulator",)
+    return {
+        "ragged_reduce": Operator(ragged, floats, ALL_REDUCTIONS, "identity", narrow, False),
+        "embedding_bag": Operator(
+            bag, floats, ALL_REDUCTIONS, "zero", (*narrow, "needs_no_nan"), is_safe=has_valid_splits
+        ),
+    }
 
 
 def tensorflow() -> Library:
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"  # or it logs every refusal
     import tensorflow as tf
 
-    def unsorted_segment_sum(values: Array, segment_ids: Array, num_segments: int) -> Any:
-        return tf.math.unsorted_segment_sum(values, segment_ids, np.int64(num_segments))
+    def unsorted(
+        values: Array, segment_ids: Array, num_segments: int, reduction: str = "sum"
+    ) -> Any:
+        operator = getattr(tf.math, f"unsorted_segment_{reduction}")
+        return operator(values, segment_ids, np.int64(num_segments))
 
-    def sorted_segment_sum(values: Array, segment_ids: Array, num_segments: Any = None) -> Any:
+    def in_order(
+        values: Array, segment_ids: Array, num_segments: Any = None, reduction: str = "sum"
+    ) -> Any:
         """It takes no count, so the empty segments at the end are added here."""
-        sums = np.asarray(tf.math.segment_sum(values, segment_ids))
+        result = np.asarray(getattr(tf.math, f"segment_{reduction}")(values, segment_ids))
         if num_segments is None:
-            return sums
-        return np.pad(sums, [(0, num_segments - len(sums))] + [(0, 0)] * (sums.ndim - 1))
+            return result
+        return np.pad(result, [(0, num_segments - len(result))] + [(0, 0)] * (result.ndim - 1))
+
+    def bag(
+        values: Array, gather: Array, row_splits: Array, weights: Any = None, reduction: str = "sum"
+    ) -> Any:
+        """It takes no weights, so they are applied first, as in tf.nn.embedding_lookup_sparse."""
+        if weights is not None:
+            values, gather = (values[gather].T * weights).T, np.arange(len(gather))
+        operator = getattr(tf.sparse, f"segment_{reduction}")
+        return operator(values, gather, ids_of(row_splits), len(row_splits) - 1)
 
     def is_safe(segment_ids: Array, num_segments: int = 0, **_: Any) -> bool:
         """It fills an output that reaches the last id, however far that is."""
         return bool(max(num_segments, *segment_ids.ravel()[-1:], 0) < MOST_SEGMENTS)
 
-    operators: Operators = {
-        "sorted_segment_sum": sorted_segment_sum,
-        "unsorted_segment_sum": unsorted_segment_sum,
+    flags = ("flushes_subnormals", "narrow_accumulator", "needs_no_nan")
+    return {
+        "sorted_segment_sum": Operator(in_order, is_safe=is_safe),
+        "unsorted_segment_sum": Operator(unsorted, is_safe=is_safe),
+        "sorted_segment_reduce": Operator(
+            in_order, ALL_DTYPES, ALL_REDUCTIONS, "zero", flags, is_safe=is_safe
+        ),
+        "unsorted_segment_reduce": Operator(
+            unsorted, ALL_DTYPES, ALL_REDUCTIONS, "finite", flags, is_safe=is_safe
+        ),
+        "embedding_bag": Operator(bag, FLOATS + HALVES, ("sum", "mean"), "zero", flags[:2], False),
     }
-    return Library(operators, is_safe=is_safe)
 
 
-LIBRARIES = {load.__name__: load for load in (open3d, onnxruntime, paddle, tensorflow)}
+def jax() -> Library:
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+
+    def by_ids(
+        values: Array, segment_ids: Array, num_segments: Any = None, reduction: str = "sum"
+    ) -> Any:
+        """It cuts ids to 32 bits, which could make a negative one valid."""
+        ids = np.maximum(segment_ids, -1)
+        count = int(ids.max(initial=-1)) + 1 if num_segments is None else num_segments
+        return getattr(jax.ops, f"segment_{reduction}")(values, ids, count)
+
+    flags = ("flushes_subnormals", "narrow_accumulator")
+    operator = Operator(by_ids, ALL_DTYPES, ("sum", "max", "min"), "identity", flags, False)
+    return {"sorted_segment_reduce": operator, "unsorted_segment_reduce": operator}
+
+
+def scipy() -> Library:
+    from scipy.sparse import csr_array
+
+    def bag(values: Array, gather: Array, row_splits: Array, weights: Any = None, **_: Any) -> Any:
+        entries = np.ones(len(gather), values.dtype) if weights is None else weights
+        matrix = csr_array((entries, gather, row_splits), (len(row_splits) - 1, len(values)))
+        return (matrix @ as_matrix(values)).reshape(matrix.shape[0], *values.shape[1:])
+
+    return {"embedding_bag": Operator(bag, FLOATS, is_namesake=False)}
+
+
+LIBRARIES = {
+    load.__name__: load for load in (open3d, onnxruntime, paddle, pytorch, tensorflow, jax, scipy)
+}

@@ -16,7 +16,13 @@ CLAIMS = [
         "kernels": ["ragged", "sorted", "sorted_no_gaps", "unsorted", "axis"],
         "dtypes": ["int32", "int64", "float32", "float64"],
         "deterministic": True,
-    }
+    },
+    {
+        "kernels": ["unsorted"],
+        "dtypes": ["float32", "float64"],
+        "reductions": ["max"],
+        "deterministic": True,
+    },
 ]
 
 
@@ -50,18 +56,24 @@ def sum_rows(values: Array, start: int, end: int, output: Array, segment: int) -
             output[segment, column] += values[row, column]
 
 
-@compiled()
-def scatter(values: Array, segment_ids: Array, output: Array) -> None:
-    if values.shape[1] == 1:
-        scalars, sums = values.reshape(-1), output.reshape(-1)
+def make_scatter(combine: np.ufunc) -> Callable[[Array, Array, Array], None]:
+    @compiled()
+    def scatter(values: Array, segment_ids: Array, output: Array) -> None:
+        if values.shape[1] == 1:
+            scalars, results = values.reshape(-1), output.reshape(-1)
+            for row, segment in enumerate(segment_ids):
+                if segment >= 0:
+                    results[segment] = combine(results[segment], scalars[row])
+            return
         for row, segment in enumerate(segment_ids):
             if segment >= 0:
-                sums[segment] += scalars[row]
-        return
-    for row, segment in enumerate(segment_ids):
-        if segment >= 0:
-            for column in range(values.shape[1]):
-                output[segment, column] += values[row, column]
+                for column in range(values.shape[1]):
+                    output[segment, column] = combine(output[segment, column], values[row, column])
+
+    return scatter
+
+
+scatter_sums = make_scatter(np.add)
 
 
 @compiled(parallel=True)
@@ -83,23 +95,36 @@ def sum_sorted(values: Array, segment_ids: Array, output: Array) -> None:
         first, last = len(output) * part // part_count, len(output) * (part + 1) // part_count
         start, end = np.searchsorted(segment_ids, first), np.searchsorted(segment_ids, last)
         output[first:last] = 0
-        scatter(values[start:end], segment_ids[start:end], output)
+        scatter_sums(values[start:end], segment_ids[start:end], output)
 
 
 sum_sorted_no_gaps = sum_sorted
 
 
-@compiled(parallel=True)
-def sum_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
-    """A range of rows and a copy of the output for each thread."""
-    part_count = numba.get_num_threads()
-    parts = np.zeros((part_count, output.shape[0], output.shape[1]), output.dtype)
-    for part in numba.prange(part_count):
-        start, end = len(values) * part // part_count, len(values) * (part + 1) // part_count
-        scatter(values[start:end], segment_ids[start:end], parts[part])
-    output[:] = parts[0]
-    for part in range(1, part_count):
-        output += parts[part]
+def make_unsorted(combine: np.ufunc, identity: float) -> Callable[[Array, Array, Array], None]:
+    scatter = make_scatter(combine)
+
+    @compiled(parallel=True)
+    def reduce_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
+        """A range of rows and a copy of the output for each thread."""
+        part_count = numba.get_num_threads()
+        parts = np.empty((part_count, output.shape[0], output.shape[1]), output.dtype)
+        for part in numba.prange(part_count):
+            start, end = len(values) * part // part_count, len(values) * (part + 1) // part_count
+            parts[part] = identity
+            scatter(values[start:end], segment_ids[start:end], parts[part])
+        output[:] = parts[0]
+        results = output.reshape(-1)
+        for part in range(1, part_count):
+            others = parts[part].reshape(-1)
+            for i in numba.prange(len(results)):
+                results[i] = combine(results[i], others[i])
+
+    return reduce_unsorted
+
+
+sum_unsorted = make_unsorted(np.add, 0)
+max_unsorted = make_unsorted(np.maximum, -np.inf)
 
 
 @compiled(parallel=True)

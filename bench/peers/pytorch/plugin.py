@@ -1,18 +1,35 @@
-"""PyTorch's segment_reduce, embedding_bag, scatter_add_ and sum, on the CPU."""
+"""PyTorch's segment_reduce, embedding_bag, scatters and reductions, on the CPU."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import ml_dtypes
+import numpy as np
 import torch
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
 NAME = "pytorch"
-KERNELS = ["sorted", "sorted_no_gaps", "unsorted", "axis"]
+REDUCTIONS = ["sum", "mean", "max", "min"]
+INTEGERS, FLOATS, HALVES = ["int32", "int64"], ["float32", "float64"], ["float16", "bfloat16"]
+BY_IDS = ["sorted", "sorted_no_gaps", "unsorted"]
+
+
+def claim(kernels: list[str], dtypes: list[str], reductions: list[str], **flags: bool) -> Any:
+    terms = {"kernels": kernels, "dtypes": dtypes, "reductions": reductions}
+    return {**terms, "deterministic": True, **flags}
+
+
 CLAIMS = [
     # segment_reduce takes no integers.
-    {"kernels": ["ragged", *KERNELS], "dtypes": ["float32", "float64"], "deterministic": True},
-    {"kernels": KERNELS, "dtypes": ["int32", "int64"], "deterministic": True},
+    claim(["ragged", *BY_IDS, "axis"], FLOATS, REDUCTIONS),
+    claim(["ragged", *BY_IDS, "axis"], HALVES, REDUCTIONS, narrow_accumulator=True),
+    claim([*BY_IDS, "axis"], INTEGERS, REDUCTIONS),
+    # A mean rounds its sum to a half before it divides, and a max passes over most NaNs.
+    claim(["bag"], HALVES, ["mean"], narrow_accumulator=True),
+    claim(["bag"], FLOATS + HALVES, ["sum", "mean", "max"], needs_no_nan=True),
 ]
 
 # From this width on, embedding_bag's threads repay the building of its offsets.
@@ -26,53 +43,104 @@ class Device:
         self.driver = f"PyTorch {torch.__version__}"
 
 
-def sum_bags(values: torch.Tensor, row_splits: torch.Tensor) -> torch.Tensor:
-    rows = torch.arange(len(values))
+def as_tensor(array: Array) -> torch.Tensor:
+    if array.dtype == ml_dtypes.bfloat16:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def as_array(tensor: torch.Tensor) -> Any:
+    if tensor.dtype == torch.bfloat16:
+        return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    return tensor.numpy()
+
+
+def call(kernel: Callable[..., Any], reduction: str, *arrays: Array) -> Any:
+    """The kernels below take and return tensors."""
+    result = kernel(reduction, *(None if array is None else as_tensor(array) for array in arrays))
+    return None if result is None else as_array(result)
+
+
+def identity(reduction: str, output: torch.Tensor) -> Any:
+    if reduction in ("sum", "mean"):
+        return 0
+    if output.is_floating_point():
+        return -torch.inf if reduction == "max" else torch.inf
+    return torch.iinfo(output.dtype).min if reduction == "max" else torch.iinfo(output.dtype).max
+
+
+def suits_bags(reduction: str, values: torch.Tensor) -> bool:
+    is_wide = len(values) > 0 and values.shape[1] >= BAG_WIDTH
+    return bool(reduction in ("sum", "mean") and values.is_floating_point() and is_wide)
+
+
+def divide(sums: torch.Tensor, counts: torch.Tensor) -> None:
+    """A half cannot hold every count."""
+    torch.div(sums, counts[:, None].to(torch.promote_types(sums.dtype, torch.float32)), out=sums)
+
+
+def reduce_bag(reduction: str, values: Any, gather: Any, row_splits: Any, *rest: Any) -> Any:
+    weights = rest[0] if reduction == "sum" else None
     return torch.nn.functional.embedding_bag(
-        rows, values, row_splits, mode="sum", include_last_offset=True
+        gather,
+        values,
+        row_splits,
+        mode=reduction,
+        per_sample_weights=weights,
+        include_last_offset=True,
     )
 
 
-def scatter(values: torch.Tensor, segment_ids: torch.Tensor, output: torch.Tensor) -> None:
-    output.zero_()
-    if output.shape[1] == 1:
+def reduce_ragged(reduction: str, values: Any, row_splits: Any, output: Any) -> Any:
+    if not suits_bags(reduction, values):
+        flat = torch.segment_reduce(values.squeeze(1), reduction, offsets=row_splits, unsafe=True)
+        return flat.view(output.shape)
+    sums = reduce_bag("sum", values, torch.arange(len(values)), row_splits, None)
+    if reduction == "mean":
+        divide(sums, row_splits.diff())
+    return sums
+
+
+def scatter(reduction: str, values: Any, segment_ids: Any, output: Any) -> None:
+    output.fill_(identity(reduction, output))
+    if reduction in ("max", "min"):
+        ids = segment_ids[:, None].expand_as(values)
+        output.scatter_reduce_(0, ids, values, f"a{reduction}")
+    elif output.shape[1] == 1:
         output.view(-1).scatter_add_(0, segment_ids, values.view(-1))
     else:
         output.index_add_(0, segment_ids, values)
+    if reduction == "mean":
+        divide(output, torch.bincount(segment_ids, minlength=len(output)))
 
 
-def suits_bags(values: torch.Tensor) -> bool:
-    return bool(values.is_floating_point() and len(values) > 0 and values.shape[1] >= BAG_WIDTH)
+def reduce_sorted(reduction: str, values: Any, segment_ids: Any, output: Any) -> Any:
+    if not suits_bags(reduction, values):
+        return scatter(reduction, values, segment_ids, output)
+    ends = torch.bincount(segment_ids, minlength=len(output)).cumsum(0)
+    return reduce_ragged(reduction, values, torch.nn.functional.pad(ends, (1, 0)), output)
 
 
-def sum_ragged(values: Array, row_splits: Array, output: Array) -> Any:
-    rows, splits = torch.from_numpy(values), torch.from_numpy(row_splits)
-    if suits_bags(rows):
-        return sum_bags(rows, splits)
-    sums = torch.segment_reduce(rows.squeeze(1), "sum", offsets=splits, unsafe=True)
-    return sums.view(output.shape)
-
-
-def sum_sorted(values: Array, segment_ids: Array, output: Array) -> Any:
-    rows, ids, sums = map(torch.from_numpy, (values, segment_ids, output))
-    if suits_bags(rows):
-        ends = torch.bincount(ids, minlength=len(sums)).cumsum(0)
-        return sum_bags(rows, torch.nn.functional.pad(ends, (1, 0)))
-    scatter(rows, ids, sums)
-    return output
-
-
-sum_sorted_no_gaps = sum_sorted
-
-
-def sum_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
-    rows, ids, sums = map(torch.from_numpy, (values, segment_ids, output))
+def reduce_unsorted(reduction: str, values: Any, segment_ids: Any, output: Any) -> None:
     try:
-        scatter(rows, ids, sums)
+        scatter(reduction, values, segment_ids, output)
     except (IndexError, RuntimeError):  # a negative id; looking for one first would cost a pass
-        scatter(rows[ids >= 0], ids[ids >= 0], sums)
+        scatter(reduction, values[segment_ids >= 0], segment_ids[segment_ids >= 0], output)
 
 
-def sum_axis(values: Array, output: Array) -> None:
-    sums = torch.from_numpy(output)
-    torch.sum(torch.from_numpy(values), 1, dtype=sums.dtype, out=sums)
+def reduce_axis(reduction: str, values: Any, output: Any) -> None:
+    if reduction in ("sum", "mean"):
+        getattr(torch, reduction)(values, 1, dtype=output.dtype, out=output)
+    elif values.shape[1] == 0:  # PyTorch refuses a max of nothing
+        output.fill_(identity(reduction, output))
+    else:
+        getattr(torch, f"a{reduction}")(values, 1, out=output)
+
+
+for reduction in REDUCTIONS:
+    globals()[f"{reduction}_ragged"] = partial(call, reduce_ragged, reduction)
+    globals()[f"{reduction}_sorted"] = partial(call, reduce_sorted, reduction)
+    globals()[f"{reduction}_sorted_no_gaps"] = partial(call, reduce_sorted, reduction)
+    globals()[f"{reduction}_unsorted"] = partial(call, reduce_unsorted, reduction)
+    globals()[f"{reduction}_axis"] = partial(call, reduce_axis, reduction)
+    globals()[f"{reduction}_bag"] = partial(call, reduce_bag, reduction)
