@@ -14,6 +14,9 @@ size_t tensor_bytes(const segsum_tensor *tensor);
 /* The first of the trailing axes that together form one packed run. */
 int32_t tensor_first_packed_axis(const segsum_tensor *tensor);
 
+/* Copies its elements, last axis fastest. */
+void tensor_pack(const segsum_tensor *tensor, void *to);
+
 /* Whether its elements lie as in a packed tensor, with strides given or without. */
 static inline bool tensor_is_packed(const segsum_tensor *tensor) {
     return tensor_first_packed_axis(tensor) == 0;

@@ -34,15 +34,28 @@ segsum_status accept_struct(const char *name, const void *given, size_t first_si
     return SEGSUM_OK;
 }
 
+static segsum_status check_input(const segsum_request *request, input_role role,
+                                 segsum_error *error) {
+    if (!request_has(request, role))
+        return SEGSUM_OK;
+    return check_data(input_name(request->op, role), request_input(request, role), error);
+}
+
 segsum_status accept_request(const segsum_request *given, segsum_request *request, call_plan *plan,
                              segsum_error *error) {
     TRY(accept_struct("segsum_request", given, FIRST_REQUEST_SIZE, request, sizeof *request,
                       error));
     request->empty = empty_or_identity(request->op, request->empty);
     TRY(request_check(request, error));
-    if (!request_ignores_indices(request))
-        TRY(check_data(input_name(request->op, INPUT_INDICES), &request->indices, error));
+    for (input_role role = 0; role < INPUT_COUNT && !request_ignores_indices(request); role++)
+        if (holds_indices(role))
+            TRY(check_input(request, role, error));
     return plan_make(request, plan, error);
+}
+
+segsum_status check_values_and_weights(const segsum_request *request, segsum_error *error) {
+    TRY(check_input(request, INPUT_VALUES, error));
+    return check_input(request, INPUT_WEIGHTS, error);
 }
 
 segsum_status check_data(const char *name, const segsum_tensor *tensor, segsum_error *error) {

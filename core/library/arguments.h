@@ -20,6 +20,8 @@ segsum_status accept_struct(const char *name, const void *given, size_t first_si
 /* Copies and plans a caller's request. Of its data, checks only that of the indices. */
 segsum_status accept_request(const segsum_request *given, segsum_request *request, call_plan *plan,
                              segsum_error *error);
+/* Checks the rest of an accepted request's data. */
+segsum_status check_values_and_weights(const segsum_request *request, segsum_error *error);
 
 /* These take a tensor whose dtype, rank and extents are valid. */
 segsum_status check_data(const char *name, const segsum_tensor *tensor, segsum_error *error);

@@ -74,7 +74,7 @@ segsum_status segsum_compute(segsum_context *context, const segsum_request *requ
     segsum_request accepted;
     call_plan plan;
     TRY(accept_request(request, &accepted, &plan, error));
-    TRY(check_data("values", &accepted.values, error));
+    TRY(check_values_and_weights(&accepted, error));
     const segsum_status status = compute(context, accepted, &plan, output, output_bytes, error);
     /* A kernel does not say which index is bad. A bad last id also makes the output's size wrong,
      * which shows as too little room or memory. */

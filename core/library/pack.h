@@ -4,9 +4,6 @@
 
 #include "core/request.h"
 
-/* Copies its elements, last axis fastest. */
-void tensor_pack(const segsum_tensor *tensor, void *to);
-
 /* Points a tensor that is not packed at a packed copy, which the caller frees from *copy. */
 segsum_status tensor_ensure_packed(segsum_tensor *tensor, void **copy, segsum_error *error);
 

@@ -10,6 +10,8 @@
 
 struct segsum_prepared {
     segsum_context *context;
+    segsum_operator op;
+    segsum_reduction reduction;
     segsum_tensor values, output; /* dtypes and shapes alone */
     plan_executor executor;
     bool has_output; /* of the present values */
@@ -57,13 +59,14 @@ segsum_status segsum_prepare(segsum_context *context, const segsum_request *requ
     segsum_request accepted;
     call_plan plan;
     TRY(accept_request(request, &accepted, &plan, error));
-    TRY(check_data("values", &accepted.values, error));
+    TRY(check_values_and_weights(&accepted, error));
     /* Now, while the indices are at hand to name a fault. */
     TRY(request_scan_indices(&accepted, error));
 
     segsum_prepared *made;
     TRY(allocate_bytes(sizeof *made, (void **)&made, error));
-    *made = (segsum_prepared){.context = context, .values = accepted.values, .output = plan.output};
+    *made =
+        (segsum_prepared){context, accepted.op, accepted.reduction, accepted.values, plan.output};
     atomic_fetch_add(&context->holders, 1);
     const segsum_status status = is_empty(made) ? SEGSUM_OK : load(made, accepted, &plan, error);
     if (status == SEGSUM_OK)
@@ -87,13 +90,18 @@ static segsum_status check_same(const segsum_tensor *values, const segsum_tensor
     return SEGSUM_OK;
 }
 
-static segsum_status upload_values(segsum_prepared *prepared, const void *values,
+/* The implementation was chosen for other values, and its claim may rule these out. */
+static segsum_status upload_values(segsum_prepared *prepared, const segsum_tensor *values,
                                    segsum_error *error) {
     TRY(enter(prepared, error));
-    prepared->has_output = false;
+    const segsum_request without_indices = {
+        .op = prepared->op, .values = *values, .reduction = prepared->reduction};
     char message[SEGSUM_MESSAGE_SIZE] = "";
-    const segsum_status status =
-        executor_upload(&prepared->executor, INPUT_VALUES, values, message);
+    segsum_status status = claims_admit(&prepared->executor.terms, &without_indices, message);
+    if (status == SEGSUM_OK) {
+        prepared->has_output = false;
+        status = executor_upload(&prepared->executor, INPUT_VALUES, values->data, message);
+    }
     return leave(prepared, status, message, error);
 }
 
@@ -109,7 +117,7 @@ segsum_status segsum_prepared_set_values(segsum_prepared *prepared, const segsum
     segsum_tensor packed = *values;
     void *copy = NULL;
     TRY(tensor_ensure_packed(&packed, &copy, error));
-    const segsum_status status = upload_values(prepared, packed.data, error);
+    const segsum_status status = upload_values(prepared, &packed, error);
     free(copy);
     return status;
 }

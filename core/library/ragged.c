@@ -187,15 +187,15 @@ segsum_tensor segsum_ragged_row_splits(const segsum_ragged *ragged) {
                   : (segsum_tensor){0};
 }
 
-static segsum_request sum_request(const segsum_ragged *ragged) {
+static segsum_request request_for(const segsum_ragged *ragged) {
     return (segsum_request){.struct_size = sizeof(segsum_request),
-                            .op = SEGSUM_RAGGED_SUM,
+                            .op = SEGSUM_RAGGED_REDUCE,
                             .values = ragged->values,
                             .indices = segsum_ragged_row_splits(ragged)};
 }
 
 segsum_status ragged_scan(const segsum_ragged *ragged, segsum_error *error) {
-    const segsum_request request = sum_request(ragged);
+    const segsum_request request = request_for(ragged);
     return request_scan_indices(&request, error);
 }
 
@@ -223,10 +223,18 @@ segsum_status segsum_ragged_row(const segsum_ragged *ragged, int64_t index, segs
     return SEGSUM_OK;
 }
 
-segsum_status segsum_ragged_sum(segsum_context *context, const segsum_ragged *ragged, void *output,
-                                size_t output_bytes, segsum_error *error) {
+segsum_status segsum_ragged_reduce(segsum_context *context, const segsum_ragged *ragged,
+                                   segsum_reduction reduction, segsum_empty empty, void *output,
+                                   size_t output_bytes, segsum_error *error) {
     error = ERROR_OR_SCRATCH(error);
     REQUIRE(ragged);
-    const segsum_request request = sum_request(ragged);
+    segsum_request request = request_for(ragged);
+    request.reduction = reduction;
+    request.empty = empty;
     return segsum_compute(context, &request, output, output_bytes, error);
+}
+
+segsum_status segsum_ragged_sum(segsum_context *context, const segsum_ragged *ragged, void *output,
+                                size_t output_bytes, segsum_error *error) {
+    return segsum_ragged_reduce(context, ragged, SEGSUM_SUM, 0, output, output_bytes, error);
 }

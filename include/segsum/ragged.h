@@ -1,5 +1,5 @@
 /* Ragged tensors: row i of one is values[row_splits[i]] up to values[row_splits[i + 1]]. The values
- * have any of the four dtypes, and may have inner dimensions.
+ * have any dtype, and may have inner dimensions.
  *
  * The rules at the top of segsum.h hold here too, except that SEGSUM_BORROW keeps pointers. A
  * ragged tensor's structure never changes, so threads may share one. A function that makes one
@@ -80,6 +80,14 @@ SEGSUM_EXPORT segsum_status segsum_ragged_to_string(const segsum_ragged *ragged,
 SEGSUM_EXPORT segsum_status segsum_ragged_sum(segsum_context *context, const segsum_ragged *ragged,
                                               void *output, size_t output_bytes,
                                               segsum_error *error);
+
+/* The same with ragged_reduce: each row's sum, mean, max or min. `empty` says what an empty row
+ * gives; 0 means SEGSUM_EMPTY_IDENTITY. */
+SEGSUM_EXPORT segsum_status segsum_ragged_reduce(segsum_context *context,
+                                                 const segsum_ragged *ragged,
+                                                 segsum_reduction reduction, segsum_empty empty,
+                                                 void *output, size_t output_bytes,
+                                                 segsum_error *error);
 
 #ifdef __cplusplus
 }

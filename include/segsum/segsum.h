@@ -137,7 +137,8 @@ typedef struct segsum_prepared segsum_prepared;
 SEGSUM_EXPORT segsum_status segsum_prepare(segsum_context *context, const segsum_request *request,
                                            segsum_prepared **prepared, segsum_error *error);
 
-/* Copies in other values, of the same dtype and shape. */
+/* Copies in other values, of the same dtype and shape. If the implementation's claim rules them
+ * out, as SEGSUM_NEEDS_NO_NAN can, the status is SEGSUM_UNSUPPORTED and the present values stay. */
 SEGSUM_EXPORT segsum_status segsum_prepared_set_values(segsum_prepared *prepared,
                                                        const segsum_tensor *values,
                                                        segsum_error *error);

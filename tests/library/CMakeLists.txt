@@ -7,6 +7,8 @@ set_target_properties(abi1 PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${SEGSU
 segsum_add_plugin(kinds SOURCES kinds.c FOLDER ${SEGSUM_TEST_PLUGINS} LIBRARIES ${CMAKE_DL_LIBS}
   DEFINITIONS ABI1_PATH="${SEGSUM_TEST_PLUGINS}/abi1.so")
 
+segsum_add_plugin(nanless SOURCES nanless.c FOLDER ${SEGSUM_TEST_PLUGINS})
+
 set(tests assumptions best compute devices ragged refusals threads)
 # One replaces malloc(), and one forks beside other threads. Sanitizers bear neither.
 if(NOT SEGSUM_SANITIZE)
@@ -16,9 +18,10 @@ foreach(test ${tests})
   segsum_add_unit_test(test_library_${test}.c segsum::segsum ${CMAKE_DL_LIBS})
   add_dependencies(test_library_${test} abi1)
 endforeach()
-add_dependencies(test_library_assumptions faulty-control-with-assumptions)
-add_dependencies(test_library_best kinds)
+add_dependencies(test_library_assumptions faulty-control-with-assumptions nanless)
+add_dependencies(test_library_best kinds nanless)
 add_dependencies(test_library_compute xpu-sim)
+target_link_libraries(test_library_compute PRIVATE segsum_core) # for its table of operators
 add_dependencies(test_library_threads cuda-emulated xpu-sim)
 if(SEGSUM_SANITIZE MATCHES address)
   # PoCL's compiler replaces a thread's signal stack, which the sanitizer would then try to unmap.

@@ -8,12 +8,16 @@
 #include "tests/unit.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <segsum/ragged.h>
 #include <segsum/sdk/dispatch.h>
+#include <segsum/sdk/half.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define ABI1_PATH BUILD_FOLDER "/tests/plugins/abi1.so"
+#define NANLESS_PATH BUILD_FOLDER "/tests/plugins/nanless.so"
 
 /* Rank-1 tensors that last to the end of the block. */
 #define VECTOR(type, dtype, ...)                                                                   \
@@ -25,6 +29,10 @@
 /* Sums to {3, 0, 7}. */
 #define THREE_ROWS                                                                                 \
     REQUEST(.op = SEGSUM_RAGGED_SUM, .values = FLOATS(1, 2, 3, 4), .indices = INDICES(0, 2, 2, 4))
+
+#define MAX_OF_THREE_ROWS(...)                                                                     \
+    REQUEST(.op = SEGSUM_RAGGED_REDUCE, .values = FLOATS(__VA_ARGS__),                             \
+            .indices = INDICES(0, 2, 2, 4), .reduction = SEGSUM_MAX)
 
 static _Thread_local segsum_error error;
 
@@ -74,6 +82,10 @@ static inline int64_t offset_of(const segsum_tensor *tensor, int64_t position) {
 /* The tests' values are small integers, so every dtype holds them and their sums exactly. */
 static inline int64_t get(const segsum_tensor *tensor, int64_t position) {
     const int64_t at = offset_of(tensor, position);
+    if (tensor->dtype == SEGSUM_FLOAT16)
+        return (int64_t)segsum_widen_float16(((segsum_float16 *)tensor->data)[at]);
+    if (tensor->dtype == SEGSUM_BFLOAT16)
+        return (int64_t)segsum_widen_bfloat16(((segsum_bfloat16 *)tensor->data)[at]);
     return tensor->dtype == SEGSUM_INT32     ? ((int32_t *)tensor->data)[at]
            : tensor->dtype == SEGSUM_INT64   ? ((int64_t *)tensor->data)[at]
            : tensor->dtype == SEGSUM_FLOAT32 ? (int64_t)((float *)tensor->data)[at]
@@ -88,6 +100,10 @@ static inline void set(const segsum_tensor *tensor, int64_t position, int64_t va
         ((int64_t *)tensor->data)[at] = value;
     else if (tensor->dtype == SEGSUM_FLOAT32)
         ((float *)tensor->data)[at] = (float)value;
+    else if (tensor->dtype == SEGSUM_FLOAT16)
+        ((segsum_float16 *)tensor->data)[at] = segsum_narrow_float16((float)value);
+    else if (tensor->dtype == SEGSUM_BFLOAT16)
+        ((segsum_bfloat16 *)tensor->data)[at] = segsum_narrow_bfloat16((float)value);
     else
         ((double *)tensor->data)[at] = (double)value;
 }
@@ -121,17 +137,20 @@ static inline void lay_out(random_stream *random, bool may_repeat, segsum_tensor
 
 static inline void fill_randomly(random_stream *random, segsum_tensor *values, storage *store) {
     lay_out(random, true, values, store);
-    for (int64_t i = 0; i < count_elements(values); i++)
-        set(values, i, random_below(random, 199) - 99);
+    /* A bfloat16 has every integer up to 256, and a bag may take a row a dozen times. */
+    const int64_t count = count_elements(values);
+    const int64_t most = values->dtype & SEGSUM_HALF_DTYPES ? 256 / MAX(count, 12) : 99;
+    for (int64_t i = 0; i < count; i++)
+        set(values, i, random_below(random, 2 * most + 1) - most);
 }
 
-static inline segsum_tensor scatter_indices(random_stream *random, const int64_t *entries,
-                                            int64_t count, storage *store) {
-    segsum_tensor indices = {.dtype = SEGSUM_INT64, .rank = 1, .shape = {count}};
-    lay_out(random, false, &indices, store);
+static inline segsum_tensor scatter_entries(random_stream *random, segsum_dtype dtype,
+                                            const int64_t *entries, int64_t count, storage *store) {
+    segsum_tensor vector = {.dtype = dtype, .rank = 1, .shape = {count}};
+    lay_out(random, false, &vector, store);
     for (int64_t i = 0; i < count; i++)
-        set(&indices, i, entries[i]);
-    return indices;
+        set(&vector, i, entries[i]);
+    return vector;
 }
 
 #endif

@@ -32,10 +32,28 @@ TEST(a_negative_id_is_refused_and_never_sent) {
     segsum_close(context);
 }
 
+TEST(a_nan_is_refused_in_later_values_too) {
+    segsum_context *context = open_context(NANLESS_PATH);
+    const segsum_request with_nan = MAX_OF_THREE_ROWS(1, NAN, 3, 4);
+    float results[3];
+    assert_refused(segsum_compute(context, &with_nan, results, sizeof results, &error),
+                   SEGSUM_UNSUPPORTED, "without NaN");
+    segsum_prepared *prepared;
+    assert_ok(segsum_prepare(context, &MAX_OF_THREE_ROWS(1, 2, 3, 4), &prepared, &error));
+    assert_refused(segsum_prepared_set_values(prepared, &with_nan.values, &error),
+                   SEGSUM_UNSUPPORTED, "without NaN");
+    assert_ok(segsum_prepared_run(prepared, &error));
+    assert_ok(segsum_prepared_get_output(prepared, results, sizeof results, &error));
+    assert_floats(results, 2, -INFINITY, 4);
+    segsum_prepared_free(prepared);
+    segsum_close(context);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(buffers_are_copied_to_the_alignment_that_is_claimed),
         cmocka_unit_test(a_negative_id_is_refused_and_never_sent),
+        cmocka_unit_test(a_nan_is_refused_in_later_values_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

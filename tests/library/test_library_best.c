@@ -85,6 +85,23 @@ TEST(what_the_first_cannot_do_goes_to_the_next) {
     segsum_close(context);
 }
 
+TEST(so_does_a_reduction_a_convention_or_a_nan_that_it_does_not_claim) {
+    provide("cuda.so", ABI1_PATH);
+    provide("openmp.so", NANLESS_PATH);
+    provide("serial.so", SERIAL_PATH);
+    segsum_context *context = open_context(NULL);
+    float results[3];
+    segsum_request request = MAX_OF_THREE_ROWS(1, NAN, 3, 4);
+    assert_ok(segsum_compute(context, &request, results, sizeof results, &error));
+    assert_true(isnan(results[0]));
+    request.values = FLOATS(1, 2, 3, 4);
+    request.empty = SEGSUM_EMPTY_ZERO;
+    assert_ok(segsum_compute(context, &request, results, sizeof results, &error));
+    assert_floats(results, 2, 0, 4);
+    assert_int_equal(device->runs, 0);
+    segsum_close(context);
+}
+
 TEST(a_name_is_never_looked_for_in_the_current_folder) {
     provide("serial.so", SERIAL_PATH);
     setenv("SEGSUM_PLUGIN_PATH", "::", 1);
@@ -109,6 +126,7 @@ int main(void) {
         IN_FOLDER(opencl_is_picked_only_for_a_real_gpu),
         IN_FOLDER(a_simulator_or_an_untimed_plugin_is_never_picked),
         IN_FOLDER(what_the_first_cannot_do_goes_to_the_next),
+        IN_FOLDER(so_does_a_reduction_a_convention_or_a_nan_that_it_does_not_claim),
         IN_FOLDER(a_name_is_never_looked_for_in_the_current_folder),
         IN_FOLDER(a_python_plugin_is_left_to_the_program),
     };

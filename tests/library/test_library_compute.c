@@ -1,4 +1,4 @@
-/* Random calls of all six operators, with random strides, against sums made element by element. */
+/* Random calls of every operator, with random strides, against results made element by element. */
 #include "tests/library/support.h"
 
 #include <pthread.h>
@@ -7,12 +7,37 @@ enum { MAX_ROWS = 12, MAX_SEGMENTS = 6, MAX_OUTPUT = 4 * 4 * 4 * 4 };
 
 typedef struct {
     segsum_request request;
-    storage values, indices;
+    storage stores[INPUT_COUNT];
     int64_t num_segments, dim[SEGSUM_MAX_RANK];
     int64_t output_count, expected[MAX_OUTPUT];
+    bool has_term[MAX_OUTPUT];
 } trial;
 
-static void make_reduction(random_stream *random, trial *made) {
+static void expect_term(trial *made, int64_t element, int64_t term) {
+    int64_t *result = &made->expected[element];
+    if (made->request.reduction == SEGSUM_MAX && made->has_term[element])
+        *result = MAX(*result, term);
+    else if (made->request.reduction == SEGSUM_MIN && made->has_term[element])
+        *result = MIN(*result, term);
+    else
+        *result += term;
+    made->has_term[element] = true;
+}
+
+/* Means are left out, since these results have to be integers. */
+static void choose_operator(random_stream *random, segsum_request *request) {
+    const segsum_reduction reductions[] = {0, SEGSUM_SUM, SEGSUM_MAX, SEGSUM_MIN};
+    request->op = 1 + (uint32_t)random_below(random, SEGSUM_EMBEDDING_BAG);
+    const bool is_bag = takes_gather(request->op);
+    request->values.dtype = is_bag ? SEGSUM_FLOAT32 << random_below(random, 4)
+                                   : SEGSUM_INT32 << random_below(random, DTYPE_COUNT);
+    if (takes_reduction(request->op))
+        request->reduction = reductions[random_below(random, 4 - is_bag)];
+    if (takes_empty(request->op))
+        request->empty = SEGSUM_EMPTY_ZERO;
+}
+
+static void make_axes(random_stream *random, trial *made) {
     segsum_request *request = &made->request;
     segsum_tensor *values = &request->values;
     values->rank = (int32_t)random_below(random, 5);
@@ -25,7 +50,7 @@ static void make_reduction(random_stream *random, trial *made) {
     }
     request->dim = made->dim;
     request->keep_dim = random_below(random, 2);
-    fill_randomly(random, values, &made->values);
+    fill_randomly(random, values, &made->stores[INPUT_VALUES]);
 
     made->output_count = 1;
     for (int32_t axis = 0; axis < values->rank; axis++) {
@@ -39,38 +64,65 @@ static void make_reduction(random_stream *random, trial *made) {
                 target += rest % values->shape[axis] * stride;
                 stride *= values->shape[axis];
             }
-        made->expected[target] += get(values, i);
+        expect_term(made, target, get(values, i));
     }
+}
+
+static segsum_tensor make_indices(random_stream *random, trial *made, input_role role,
+                                  const int64_t *entries, int64_t count) {
+    const bool is_narrow = takes_reduction(made->request.op) && random_below(random, 2);
+    return scatter_entries(random, is_narrow ? SEGSUM_INT32 : SEGSUM_INT64, entries, count,
+                           &made->stores[role]);
+}
+
+/* Says which row each term is, and by what it is multiplied. */
+static void make_terms(random_stream *random, trial *made, int64_t count, int64_t *rows,
+                       int64_t *weights) {
+    segsum_request *request = &made->request;
+    const bool is_bag = takes_gather(request->op);
+    const bool is_weighted = is_bag && request->reduction == SEGSUM_SUM;
+    request->values.shape[0] = is_bag ? 1 + random_below(random, MAX_ROWS) : count;
+    for (int64_t i = 0; i < count; i++) {
+        rows[i] = is_bag ? random_below(random, request->values.shape[0]) : i;
+        weights[i] = is_weighted ? random_below(random, 3) - 1 : 1;
+    }
+    if (is_bag)
+        request->gather = make_indices(random, made, INPUT_GATHER, rows, count);
+    if (is_weighted)
+        request->weights = scatter_entries(random, request->values.dtype, weights, count,
+                                           &made->stores[INPUT_WEIGHTS]);
 }
 
 static void make_segments(random_stream *random, trial *made) {
     segsum_request *request = &made->request;
     const segsum_operator op = request->op;
     const int64_t least = op == SEGSUM_SEGMENT_SUM, segments = 1 + random_below(random, 6);
-    int64_t ids[MAX_ROWS], splits[MAX_SEGMENTS + 1] = {0}, rows = 0;
-    for (int64_t segment = 0; segment < segments; splits[++segment] = rows)
+    int64_t ids[MAX_ROWS], splits[MAX_SEGMENTS + 1] = {0}, count = 0;
+    for (int64_t segment = 0; segment < segments; splits[++segment] = count)
         for (int64_t left = least + random_below(random, 3 - least); left > 0; left--)
-            ids[rows++] = op == SEGSUM_UNSORTED_SEGMENT_SUM ? random_below(random, segments + 1) - 1
-                                                            : segment;
+            ids[count++] =
+                takes_unsorted_ids(op) ? random_below(random, segments + 1) - 1 : segment;
+    int64_t rows[MAX_ROWS], weights[MAX_ROWS];
+    make_terms(random, made, count, rows, weights);
 
     segsum_tensor *values = &request->values;
     values->rank = op == SEGSUM_REDUCE_SUBARRAYS_SUM ? 1 : 1 + (int32_t)random_below(random, 3);
-    values->shape[0] = rows;
     int64_t width = 1;
     for (int32_t axis = 1; axis < values->rank; axis++)
         width *= values->shape[axis] = random_below(random, 4);
-    fill_randomly(random, values, &made->values);
+    fill_randomly(random, values, &made->stores[INPUT_VALUES]);
 
-    const bool has_splits = op == SEGSUM_REDUCE_SUBARRAYS_SUM || op == SEGSUM_RAGGED_SUM;
-    request->indices = scatter_indices(random, has_splits ? splits : ids,
-                                       has_splits ? segments + 1 : rows, &made->indices);
+    request->indices = takes_splits(op)
+                           ? make_indices(random, made, INPUT_INDICES, splits, segments + 1)
+                           : make_indices(random, made, INPUT_INDICES, ids, count);
     made->num_segments = segments;
-    if (!has_splits && op != SEGSUM_SEGMENT_SUM)
+    if (operator_of(op)->num_segments != NOT_TAKEN)
         request->num_segments = &made->num_segments;
-    made->output_count = op == SEGSUM_REDUCE_SUBARRAYS_SUM && rows == 0 ? 0 : segments * width;
-    for (int64_t i = 0; i < rows * width; i++)
-        if (ids[i / width] >= 0)
-            made->expected[ids[i / width] * width + i % width] += get(values, i);
+    made->output_count = op == SEGSUM_REDUCE_SUBARRAYS_SUM && count == 0 ? 0 : segments * width;
+    for (int64_t i = 0; i < count; i++)
+        for (int64_t column = 0; column < width && ids[i] >= 0; column++)
+            expect_term(made, ids[i] * width + column,
+                        weights[i] * get(values, rows[i] * width + column));
 }
 
 static segsum_status compute_prepared(segsum_context *context, const segsum_request *request,
@@ -88,9 +140,9 @@ static segsum_status compute_prepared(segsum_context *context, const segsum_requ
 /* Asserts nothing, since cmocka cannot in a thread. */
 static bool passes(segsum_context *context, uint64_t seed) {
     random_stream random = {seed};
-    trial made = {REQUEST(.op = SEGSUM_REDUCE_SUBARRAYS_SUM + (uint32_t)random_below(&random, 6),
-                          .values.dtype = 1U << random_below(&random, 4))};
-    (made.request.op == SEGSUM_REDUCE_SUM ? make_reduction : make_segments)(&random, &made);
+    trial made = {REQUEST()};
+    choose_operator(&random, &made.request);
+    (takes_axes(made.request.op) ? make_axes : make_segments)(&random, &made);
 
     segsum_tensor output = {0};
     bool is_right = segsum_output_shape(&made.request, &output, &error) == SEGSUM_OK &&
@@ -104,8 +156,8 @@ static bool passes(segsum_context *context, uint64_t seed) {
     for (int64_t i = 0; is_right && output.data && i < made.output_count; i++)
         is_right = get(&output, i) == made.expected[i];
     free(output.data);
-    free(made.values.memory);
-    free(made.indices.memory);
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        free(made.stores[role].memory);
     return is_right;
 }
 
@@ -118,7 +170,7 @@ static void try_seeds(const char *implementation, uint64_t count) {
     segsum_close(context);
 }
 
-TEST(serial_sums_strided_inputs) {
+TEST(serial_reduces_strided_inputs) {
     try_seeds("serial", 5000);
 }
 
@@ -177,7 +229,7 @@ TEST(a_shape_needs_no_values) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(serial_sums_strided_inputs),
+        cmocka_unit_test(serial_reduces_strided_inputs),
         cmocka_unit_test(so_does_a_device_with_memory_of_its_own),
         cmocka_unit_test(the_best_available_serves_every_call),
         cmocka_unit_test(threads_share_a_context_or_open_their_own),

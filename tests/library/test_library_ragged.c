@@ -1,7 +1,5 @@
 #include "tests/library/support.h"
 
-#include <math.h>
-
 enum { SEEDS = 1000, MAX_LENGTH = 6, MAX_ROW_LENGTH = 3, MAX_PARTS = 3 };
 
 static segsum_context *context;
@@ -29,7 +27,7 @@ static void assert_same(segsum_tensor left, segsum_tensor right) {
 
 static segsum_tensor random_kind(random_stream *random) {
     return (segsum_tensor){NULL,
-                           1U << random_below(random, 4),
+                           1U << random_below(random, DTYPE_COUNT),
                            1 + (int32_t)random_below(random, 3),
                            {0, random_below(random, 4), 2}};
 }
@@ -44,9 +42,12 @@ static segsum_ragged *random_ragged(random_stream *random, segsum_tensor values,
     }
     storage stores[4];
     fill_randomly(random, &values, &stores[0]);
-    const segsum_tensor by_splits = scatter_indices(random, splits, length + 1, &stores[1]),
-                        by_lengths = scatter_indices(random, lengths, length, &stores[2]),
-                        by_ids = scatter_indices(random, ids, values.shape[0], &stores[3]);
+    const segsum_tensor by_splits =
+                            scatter_entries(random, SEGSUM_INT64, splits, length + 1, &stores[1]),
+                        by_lengths =
+                            scatter_entries(random, SEGSUM_INT64, lengths, length, &stores[2]),
+                        by_ids =
+                            scatter_entries(random, SEGSUM_INT64, ids, values.shape[0], &stores[3]);
     segsum_ragged *made[3];
     assert_ok(segsum_ragged_from_row_splits(&values, &by_splits, 0, &made[0], &error));
     assert_ok(segsum_ragged_from_row_lengths(&values, &by_lengths, 0, &made[1], &error));
@@ -160,11 +161,30 @@ TEST(text_is_nested_lists_that_read_back_exactly) {
                  "[[0.1, 0.30000000000000004]]");
     assert_reads(make(FLOATS(0x1.5c87fap-84F, 0x1.5c87fcp-84F), INDICES(0, 2), 0),
                  "[[7.0385307e-26, 7.0385313e-26]]");
+    assert_reads(make(VECTOR(uint16_t, SEGSUM_FLOAT16, 0x3e00, 0x7bff), INDICES(0, 2), 0),
+                 "[[1.5, 65504]]");
+    assert_reads(make(VECTOR(uint16_t, SEGSUM_BFLOAT16, 0x3fc0, 0xff80), INDICES(0, 2), 0),
+                 "[[1.5, -inf]]");
     assert_reads(make(INDICES(INT64_MIN), INDICES(0, 1), 0), "[[-9223372036854775808]]");
     assert_reads(make((segsum_tensor){(int32_t[]){1, 2, 3, 4, 5, -6}, SEGSUM_INT32, 2, {3, 2}},
                       INDICES(0, 2, 3), 0),
                  "[[[1, 2], [3, 4]], [[5, -6]]]");
     assert_reads(make((segsum_tensor){NULL, SEGSUM_INT32, 1}, INDICES(0), SEGSUM_BORROW), "[]");
+}
+
+TEST(rows_are_reduced_under_the_convention_that_is_asked_for) {
+    segsum_ragged *ragged = make(FLOATS(-1, -2, 3), INDICES(0, 2, 2, 3), 0);
+    float results[3];
+    const size_t size = sizeof results;
+    assert_ok(segsum_ragged_reduce(context, ragged, SEGSUM_MAX, 0, results, size, &error));
+    assert_floats(results, -1, -INFINITY, 3);
+    assert_ok(segsum_ragged_reduce(context, ragged, SEGSUM_MEAN, SEGSUM_EMPTY_ZERO, results, size,
+                                   &error));
+    assert_floats(results, -1.5F, 0, 3);
+    assert_refused(
+        segsum_ragged_reduce(context, ragged, SEGSUM_MAX | SEGSUM_MIN, 0, results, size, &error),
+        SEGSUM_BAD_ARGUMENT, "reduction must be one of");
+    segsum_ragged_free(ragged);
 }
 
 TEST(a_clone_copies_the_values_and_shares_the_splits) {
@@ -265,6 +285,7 @@ int main(void) {
         cmocka_unit_test(rows_cover_the_values_and_add_up_to_the_row_sum),
         cmocka_unit_test(concat_keeps_every_row),
         cmocka_unit_test(text_is_nested_lists_that_read_back_exactly),
+        cmocka_unit_test(rows_are_reduced_under_the_convention_that_is_asked_for),
         cmocka_unit_test(a_clone_copies_the_values_and_shares_the_splits),
         cmocka_unit_test(only_borrowing_keeps_the_callers_memory),
         cmocka_unit_test(bad_splits_are_refused_at_once_or_when_they_are_met),

@@ -26,6 +26,33 @@ TEST(a_request_is_read_by_its_size) {
     }
 }
 
+TEST(what_lies_past_a_first_release_s_request_is_not_read) {
+    segsum_request request = THREE_ROWS;
+    request.struct_size = offsetof(segsum_request, reduction);
+    memset(&request.reduction, 0xff, sizeof request - request.struct_size);
+    assert_ok(compute(&request));
+    assert_floats(sums, 3, 0, 7);
+}
+
+TEST(a_bag_s_gather_and_weights_are_checked_as_other_inputs_are) {
+    const segsum_request sound =
+        REQUEST(.op = SEGSUM_EMBEDDING_BAG, .values = FLOATS(1, 2), .indices = INDICES(0, 2, 2, 3),
+                .gather = INDICES(1, 1, 0), .weights = FLOATS(1, 0.5F, 7));
+    assert_ok(compute(&sound));
+    assert_floats(sums, 3, 0, 7);
+    assert_refused(segsum_compute(context, &sound, sound.weights.data, sizeof sums, &error),
+                   SEGSUM_BAD_ARGUMENT, "overlaps weights");
+
+    segsum_request request = sound;
+    request.gather = VECTOR(int32_t, SEGSUM_INT32, 1, 1, 2);
+    assert_refused(compute(&request), SEGSUM_GATHER_RANGE, "gather[2] is 2");
+    assert_int_equal(error.position, 2);
+    request.weights.data = NULL;
+    assert_refused(compute(&request), SEGSUM_BAD_ARGUMENT, "weights has shape [3], but");
+    request.gather.data = NULL;
+    assert_refused(compute(&request), SEGSUM_BAD_ARGUMENT, "gather has shape [3], but");
+}
+
 TEST(the_bad_index_that_a_kernel_met_is_named) {
     int64_t ids[] = {3, 1, 0, 0};
     const segsum_request request =
@@ -141,6 +168,8 @@ TEST(bad_settings_open_nothing) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_is_read_by_its_size),
+        cmocka_unit_test(what_lies_past_a_first_release_s_request_is_not_read),
+        cmocka_unit_test(a_bag_s_gather_and_weights_are_checked_as_other_inputs_are),
         cmocka_unit_test(the_bad_index_that_a_kernel_met_is_named),
         cmocka_unit_test(a_bad_last_id_is_not_blamed_on_the_output),
         cmocka_unit_test(an_output_must_be_there_large_enough_and_apart),
