@@ -11,6 +11,15 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+static void *allocate(size_t bytes) {
+    return must(malloc(bytes));
+}
+
+/* cJSON would take a failed allocation for a syntax error, or quietly leave a key out. */
+__attribute__((constructor)) static void watch_allocations(void) {
+    cJSON_InitHooks(&(cJSON_Hooks){allocate, free});
+}
+
 typedef struct {
     const char *text; /* ends with its only NUL */
     const char *token, *token_end;
@@ -59,7 +68,13 @@ bool is_number_text(const char *text, size_t length) {
 }
 
 size_t utf8_length(const char *text, size_t length) {
+    size_t valid = 0;
+    while (valid < length && isascii(text[valid]))
+        valid++;
+    if (valid == length)
+        return valid;
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    must((intptr_t)decoder == -1 ? NULL : decoder);
     char *rest = (char *)text, decoded[1 << 16];
     for (bool is_full = true; is_full;) {
         char *output = decoded;
@@ -301,7 +316,7 @@ FILE *open_to_read(const char *path, char *message) {
     }
     FILE *stream = fopen(path, "re");
     if (!stream)
-        (void)FAIL(message, "cannot open it: %s", strerror(errno));
+        (void)FAIL(message, "cannot open it: %s%s", strerror(errno), advice_on_limit(errno));
     return stream;
 }
 

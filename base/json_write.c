@@ -58,3 +58,20 @@ void json_write_and_delete(FILE *stream, cJSON *root) {
     cJSON_free(text);
     cJSON_Delete(root);
 }
+
+void json_write_with_list(FILE *stream, cJSON *root, const json_list *list) {
+    char *head = must(cJSON_Print(root));
+    cJSON_Delete(root);
+    *strrchr(head, '\n') = '\0'; /* before the closing brace */
+    fprintf(stream, "%s,\n\t\"%s\":\t[", head, list->key);
+    cJSON_free(head);
+    for (size_t i = 0; i < list->count; i++) {
+        cJSON *object = must(cJSON_CreateObject());
+        list->fill(object, list->items, i);
+        char *line = must(cJSON_PrintUnformatted(object));
+        fprintf(stream, "%s\n\t\t%s", i ? "," : "", line);
+        cJSON_free(line);
+        cJSON_Delete(object);
+    }
+    fputs("\n\t]\n}\n", stream);
+}

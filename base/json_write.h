@@ -18,4 +18,15 @@ cJSON *json_append_object(cJSON *array);
 /* Writes the tree, then frees it. */
 void json_write_and_delete(FILE *stream, cJSON *root);
 
+/* Objects that are made one at a time, since a tree of them all might not fit in memory. */
+typedef struct {
+    const char *key;
+    const void *items;
+    size_t count;
+    void (*fill)(cJSON *object, const void *items, size_t position);
+} json_list;
+
+/* The same for an object that is not empty, with the list as its last member: an item a line. */
+void json_write_with_list(FILE *stream, cJSON *root, const json_list *list);
+
 #endif

@@ -1,5 +1,6 @@
 #include "base/message.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,10 +24,28 @@ void message_append(char *message, const char *format, ...) {
     va_end(arguments);
 }
 
-void *must(void *memory) {
-    if (!memory) {
-        fputs("segsum: out of memory\n", stderr);
-        exit(2);
+const char *advice_on_limit(int cause) {
+    switch (cause) {
+    case EFBIG:
+        return " (see `ulimit -f`)";
+    case EMFILE:
+        return " (see `ulimit -n`)";
+    case EAGAIN:
+        return " (see `ulimit -u`)";
+    case ENOMEM:
+        return " (see `ulimit -v` and --max-memory)";
+    default:
+        return "";
     }
-    return memory;
+}
+
+void (*when_out_of_memory)(void);
+
+void *must(void *memory) {
+    if (memory)
+        return memory;
+    if (when_out_of_memory)
+        when_out_of_memory();
+    fputs("segsum: out of memory\n", stderr);
+    exit(2);
 }

@@ -17,7 +17,11 @@ __attribute__((format(printf, 2, 3))) bool fail_in(char *message, const char *fo
 /* Adds to the end of a message. */
 __attribute__((format(printf, 2, 3))) void message_append(char *message, const char *format, ...);
 
-/* For the program's small allocations: passes `memory` through, or exits with status 2 on NULL. */
+/* For an errno that a limit of the process may have caused: where to look. Otherwise "". */
+const char *advice_on_limit(int cause);
+
+/* Passes `memory` through. On NULL it calls `when_out_of_memory`, or else exits with status 2. */
 __attribute__((returns_nonnull)) void *must(void *memory);
+extern void (*when_out_of_memory)(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/json_read.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +17,36 @@ char *format_text(const char *format, ...) {
     return must(length < 0 ? NULL : text);
 }
 
+static ssize_t add_to_text(void *cookie, const char *bytes, size_t count) {
+    growing_text *made = cookie;
+    made->text = must(realloc(made->text, made->length + count + 1));
+    *(char *)mempcpy(made->text + made->length, bytes, count) = '\0';
+    made->length += count;
+    return (ssize_t)count;
+}
+
+/* Not open_memstream(): when glibc's cannot grow, it drops text and sets no error. */
+FILE *text_begin(growing_text *made) {
+    *made = (growing_text){must(strdup(""))};
+    return made->stream =
+               must(fopencookie(made, "w", (cookie_io_functions_t){.write = add_to_text}));
+}
+
+char *text_end(growing_text *made) {
+    fclose(made->stream);
+    return made->text;
+}
+
 bool ends_with(const char *text, const char *suffix) {
     return strlen(text) >= strlen(suffix) && strcmp(strchr(text, 0) - strlen(suffix), suffix) == 0;
+}
+
+/* glibc reports a failed allocation as no match, which would quietly leave a case out. */
+bool pattern_matches(const regex_t *pattern, const char *text) {
+    errno = 0;
+    const bool matches = regexec(pattern, text, 0, NULL, 0) == 0;
+    must(!matches && errno == ENOMEM ? NULL : (void *)text);
+    return matches;
 }
 
 /* The bytes of a control character, or of U+FFFE or U+FFFF, which XML forbids; otherwise 0. */
@@ -29,14 +58,17 @@ static size_t unprintable_bytes(const unsigned char *at) {
     return at[0] == 0xEF && at[1] == 0xBF && at[2] >= 0xBE ? 3 : 0;
 }
 
-char *printable_copy(const char *text) {
-    char *copy = must(strdup(text));
-    const size_t length = strlen(copy);
-    for (size_t i = 0; (i += utf8_length(copy + i, length - i)) < length;)
-        copy[i] = '?';
+char *make_printable(char *text) {
+    const size_t length = strlen(text);
+    for (size_t i = 0; (i += utf8_length(text + i, length - i)) < length;)
+        text[i] = '?';
     for (size_t i = 0; i < length; i++)
-        memset(copy + i, '?', unprintable_bytes((unsigned char *)copy + i));
-    return copy;
+        memset(text + i, '?', unprintable_bytes((unsigned char *)text + i));
+    return text;
+}
+
+char *printable_copy(const char *text) {
+    return make_printable(must(strdup(text)));
 }
 
 void write_indented(FILE *stream, const char *text, int indent) {

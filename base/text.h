@@ -4,14 +4,27 @@
 
 #include "base/message.h"
 
+#include <regex.h>
+
 /* As asprintf(); the caller frees it. */
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
 
+/* A text that is written as a stream: begin gives the stream, and end the text, to be freed. */
+typedef struct {
+    char *text;
+    size_t length;
+    FILE *stream;
+} growing_text;
+FILE *text_begin(growing_text *made);
+char *text_end(growing_text *made);
+
 bool ends_with(const char *text, const char *suffix);
+bool pattern_matches(const regex_t *pattern, const char *text);
 
 /* A copy, which the caller frees, with '?' for whatever is not UTF-8 or could steer a terminal.
  * Newlines and tabs are kept. */
 char *printable_copy(const char *text);
+char *make_printable(char *text); /* the same in place */
 
 /* Each writes the printable text. */
 void write_indented(FILE *stream, const char *text, int indent); /* all lines but the first */

@@ -6,11 +6,14 @@
 
 typedef void file_writer(FILE *stream, const void *content);
 
-/* Has `write` fill a temporary file, which then takes the place of `path`. A device or a pipe, such
- * as /dev/stdout, is written directly. */
+/* Has `write` fill a temporary file, which then takes the place of `path`. What cannot be replaced
+ * is written directly: a device, a pipe, a descriptor such as /dev/stderr, a mounted file. */
 bool write_whole_file(const char *path, file_writer *write, const void *content, char *message);
 
 /* Finds out before a long run whether write_whole_file() could work. A NULL path passes. */
 bool check_writable(const char *path, char *message);
+
+/* Whether it is /dev/stdout or the like, which is added to and not replaced. */
+bool names_descriptor(const char *path);
 
 #endif

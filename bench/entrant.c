@@ -24,9 +24,10 @@ static const double launch_bound_seconds = 100e-6, launch_bound_share = 0.8;
 static const double ordinary_start_seconds = 0.1;
 
 void entrant_stop(entrant *own, verdict status, const char *message) {
+    char *kept = must(strdup(message));
     free(own->message);
     own->status = status;
-    own->message = must(strdup(message));
+    own->message = kept;
 }
 
 void entrant_forgive(entrant *own) {

@@ -1,6 +1,7 @@
 #include "bench/measure.h"
 
 #include "base/clock.h"
+#include "base/early_end.h"
 #include "base/progress.h"
 
 #include <math.h>
@@ -29,6 +30,8 @@ typedef struct {
     score *scores; /* by contest, then by entrant */
     int64_t repetition_count, rounds_each;
     double start;
+    bench_results *results;
+    bool ended_early;
 } bench_plan;
 
 static score *scores_of(const bench_plan *plan, const contest *match) {
@@ -105,6 +108,8 @@ static void withdraw_if_unsound(entrant *own, const score *kept, size_t round_co
     else if (kept->round_count < round_count &&
              !FAIL(message, "given up after %d timeouts", own->impl->timeout_count))
         entrant_stop(own, VERDICT_SKIP, message);
+    else if (kept->round_count == 0)
+        entrant_stop(own, VERDICT_SKIP, "the run ended before its first round");
 }
 
 /* Takes over the rounds. */
@@ -127,29 +132,47 @@ static void add_figures(bench_row *row, const entrant *own, score *kept) {
     row->costs = *own->costs ? must(strdup(own->costs)) : NULL;
 }
 
-static void add_rows(const bench_plan *plan, contest *match, bench_results *results) {
+static void add_rows(const bench_plan *plan, contest *match) {
     for (size_t i = 0; i < match->entrant_count; i++) {
         entrant *own = &match->entrants[i];
         score *kept = &scores_of(plan, match)[i];
         if (!kept->is_wanted)
             continue;
-        withdraw_if_unsound(
-            own, kept,
-            (size_t)(plan->repetition_count * (entrant_is_modelled(own) ? 1 : plan->rounds_each)));
-        bench_row *row = &LIST_APPEND(results->rows, results->count);
-        *row = (bench_row){own->impl->record, match->chosen->record, own->status,
-                           .message = must(strdup(own->message ? own->message : "")),
-                           .bytes = match->bytes};
+        const int64_t due =
+            plan->repetition_count * (entrant_is_modelled(own) ? 1 : plan->rounds_each);
+        withdraw_if_unsound(own, kept, plan->ended_early ? 0 : (size_t)due);
+        bench_row row = {own->impl->record, match->chosen->record, own->status,
+                         .message = must(strdup(own->message ? own->message : "")),
+                         .bytes = match->bytes};
         if (own->status == VERDICT_PASS)
-            add_figures(row, own, kept);
+            add_figures(&row, own, kept);
+        LIST_APPEND(plan->results->rows, plan->results->count) = row;
     }
+}
+
+static void add_all_rows(const bench_plan *plan) {
+    plan->results->repetition_count = plan->ended_early ? 1 : (size_t)plan->repetition_count;
+    for (size_t i = 0; i < plan->schedule->count; i++)
+        add_rows(plan, &plan->schedule->contests[i]);
+}
+
+/* The rounds that were finished count as one repetition. */
+static void save_rounds(void *work, const char *reason) {
+    (void)reason;
+    bench_plan *plan = work;
+    plan->ended_early = true;
+    add_all_rows(plan);
 }
 
 bool measure(round_schedule *schedule, const measure_settings *settings, bench_results *results,
              char *message) {
     const size_t score_count = schedule->count * schedule->impl_count;
-    bench_plan plan = {schedule, settings, must(calloc(score_count + 1, sizeof(score))),
-                       MAX(settings->repetitions, 1), .start = clock_seconds()};
+    bench_plan plan = {schedule,
+                       settings,
+                       must(calloc(score_count + 1, sizeof(score))),
+                       MAX(settings->repetitions, 1),
+                       .start = clock_seconds(),
+                       results};
     plan.rounds_each = howmany(LEAST_ROUNDS, plan.repetition_count);
     if (settings->iterations)
         plan.rounds_each = MIN(plan.rounds_each, settings->iterations);
@@ -158,13 +181,15 @@ bool measure(round_schedule *schedule, const measure_settings *settings, bench_r
                                         .entrants[i % schedule->impl_count]
                                         .sits_out;
 
+    rescue saving = {save_rounds, &plan};
+    rescue_begin(&saving);
     bool going = true;
     for (int64_t round = 0; round < plan.repetition_count * plan.rounds_each && going; round++)
         going = play_round(&plan, round, message);
+    rescue_end(&saving);
     progress_clear();
-    results->repetition_count = (size_t)plan.repetition_count;
-    for (size_t i = 0; i < schedule->count && going; i++)
-        add_rows(&plan, &schedule->contests[i], results);
+    if (going)
+        add_all_rows(&plan);
     for (size_t i = 0; i < score_count; i++) {
         free(plan.scores[i].rounds);
         for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
+#include "base/early_end.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "base/whole_file.h"
 #include "cli/benchmark_flags.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
@@ -47,9 +47,9 @@ static bool is_selected(const bench_job *job, const implementation *impl, const 
 
 static void add_left_out_row(bench_job *job, const implementation *impl, const workload *chosen,
                              const char *reason) {
-    LIST_APPEND(job->results.rows, job->results.count) =
-        (bench_row){impl->record, chosen->record, VERDICT_SKIP, .is_left_out = true,
-                    .message = must(strdup(reason))};
+    const bench_row row = {impl->record, chosen->record, VERDICT_SKIP, .is_left_out = true,
+                           .message = must(strdup(reason))};
+    LIST_APPEND(job->results.rows, job->results.count) = row;
 }
 
 /* Fails on a fault of a case file. */
@@ -157,12 +157,37 @@ static exit_status conclude(const bench_job *job, char *message) {
     return any ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
 }
 
-static bool write_results(const bench_job *job, char *message) {
-    const char *json = job->current.options->json, *out = job->flags.out;
+static bool write_results(const bench_job *job) {
+    const bool has_json = output_write(job->current.options->json, bench_write_json, &job->results);
+    const bool has_out = output_write(job->flags.out, bench_write_json, &job->results);
     if (job->flags.prints_json)
         bench_write_json(stdout, &job->results);
-    return (!json || write_whole_file(json, bench_write_json, &job->results, message)) &&
-           (!out || write_whole_file(out, bench_write_json, &job->results, message));
+    return has_json && has_out;
+}
+
+static void save_finished(void *work, const char *reason) {
+    bench_job *job = work;
+    session_mark_incomplete(&job->current, reason);
+    write_results(job);
+    bench_print_table(job->console, &job->results);
+}
+
+static bool start_workers(bench_job *job, char *message) {
+    return session_start(&job->current, job->current.options->impls, message) &&
+           session_require_named(&job->current, message);
+}
+
+static exit_status time_and_report(bench_job *job, char *message) {
+    session *current = &job->current;
+    if (!start_workers(job, message) || !introduce(job, message) || !time_all(job, message))
+        return STATUS_BAD_INPUT;
+    if (job->results.count == 0 && current->selection.part.count == 1)
+        return BAD_INPUT(message, "nothing ran: --benchmark_filter matches no name");
+    bench_print_table(job->console, &job->results);
+    for (size_t i = 0; i < current->impl_count; i++)
+        warn_of_cache(job, &current->impls[i]);
+    *message = '\0';
+    return write_results(job) ? conclude(job, message) : STATUS_BAD_INPUT;
 }
 
 static exit_status run_job(bench_job *job, char *message) {
@@ -174,28 +199,21 @@ static exit_status run_job(bench_job *job, char *message) {
     if (!benchmark_flags_parse(options->benchmark_flags, &job->flags, message) ||
         !outputs_are_sound_with(options, "--benchmark_out", job->flags.out, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
-        !workloads_select(&job->wanted, &job->workloads, message) ||
-        !session_start(current, options->impls, message) ||
-        !session_require_named(current, message))
+        !workloads_select(&job->wanted, &job->workloads, message))
         return STATUS_BAD_INPUT;
     if (job->flags.lists_only)
-        return list_names(job, message);
+        return start_workers(job, message) ? list_names(job, message) : STATUS_BAD_INPUT;
 
     job->results.notes = job->flags.notes.items;
     job->results.note_count = job->flags.notes.count;
     job->results.writes_aggregates_only = job->flags.writes_aggregates_only;
     job->console = job->flags.prints_json ? stderr : stdout;
-    if (!introduce(job, message) || !time_all(job, message))
-        return STATUS_BAD_INPUT;
-    if (job->results.count == 0 && current->selection.part.count == 1)
-        return BAD_INPUT(message, "nothing ran: --benchmark_filter matches no name");
-    bench_print_table(job->console, &job->results);
-    for (size_t i = 0; i < current->impl_count; i++)
-        warn_of_cache(job, &current->impls[i]);
-    if (!write_results(job, message))
-        return STATUS_BAD_INPUT;
-    *message = '\0';
-    return conclude(job, message);
+    rescue saving = {save_finished, job};
+    rescue_begin(&saving);
+    defer_signals();
+    const exit_status status = time_and_report(job, message);
+    rescue_end(&saving);
+    return status;
 }
 
 exit_status command_bench(const command_options *options, char *message) {

@@ -1,6 +1,7 @@
 #include "cli/benchmark_flags.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "cli/option_values.h"
 
 #include <math.h>
@@ -152,5 +153,5 @@ void benchmark_flags_free(benchmark_flags *flags) {
 
 bool benchmark_flags_select(const benchmark_flags *flags, const char *run_name) {
     return !flags->filter.given ||
-           (regexec(&flags->filter.compiled, run_name, 0, NULL, 0) == 0) != flags->filter_excludes;
+           pattern_matches(&flags->filter.compiled, run_name) != flags->filter_excludes;
 }

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "base/whole_file.h"
+#include "base/early_end.h"
 #include "cli/outputs.h"
 #include "cli/session.h"
 #include "conformance/checker.h"
@@ -90,21 +90,35 @@ static exit_status conclude(const session *current, const case_suite *suite,
     return all.of[VERDICT_PASS] + all.known ? STATUS_PASSED : BAD_INPUT(message, "nothing ran");
 }
 
-static exit_status check_all(session *current, const checker *run, char *message) {
-    const command_options *options = current->options;
+typedef struct {
+    session *current;
+    const check_results *results;
+} check_job;
+
+static bool write_results(const check_job *job) {
+    const command_options *options = job->current->options;
+    const bool has_json = output_write(options->json, check_write_json, job->results);
+    return output_write(options->junit, check_write_junit, job->results) && has_json;
+}
+
+static void save_finished(void *work, const char *reason) {
+    const check_job *job = work;
+    session_mark_incomplete(job->current, reason);
+    write_results(job);
+    check_print_incomplete(stdout, job->results);
+}
+
+static exit_status check_all(const check_job *job, const checker *run, char *message) {
+    session *current = job->current;
     check_core(run);
     for (size_t i = 0; i < current->impl_count; i++)
         if (!check_implementation(run, &current->impls[i], message))
-            return STATUS_BAD_INPUT;
+            end_early("%s", message);
     policy_print(stdout, &current->policy.record);
     check_print_matrix(stdout, run->results);
-    if ((options->json &&
-         !write_whole_file(options->json, check_write_json, run->results, message)) ||
-        (options->junit &&
-         !write_whole_file(options->junit, check_write_junit, run->results, message)))
-        return STATUS_BAD_INPUT;
     *message = '\0';
-    return conclude(current, run->suite, run->results, message);
+    return write_results(job) ? conclude(current, run->suite, run->results, message)
+                              : STATUS_BAD_INPUT;
 }
 
 exit_status command_check(const command_options *options, char *message) {
@@ -114,14 +128,20 @@ exit_status command_check(const command_options *options, char *message) {
     case_suite suite = {&current.selection};
     check_results results = {&current.context};
     const checker run = session_checker(&current, &suite, &results);
+    check_job job = {&current, &results};
+    rescue saving = {save_finished, &job};
 
     exit_status status = STATUS_BAD_INPUT;
     if (make_failure_folder(options->save_failures, message) &&
         outputs_are_sound(options, message) &&
-        policy_read(&current.policy, options->policy, message) &&
-        session_start(&current, options->impls, message) &&
-        session_require_named(&current, message) && gather_cases(&current, &suite, message))
-        status = check_all(&current, &run, message);
+        policy_read(&current.policy, options->policy, message)) {
+        rescue_begin(&saving);
+        defer_signals();
+        if (session_start(&current, options->impls, message) &&
+            session_require_named(&current, message) && gather_cases(&current, &suite, message))
+            status = check_all(&job, &run, message);
+        rescue_end(&saving);
+    }
 
     check_results_free(&results);
     suite_free(&suite);

@@ -16,6 +16,8 @@ typedef exit_status command_function(const command_options *options, char *messa
 command_function command_list, command_check, command_run, command_bench, command_gate,
     command_report;
 
+void print_error(const char *message);
+
 /* For `return BAD_INPUT(message, ...)`. */
 #define BAD_INPUT(message, ...) ((void)FAIL(message, __VA_ARGS__), STATUS_BAD_INPUT)
 

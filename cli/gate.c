@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 
+#include "base/early_end.h"
 #include "base/list.h"
 #include "base/text.h"
-#include "base/whole_file.h"
 #include "bench/gate/decision.h"
 #include "bench/gate/gate.h"
 #include "bench/gate/lost_claims.h"
@@ -23,6 +23,7 @@ typedef struct {
     case_suite suite;
     check_results tests; /* of conformance */
     gate_results results;
+    enum { CHECKING, TIMING, REPORTING } stage;
 } gate_job;
 
 static bool inconclusive_is(const command_options *options, const char *outcome) {
@@ -105,8 +106,9 @@ static void excuse_known_errors(gate_job *job) {
                            row->decision.verdict == GATE_ERROR ? VERDICT_FAIL : VERDICT_PASS,
                            message))
             continue;
+        char *excuse = must(strdup(message));
         free(row->message);
-        row->message = must(strdup(message));
+        row->message = excuse;
         row->decision.verdict = GATE_SKIPPED;
     }
 }
@@ -167,6 +169,7 @@ static bool compare(gate_job *job, const workload_request *wanted, char *message
                                                   !options->sizes.count && !options->cases.count &&
                                                   options->part.count <= 1;
 
+    job->stage = TIMING;
     current->workers.purpose = FOR_TIMING;
     const gate_settings settings = {current->impls,
                                     options->budget > 0 ? options->budget : default_budget,
@@ -177,8 +180,6 @@ static bool compare(gate_job *job, const workload_request *wanted, char *message
     for (int side = 0; side < SIDES; side++)
         current->records[side].binding = implementation_binding(&current->impls[side]);
     job->results.is_idle_shard = is_idle_shard(job, *wanted, first_timed);
-    excuse_known_errors(job);
-    refuse_replaced_code(job);
     return true;
 }
 
@@ -208,25 +209,53 @@ static bool any_lost_baseline(const gate_results *results) {
     return false;
 }
 
+/* Adds what the stage that has just ended, or been cut short, says of the candidate. */
+static void settle_results(gate_job *job) {
+    const check_row *failure = first_failure(&job->tests);
+    const bool was_timing = job->stage == TIMING;
+    if (job->stage == REPORTING)
+        return;
+    job->stage = REPORTING;
+    if (was_timing) {
+        excuse_known_errors(job);
+        refuse_replaced_code(job);
+    } else if (failure) {
+        record_nonconformance(job, failure);
+    }
+    const bool is_let_through = inconclusive_is(job->current.options, "pass");
+    gate_add_tests(&job->results, is_let_through ? VERDICT_SKIP : VERDICT_FAIL, &job->tests);
+}
+
+static bool write_results(const gate_job *job) {
+    const command_options *options = job->current.options;
+    const bool has_json = output_write(options->json, gate_write_json, &job->results);
+    return output_write(options->junit, check_write_junit, &job->tests) && has_json;
+}
+
+static void save_finished(void *work, const char *reason) {
+    gate_job *job = work;
+    session_mark_incomplete(&job->current, reason);
+    settle_results(job);
+    write_results(job);
+    if (job->results.count > 0)
+        gate_print_table(stdout, &job->results);
+    else
+        check_print_incomplete(stdout, &job->tests);
+}
+
 static exit_status conclude(gate_job *job, char *message) {
     const command_options *options = job->current.options;
+    settle_results(job);
     policy_print(stdout, &job->current.policy.record);
     putchar('\n');
     gate_print_table(stdout, &job->results);
     const loaded_code *code = job->current.code;
     if (*code[CANDIDATE].hash && strcmp(code[BASELINE].hash, code[CANDIDATE].hash) == 0)
         printf("note: both sides loaded the same code (hash %s)\n", code[CANDIDATE].hash);
-    gate_add_tests(&job->results, inconclusive_is(options, "pass") ? VERDICT_SKIP : VERDICT_FAIL,
-                   &job->tests);
-    if (!could_have_failed(job, message) ||
-        (options->shared_code &&
-         !write_whole_file(options->shared_code, loaded_code_write_shared, code, message)) ||
-        (options->json &&
-         !write_whole_file(options->json, gate_write_json, &job->results, message)) ||
-        (options->junit &&
-         !write_whole_file(options->junit, check_write_junit, &job->tests, message)))
-        return STATUS_BAD_INPUT;
     *message = '\0';
+    if (!could_have_failed(job, message) || !write_results(job) ||
+        !output_write(options->shared_code, loaded_code_write_shared, code))
+        return STATUS_BAD_INPUT;
     const gate_verdict found = gate_results_verdict(&job->results);
     if (found == GATE_INCONCLUSIVE && !inconclusive_is(options, "fail"))
         return inconclusive_is(options, "pass") && !any_lost_baseline(&job->results)
@@ -235,34 +264,47 @@ static exit_status conclude(gate_job *job, char *message) {
     return found == GATE_PASS ? STATUS_PASSED : STATUS_FAILED;
 }
 
+static exit_status check_and_compare(gate_job *job, const workload_request *wanted, char *message) {
+    session *current = &job->current;
+    const command_options *options = current->options;
+    const text_list sides = {(const char *[]){options->baseline, options->candidate}, SIDES};
+    if (!session_start(current, sides, message) || !session_require_named(current, message) ||
+        !can_be_compared(&current->impls[BASELINE], &current->impls[CANDIDATE], message))
+        return STATUS_BAD_INPUT;
+    job->results.baseline = &current->records[BASELINE];
+    job->results.candidate = &current->records[CANDIDATE];
+    if (current->impls[BASELINE].facts.clock == SEGSUM_CLOCK_MODELLED)
+        job->results.confidence = 1;
+    if (!check_candidate(job, message) ||
+        (!first_failure(&job->tests) && !compare(job, wanted, message)))
+        return STATUS_BAD_INPUT;
+    return conclude(job, message);
+}
+
 static exit_status run_job(gate_job *job, char *message) {
     session *current = &job->current;
     const command_options *options = current->options;
     const size_list *sizes = options->sizes.count ? &options->sizes : &default_sizes;
-    const text_list sides = {(const char *[]){options->baseline, options->candidate}, SIDES};
     const workload_request wanted = {&current->files, &current->selection, sizes->items,
                                      sizes->count};
     if (!options_are_sound(options, message) ||
         !policy_read(&current->policy, options->policy, message) ||
         !policy_read_baseline(&current->policy, options->baseline_policy, message) ||
         !session_read_cases(current, current->workload_folder, message) ||
-        !workloads_select(&wanted, &job->workloads, message) ||
-        !session_start(current, sides, message) || !session_require_named(current, message) ||
-        !can_be_compared(&current->impls[BASELINE], &current->impls[CANDIDATE], message) ||
-        !check_candidate(job, message))
+        !workloads_select(&wanted, &job->workloads, message))
         return STATUS_BAD_INPUT;
 
-    const bool is_modelled = current->impls[BASELINE].facts.clock == SEGSUM_CLOCK_MODELLED;
-    job->results =
-        (gate_results){&current->context, &current->records[BASELINE], &current->records[CANDIDATE],
-                       options->margin.given ? options->margin.percent : default_margin,
-                       is_modelled ? 1 : gate_confidence};
-    const check_row *failure = first_failure(&job->tests);
-    if (failure)
-        record_nonconformance(job, failure);
-    else if (!compare(job, &wanted, message))
-        return STATUS_BAD_INPUT;
-    return conclude(job, message);
+    const implementation_record unopened[] = {{options->baseline}, {options->candidate}};
+    job->tests.context = &current->context;
+    job->results = (gate_results){&current->context, &unopened[BASELINE], &unopened[CANDIDATE],
+                                  options->margin.given ? options->margin.percent : default_margin,
+                                  gate_confidence};
+    rescue saving = {save_finished, job};
+    rescue_begin(&saving);
+    defer_signals();
+    const exit_status status = check_and_compare(job, &wanted, message);
+    rescue_end(&saving);
+    return status;
 }
 
 exit_status command_gate(const command_options *options, char *message) {

@@ -1,11 +1,13 @@
 #include "cli/commands.h"
 
+#include "base/early_end.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "core/names.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name, *operands;
@@ -96,17 +98,34 @@ static exit_status dispatch(int argc, char **argv, char *message) {
     return BAD_INPUT(message, "unknown command '%s' (see `segsum --help`)", name);
 }
 
+void print_error(const char *message) {
+    progress_clear();
+    fputs("segsum: ", stderr);
+    write_indented(stderr, message, 2);
+    fputc('\n', stderr);
+}
+
+/* Or the next file to be opened would take its number, and be printed to. The stand-in is opened
+ * the wrong way round, so that using it still fails. */
+static void hold_closed_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    hold_closed_standard_streams();
+    early_end_prepare();
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a CI log keeps up */
     char message[SEGSUM_MESSAGE_SIZE] = "";
     exit_status status = dispatch(argc, argv, message);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = BAD_INPUT(message, "cannot write to standard output: %s", strerror(errno));
-    if (status != STATUS_PASSED && *message) {
-        progress_clear();
-        fputs("segsum: ", stderr);
-        write_indented(stderr, message, 2);
-        fputc('\n', stderr);
+    fflush(stdout);
+    die_of_deferred_signal();
+    if (status != STATUS_PASSED && *message)
+        print_error(message);
+    if (ferror(stdout)) {
+        print_error("cannot write to standard output: it is closed or full");
+        status = STATUS_BAD_INPUT;
     }
     return (int)status;
 }

@@ -1,7 +1,7 @@
 #include "cli/outputs.h"
 
 #include "base/text.h"
-#include "base/whole_file.h"
+#include "cli/commands.h"
 #include "core/names.h"
 
 #include <libgen.h>
@@ -24,6 +24,8 @@ static char *locate(const char *path) {
 }
 
 static bool is_same_file(const char *first, const char *second) {
+    if (names_descriptor(first) && names_descriptor(second)) /* two streams may share a log */
+        return false;
     struct stat a, b;
     if (stat(first, &a) == 0 && stat(second, &b) == 0)
         return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
@@ -94,4 +96,12 @@ bool outputs_are_sound_with(const command_options *options, const char *option, 
 
 bool outputs_are_sound(const command_options *options, char *message) {
     return outputs_are_sound_with(options, NULL, NULL, message);
+}
+
+bool output_write(const char *path, file_writer *write, const void *content) {
+    char message[MESSAGE_SIZE];
+    if (!path || write_whole_file(path, write, content, message))
+        return true;
+    print_error(message);
+    return false;
 }

@@ -2,6 +2,7 @@
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
 
+#include "base/whole_file.h"
 #include "cli/options.h"
 
 /* Before any work: each can be written, and is neither an input nor another output. */
@@ -10,5 +11,9 @@ bool outputs_are_sound(const command_options *options, char *message);
 /* The same, with one more whose option the table of options does not hold. `path` may be NULL. */
 bool outputs_are_sound_with(const command_options *options, const char *option, const char *path,
                             char *message);
+
+/* Writes it unless `path` is NULL. A failure is printed at once, so that the caller can go on to
+ * its other outputs. */
+bool output_write(const char *path, file_writer *write, const void *content);
 
 #endif

@@ -82,6 +82,11 @@ void session_close(session *current) {
     free(current->python_worker);
 }
 
+void session_mark_incomplete(session *current, const char *reason) {
+    current->context.incomplete = reason;
+    current->policy.record.ended_early = true;
+}
+
 bool session_read_cases(session *current, const char *built_in_folder, char *message) {
     const text_list *paths = &current->options->cases;
     for (size_t i = 0; i < paths->count; i++)
@@ -252,9 +257,8 @@ bool session_require_named(const session *current, char *message) {
 }
 
 static char *begin_rerun_command(const command_options *options) {
-    char *command = NULL;
-    size_t length;
-    FILE *stream = must(open_memstream(&command, &length));
+    growing_text made;
+    FILE *stream = text_begin(&made);
     const text_list *environment = &options->side_environments[1];
     for (size_t i = 0; i < environment->count; i++) {
         fputs(i ? "" : " env", stream);
@@ -280,8 +284,8 @@ static char *begin_rerun_command(const command_options *options) {
         fputs(" --wrap", stream);
         write_shell_word(stream, options->wrap);
     }
-    fclose(stream);
-    char *line = must(strdup((char *)must(command) + 1)); /* without the first space */
+    char *command = text_end(&made),
+         *line = must(strdup(command + 1)); /* without the first space */
     free(command);
     return line;
 }

@@ -26,6 +26,9 @@ typedef struct {
 void session_open(session *opened, const command_options *options, worker_purpose purpose);
 void session_close(session *current);
 
+/* For a rescue: the results that are written from here on say why the run ended early. */
+void session_mark_incomplete(session *current, const char *reason);
+
 /* Reads --cases, or else `built_in_folder`. */
 bool session_read_cases(session *current, const char *built_in_folder, char *message);
 

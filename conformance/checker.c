@@ -31,8 +31,7 @@ static bool is_required(const suite_case *tried) {
 static check_row *add_row(const checker *run, const implementation_record *impl,
                           const suite_case *tried, verdict status, const char *message) {
     const bool is_refused_skip = run->strict && status == VERDICT_SKIP && is_required(tried);
-    check_row *row = &LIST_APPEND(run->results->rows, run->results->count);
-    *row = (check_row){
+    const check_row row = {
         .impl = impl,
         .case_name = must(strdup(tried->name)),
         .dtype = tried->dtype ? segsum_dtype_name(tried->dtype) : "",
@@ -41,7 +40,7 @@ static check_row *add_row(const checker *run, const implementation_record *impl,
         .status = is_refused_skip ? VERDICT_FAIL : status,
         .message = format_text("%s%s", is_refused_skip ? "skipped under --strict: " : "", message),
     };
-    return row;
+    return check_results_add(run->results, row);
 }
 
 void check_core(const checker *run) {

@@ -60,9 +60,8 @@ char *rerun_command(const rerun_settings *settings, const implementation *impl,
     /* With --threads there are no teams, so a team's case is rerun under its sweep's name. */
     char *pattern = exact_pattern(
         failed->team ? sweep_name(failed->sweep, failed->reduction, NULL).text : failed->name);
-    char *command = NULL;
-    size_t length;
-    FILE *stream = must(open_memstream(&command, &length));
+    growing_text command;
+    FILE *stream = text_begin(&command);
     write_thread_environment(stream, impl->settings);
     fputs(settings->command, stream);
     /* Another machine would give an OpenMP plugin another number. */
@@ -85,9 +84,8 @@ char *rerun_command(const rerun_settings *settings, const implementation *impl,
     fputs(" --filter", stream);
     write_shell_word(stream, pattern);
     fprintf(stream, " --dtype %s", segsum_dtype_name(failed->dtype));
-    fclose(stream);
     free(pattern);
-    return must(command);
+    return text_end(&command);
 }
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "conformance/policy.h"
 
+#include "base/text.h"
 #include "harness/cases/fields.h"
 
 #include <string.h>
@@ -93,7 +94,7 @@ static bool names(const team_policy *policy, size_t rule, const char *case_name,
                   const char *dtype) {
     const char *only_dtype = policy->record.rules[rule].dtype;
     return (!only_dtype || strcmp(only_dtype, dtype) == 0) &&
-           regexec(&policy->patterns[rule], case_name, 0, NULL, 0) == 0;
+           pattern_matches(&policy->patterns[rule], case_name);
 }
 
 const char *policy_excuse(team_policy *policy, const char *impl, const char *case_name,
@@ -106,8 +107,8 @@ const char *policy_excuse(team_policy *policy, const char *impl, const char *cas
             entry->pass_count++;
             continue;
         }
-        LIST_APPEND(entry->uses, entry->use_count) =
-            (policy_use){impl, dtype, must(strdup(case_name)), outcome};
+        const policy_use use = {impl, dtype, must(strdup(case_name)), outcome};
+        LIST_APPEND(entry->uses, entry->use_count) = use;
         fail_in(message, "known failure (%.1000s)", entry->reason);
         return entry->reason;
     }
@@ -157,8 +158,8 @@ void policy_allow(team_policy *policy, const char *impl, gate_row *row) {
                        entry->kind == RULE_MARGIN ? "%sa margin of %g%%: %s"
                                                   : "%san accepted slowdown of %g times: %s",
                        *allowance ? "\n" : "", entry->amount, entry->reason);
-        LIST_APPEND(entry->uses, entry->use_count) =
-            (policy_use){impl, load->dtype, must(strdup(load->name)), .size = load->size};
+        const policy_use use = {impl, load->dtype, must(strdup(load->name)), .size = load->size};
+        LIST_APPEND(entry->uses, entry->use_count) = use;
     }
     row->allowance = *allowance ? must(strdup(allowance)) : NULL;
 }

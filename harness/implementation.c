@@ -1,5 +1,6 @@
 #include "harness/implementation.h"
 
+#include "base/early_end.h"
 #include "base/list.h"
 #include "base/signal_name.h"
 #include "base/text.h"
@@ -93,7 +94,7 @@ static const char *runtime_to_bind(const implementation *impl) {
     return plugin_is_python(impl->path) ? "libgomp.so.1" : impl->facts.openmp_runtime;
 }
 
-static bool spawn(implementation *impl, char *message) {
+static void spawn(implementation *impl) {
     const worker_settings *settings = impl->settings;
     char threads[32], limit[32], runtime[sizeof OPENMP_RUNTIME_VARIABLE + PATH_MAX];
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
@@ -120,10 +121,8 @@ static bool spawn(implementation *impl, char *message) {
         *next++ = settings->worker_program;
     }
     *next = impl->path;
-    const bool started = process_start(&impl->worker, script ? wrapped : worker, environment,
-                                       script != NULL, message);
+    process_start(&impl->worker, script ? wrapped : worker, environment, script != NULL);
     free(script);
-    return started;
 }
 
 /* The command line has checked that the options fit. */
@@ -166,9 +165,7 @@ static verdict note_code(implementation *impl, worker_reply *reply) {
 }
 
 static verdict open_in_worker(implementation *impl, worker_reply *reply) {
-    *reply = (worker_reply){0};
-    if (!spawn(impl, reply->message))
-        return VERDICT_CRASH;
+    spawn(impl);
     const worker_order order = opening_order(impl->settings);
     const verdict answer = exchange(impl, &order, NULL, reply);
     if (impl->worker.could_not_run) {
@@ -244,7 +241,16 @@ static void explain_status(worker_reply *reply) {
 
 static verdict command(implementation *impl, const worker_order *order, const int *descriptors,
                        worker_reply *reply) {
-    const verdict answer = exchange(impl, order, descriptors, reply);
+    verdict answer = exchange(impl, order, descriptors, reply);
+    /* Earlier cases may have left this worker less room than a fresh one has. */
+    if (answer == VERDICT_PASS && reply->shortage && order->kind == ORDER_LOAD) {
+        process_end(&impl->worker, 0);
+        if (open_in_worker(impl, &(worker_reply){0}) == VERDICT_PASS)
+            answer = exchange(impl, order, descriptors, reply);
+    }
+    if (answer == VERDICT_PASS && reply->shortage)
+        end_early("the worker of %s: %s: %s%s", impl->name, reply->message,
+                  strerror(reply->shortage), advice_on_limit(reply->shortage));
     /* Another worker may be timed next. A debugger would take the pause for its own. */
     if (answer == VERDICT_PASS && impl->settings->purpose == FOR_TIMING && !impl->settings->wrap)
         process_pause(&impl->worker);

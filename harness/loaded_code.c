@@ -1,7 +1,9 @@
 #include "harness/loaded_code.h"
 
+#include "base/early_end.h"
 #include "base/list.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -10,6 +12,8 @@
 
 static bool hash_file(const char *path, uint64_t *hash) {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 && (errno == EMFILE || errno == ENFILE))
+        end_early("cannot open %s: %s%s", path, strerror(errno), advice_on_limit(errno));
     char block[1 << 16];
     ssize_t count;
     for (*hash = 0; (count = read(file, block, sizeof block)) > 0;)

@@ -1,6 +1,8 @@
 #include "harness/process.h"
 
+#include "base/allowance.h"
 #include "base/clock.h"
+#include "base/early_end.h"
 #include "harness/worker/protocol.h"
 
 #include <errno.h>
@@ -19,22 +21,53 @@
 /* Waits are counted in slices, so that time spent suspended is not held against the child. */
 static const double wait_slice = 0.25, exit_slice = 0.001;
 
+/* A batch system signals each process of a job in turn, and may reach segsum last. */
+enum { SIGNAL_LAG_MILLISECONDS = 200 };
+
 enum { COULD_NOT_RUN = 127 }; /* the exit status, as in a shell */
+enum { LEAST_DESCRIPTORS = 64 };
+static_assert(LEAST_DESCRIPTORS > WORKER_CHANNEL + 1, "a child needs the channel and the lifeline");
+
+/* The child's ends of what joins it to segsum. */
+typedef struct {
+    int channel, output, lifeline;
+} child_ends;
+
+/* Once segsum's end of the lifeline closes, however segsum died, Linux kills the child's process
+ * group: the child, and whatever it has started. */
+static void lead_new_group(int lifeline) {
+    setpgid(0, 0);
+    lifeline = fcntl(lifeline, F_DUPFD, WORKER_CHANNEL + 1);
+    fcntl(lifeline, F_SETOWN, -getpid());
+    fcntl(lifeline, F_SETSIG, SIGKILL);
+    fcntl(lifeline, F_SETFL, O_ASYNC);
+}
+
+/* If memory runs out, segsum must be the one that lives to write the results. */
+static void volunteer_for_killing(void) {
+    const int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    dprintf(score, "1000");
+    close(score);
+}
 
 _Noreturn static void become_child(const char *const *arguments, const char *const *settings,
-                                   bool interactive, int channel, int output) {
+                                   bool interactive, child_ends ends) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* Either may have the very number that the other is about to take. */
-    channel = fcntl(channel, F_DUPFD_CLOEXEC, WORKER_CHANNEL + 1);
-    output = fcntl(output, F_DUPFD_CLOEXEC, WORKER_CHANNEL + 1);
-    dup2(channel, WORKER_CHANNEL);
+    /* It holds as many descriptors as segsum, which may be all that it can. */
     if (!interactive) {
-        setpgid(0, 0); /* so that whatever it starts can be killed with it */
-        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-        dup2(output, STDOUT_FILENO);
-        dup2(output, STDERR_FILENO);
+        dup2(ends.output, STDOUT_FILENO);
+        dup2(ends.output, STDERR_FILENO);
+    }
+    close(ends.output);
+    volunteer_for_killing();
+    if (!interactive) {
+        close(STDIN_FILENO);
+        open("/dev/null", O_RDONLY);
+        lead_new_group(ends.lifeline);
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a plugin may crash on every case */
     }
+    dup2(ends.channel, WORKER_CHANNEL);
+    fcntl(WORKER_CHANNEL, F_SETFD, 0); /* in case it had that number already */
     for (; *settings; settings++)
         putenv((char *)*settings);
     execvp(arguments[0], (char *const *)arguments);
@@ -42,27 +75,28 @@ _Noreturn static void become_child(const char *const *arguments, const char *con
     _exit(COULD_NOT_RUN);
 }
 
-bool process_start(child_process *child, const char *const *arguments, const char *const *settings,
-                   bool interactive, char *message) {
-    int channel[2] = {-1, -1}, output[2] = {-1, -1};
+void process_start(child_process *child, const char *const *arguments, const char *const *settings,
+                   bool interactive) {
+    end_early_if_signalled();
+    if (sysconf(_SC_OPEN_MAX) < LEAST_DESCRIPTORS)
+        end_early("cannot start a worker: `ulimit -n` must be at least %d", LEAST_DESCRIPTORS);
+    const int64_t kill_count = out_of_memory_kill_count();
+    int channel[2], output[2], lifeline[2];
     pid_t pid = -1;
     fflush(NULL);
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) == 0 &&
-        pipe2(output, O_CLOEXEC) == 0)
+        pipe2(output, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0)
         pid = fork();
+    if (pid < 0)
+        end_early("cannot start a worker: %s%s", strerror(errno), advice_on_limit(errno));
     if (pid == 0)
-        become_child(arguments, settings, interactive, channel[1], output[1]);
-    const int cause = errno;
+        become_child(arguments, settings, interactive,
+                     (child_ends){channel[1], output[1], lifeline[0]});
     close(channel[1]);
     close(output[1]);
-    if (pid < 0) {
-        close(channel[0]);
-        close(output[0]);
-        return FAIL(message, "cannot start a worker: %s", strerror(cause));
-    }
+    close(lifeline[0]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    *child = (child_process){.pid = pid, .channel = channel[0], .output = output[0]};
-    return true;
+    *child = (child_process){pid, channel[0], output[0], lifeline[1], .kills_before = kill_count};
 }
 
 static void collect_printed(child_process *child) {
@@ -90,6 +124,7 @@ static bool wait_a_slice(child_process *child, int channel, double slice, double
     struct pollfd watched[] = {{channel, POLLIN, 0}, {child->output, POLLIN, 0}};
     const double start = clock_seconds();
     poll(watched, 2, 1 + (int)(MIN(slice, *seconds) * 1000));
+    end_early_if_signalled();
     if (watched[1].revents)
         collect_printed(child);
     const double waited = clock_seconds() - start;
@@ -97,10 +132,21 @@ static bool wait_a_slice(child_process *child, int channel, double slice, double
     return watched[0].revents != 0;
 }
 
+/* Leaves it unreaped, so that its number, which is also its group's, stays its own. */
+static bool has_exited(const child_process *child) {
+    siginfo_t found = {0};
+    return waitid(P_PID, (id_t)child->pid, &found, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+           found.si_pid != 0;
+}
+
 bool process_await(child_process *child, double seconds) {
-    while (seconds > 0)
+    while (seconds > 0) {
         if (wait_a_slice(child, child->channel, wait_slice, &seconds))
             return true;
+        /* A process that it forked may still hold the channel open. */
+        if (has_exited(child))
+            return shutdown(child->channel, SHUT_RD) == 0;
+    }
     return false;
 }
 
@@ -117,23 +163,38 @@ void process_resume(child_process *child) {
     child->is_paused = false;
 }
 
+/* Ends the run if the child's death was no doing of its own. */
+static void look_into_signal(const child_process *child, int number) {
+    if (number == SIGTERM || number == SIGINT || number == SIGHUP)
+        poll(NULL, 0, SIGNAL_LAG_MILLISECONDS);
+    end_early_if_signalled();
+    if (number == SIGXFSZ)
+        end_early("a worker wrote a file that was too large%s", advice_on_limit(EFBIG));
+    if (number == SIGXCPU)
+        end_early("a worker ran out of processor time (see `ulimit -t`)");
+    if (number == SIGKILL && out_of_memory_kill_count() > child->kills_before)
+        end_early("the system ran out of memory, and killed a worker; lower --max-memory, or look "
+                  "for a leak in the plugin");
+}
+
 int process_end(child_process *child, double seconds) {
     process_resume(child);
     close(child->channel);
-    int status = 0;
     bool exited;
-    while (!(exited = waitpid(child->pid, &status, WNOHANG) != 0) && seconds > 0)
+    while (!(exited = has_exited(child)) && seconds > 0)
         wait_a_slice(child, -1, exit_slice, &seconds);
-    if (!exited) {
-        kill(-child->pid, SIGKILL);
-        kill(child->pid, SIGKILL);
-        waitpid(child->pid, &status, 0);
-    }
+    kill(-child->pid, SIGKILL);
+    kill(child->pid, SIGKILL);
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
     collect_printed(child);
     close(child->output);
+    close(child->lifeline);
     child->pid = 0;
     child->had_to_be_killed = !exited;
     child->could_not_run = WIFEXITED(status) && WEXITSTATUS(status) == COULD_NOT_RUN;
+    if (exited && WIFSIGNALED(status))
+        look_into_signal(child, WTERMSIG(status));
     return status;
 }
 

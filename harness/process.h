@@ -1,4 +1,5 @@
-/* A child process with a channel to it, whose printing is kept apart from segsum's. */
+/* A child process with a channel to it, whose printing is kept apart from segsum's. Each function
+ * that starts it or waits for it may end the run (base/early_end.h). */
 #ifndef HARNESS_PROCESS_H
 #define HARNESS_PROCESS_H
 
@@ -11,7 +12,8 @@ enum { PRINTED_TAIL_BYTES = 2048 };
 /* All zero, none is running. */
 typedef struct {
     pid_t pid;
-    int channel, output;
+    int channel, output, lifeline;
+    int64_t kills_before; /* for lack of memory, in the whole system */
     bool is_paused;
     bool could_not_run;    /* once it has ended: there was no such program */
     bool had_to_be_killed; /* by process_end() */
@@ -20,9 +22,9 @@ typedef struct {
 } child_process;
 
 /* `arguments` and `settings` (NAME=VALUE, for the environment) end in NULL. An interactive child
- * shares the terminal. */
-bool process_start(child_process *child, const char *const *arguments, const char *const *settings,
-                   bool interactive, char *message);
+ * shares the terminal. Any other takes the processes that it starts with it when it ends. */
+void process_start(child_process *child, const char *const *arguments, const char *const *settings,
+                   bool interactive);
 
 /* Waits until the channel is readable or closed. False after `seconds`, which may be INFINITY. */
 bool process_await(child_process *child, double seconds);

@@ -2,9 +2,8 @@
 #ifndef HARNESS_SELECTION_H
 #define HARNESS_SELECTION_H
 
+#include "base/text.h"
 #include "reports/run_context.h"
-
-#include <regex.h>
 
 typedef struct {
     const regex_t *filter; /* NULL: any name */
@@ -17,7 +16,7 @@ typedef struct {
 static inline bool selection_matches(const case_selection *selection, const char *name,
                                      segsum_dtype dtype) {
     return (!selection->dtypes || (selection->dtypes & dtype)) &&
-           (!selection->filter || regexec(selection->filter, name, 0, NULL, 0) == 0);
+           (!selection->filter || pattern_matches(selection->filter, name));
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "harness/shared_tensor.h"
 
+#include "base/early_end.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -39,7 +41,8 @@ static shared_tensor keep_spare(shared_tensor unused) {
     return unused;
 }
 
-static bool map_afresh(shared_tensor *made, char *message) {
+/* Leaves the cause of a failure in errno. */
+static bool map_afresh(shared_tensor *made) {
     const size_t length = mapped_length(made->bytes);
     made->descriptor = memfd_create("segsum", MFD_CLOEXEC);
     made->view.data = MAP_FAILED;
@@ -50,7 +53,8 @@ static bool map_afresh(shared_tensor *made, char *message) {
         return true;
     const int cause = errno;
     close(made->descriptor);
-    return FAIL(message, "cannot allocate %zu bytes: %s", made->bytes, strerror(cause));
+    errno = cause;
+    return false;
 }
 
 bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
@@ -62,8 +66,14 @@ bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t ran
             made.view.shape[axis] = shape[axis];
         made.bytes = tensor_bytes(&made.view);
     }
-    if (!take_spare(&made) && !map_afresh(&made, message))
-        return false;
+    (void)message;
+    end_early_if_signalled();
+    if (!take_spare(&made) && !map_afresh(&made)) {
+        shared_tensor_forget_spares();
+        if (!map_afresh(&made))
+            end_early("segsum cannot share %zu bytes with its workers: %s%s", made.bytes,
+                      strerror(errno), advice_on_limit(errno));
+    }
     *tensor = made;
     return true;
 }

@@ -80,4 +80,6 @@ void bench_print_table(FILE *stream, const bench_results *results) {
     for (const bench_row *row = first; row < end; row++)
         if (!row->is_left_out)
             print_row(stream, row, compares ? bench_baseline(results, row) : NULL);
+    if (results->context->incomplete)
+        fputs("INCOMPLETE: these times come from the rounds that were finished\n", stream);
 }

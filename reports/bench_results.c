@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const double nanoseconds = 1e9;
 
@@ -67,9 +68,10 @@ const bench_row *bench_baseline(const bench_results *results, const bench_row *r
 }
 
 estimate bench_ratio(const bench_row *row, const bench_row *baseline) {
-    sample own = round_seconds(row->rounds, row->round_count, false);
-    sample theirs = round_seconds(baseline->rounds, row->round_count, false);
-    const estimate ratio = ratio_by_rounds(own.items, theirs.items, row->round_count);
+    const size_t count = MIN(row->round_count, baseline->round_count);
+    sample own = round_seconds(row->rounds, count, false);
+    sample theirs = round_seconds(baseline->rounds, count, false);
+    const estimate ratio = ratio_by_rounds(own.items, theirs.items, count);
     sample_free(&own);
     sample_free(&theirs);
     return ratio;

@@ -107,6 +107,13 @@ void check_print_summary(FILE *stream, const check_results *results,
     print_skip_reasons(stream, results, impl);
 }
 
+void check_print_incomplete(FILE *stream, const check_results *results) {
+    const tally counts = check_results_tally(results, NULL, NULL);
+    print_coloured(stream, COLOUR_RED, "INCOMPLETE", 0);
+    fprintf(stream, "  the check ended early: %zu passed, %zu failed, %zu skipped until then\n",
+            counts.of[VERDICT_PASS], counts.failed, counts.of[VERDICT_SKIP]);
+}
+
 static int compare_texts(const void *first, const void *second) {
     return strcmp(*(const char *const *)first, *(const char *const *)second);
 }

@@ -34,6 +34,11 @@ size_t check_results_next(const check_results *results, size_t first) {
     return end;
 }
 
+check_row *check_results_add(check_results *results, check_row row) {
+    LIST_APPEND(results->rows, results->count) = row;
+    return &results->rows[results->count - 1];
+}
+
 void check_results_free(check_results *results) {
     for (size_t i = 0; i < results->count; i++) {
         free(results->rows[i].case_name);
@@ -43,26 +48,26 @@ void check_results_free(check_results *results) {
     free(results->rows);
 }
 
+static void fill_result(cJSON *object, const void *rows, size_t position) {
+    const check_row *row = (const check_row *)rows + position;
+    json_add_text(object, "impl", row->impl->name);
+    json_add_text(object, "case", row->case_name);
+    json_add_text(object, "dtype", row->dtype);
+    json_add_text(object, "status", verdict_name(row->status));
+    json_add_text(object, "message", row->message);
+    json_add_text(object, "known_failure", row->known_reason);
+    json_add_text(object, "rerun", row->rerun);
+    json_add_text(object, "device", row->impl->device);
+    json_add_text(object, "clock", row->impl->clock);
+    json_add_number(object, "size", (double)row->size);
+    json_add_texts(object, "tags", row->tags, count_texts(row->tags));
+    json_add_number(object, "seconds", round(row->seconds * 1e6) / 1e6);
+}
+
 void check_write_json(FILE *stream, const void *content) {
     const check_results *results = content;
     cJSON *root = must(cJSON_CreateObject());
     json_add_context(root, "check", results->context);
-    cJSON *rows = must(cJSON_AddArrayToObject(root, "results"));
-    for (size_t i = 0; i < results->count; i++) {
-        const check_row *row = &results->rows[i];
-        cJSON *object = json_append_object(rows);
-        json_add_text(object, "impl", row->impl->name);
-        json_add_text(object, "case", row->case_name);
-        json_add_text(object, "dtype", row->dtype);
-        json_add_text(object, "status", verdict_name(row->status));
-        json_add_text(object, "message", row->message);
-        json_add_text(object, "known_failure", row->known_reason);
-        json_add_text(object, "rerun", row->rerun);
-        json_add_text(object, "device", row->impl->device);
-        json_add_text(object, "clock", row->impl->clock);
-        json_add_number(object, "size", (double)row->size);
-        json_add_texts(object, "tags", row->tags, count_texts(row->tags));
-        json_add_number(object, "seconds", round(row->seconds * 1e6) / 1e6);
-    }
-    json_write_and_delete(stream, root);
+    json_write_with_list(stream, root,
+                         &(json_list){"results", results->rows, results->count, fill_result});
 }

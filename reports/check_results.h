@@ -45,6 +45,8 @@ tally check_results_tally(const check_results *results, const implementation_rec
                           const char *tag);
 /* Where the rows of the implementation at row `first` end. */
 size_t check_results_next(const check_results *results, size_t first);
+/* Takes the row whole, so that a run that ends early never finds half of one. */
+check_row *check_results_add(check_results *results, check_row row);
 void check_results_free(check_results *results);
 
 /* Both are file_writers, of a check_results. */
@@ -55,6 +57,8 @@ void check_print_failure(FILE *stream, const check_row *row);
 /* One line for the implementation, and one for each reason that it skipped cases for. */
 void check_print_summary(FILE *stream, const check_results *results,
                          const implementation_record *impl);
+/* For a run that ended early: one line, in place of the matrix. */
+void check_print_incomplete(FILE *stream, const check_results *results);
 /* Tags down, implementations across. */
 void check_print_matrix(FILE *stream, const check_results *results);
 

@@ -35,7 +35,9 @@ static bool is_improved(const gate_row *row) {
 }
 
 gate_verdict gate_results_verdict(const gate_results *results) {
-    gate_verdict worst = results->is_idle_shard ? GATE_PASS : GATE_SKIPPED;
+    gate_verdict worst = results->context->incomplete ? GATE_INCONCLUSIVE
+                         : results->is_idle_shard     ? GATE_PASS
+                                                      : GATE_SKIPPED;
     for (size_t i = 0; i < results->count; i++)
         worst = MAX(worst, results->rows[i].decision.verdict);
     return worst;
@@ -135,8 +137,8 @@ void gate_add_tests(const gate_results *results, verdict inconclusive, check_res
     static const implementation_record suite = {.name = "gate"};
     const verdict statuses[] = {VERDICT_SKIP, VERDICT_PASS, inconclusive, VERDICT_FAIL,
                                 VERDICT_FAIL};
-    for (const gate_row *row = results->rows; row < results->rows + results->count; row++)
-        LIST_APPEND(tests->rows, tests->count) = (check_row){
+    for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
+        const check_row test = {
             .impl = &suite,
             .case_name = must(strdup(row->workload.name)),
             .dtype = row->workload.dtype,
@@ -146,6 +148,8 @@ void gate_add_tests(const gate_results *results, verdict inconclusive, check_res
             .status = has_lost_baseline(row) ? VERDICT_FAIL : statuses[row->decision.verdict],
             .message = describe_row(results, row),
         };
+        check_results_add(tests, test);
+    }
 }
 
 static void print_row(FILE *stream, const gate_row *row) {
@@ -179,8 +183,9 @@ void gate_print_table(FILE *stream, const gate_results *results) {
         improved_count += is_improved(&results->rows[i]);
     }
     fprintf(stream, "\n%s: ratios of %s time, candidate over baseline, against a margin of %g%%\n",
-            gate_verdict_name(gate_results_verdict(results)), results->candidate->clock,
-            results->margin);
+            results->context->incomplete ? "INCOMPLETE"
+                                         : gate_verdict_name(gate_results_verdict(results)),
+            results->candidate->clock, results->margin);
     if (results->is_idle_shard)
         fputs("this shard has nothing to time; other shards do\n", stream);
     if (improved_count > 0)

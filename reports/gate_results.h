@@ -59,7 +59,7 @@ gate_row *gate_add_error(gate_results *results, const char *name, const char *dt
 static inline bool has_lost_baseline(const gate_row *row) {
     return row->decision.verdict == GATE_INCONCLUSIVE && row->message;
 }
-/* The worst of the rows'. */
+/* The worst of the rows', and no better than inconclusive if the gate ended early. */
 gate_verdict gate_results_verdict(const gate_results *results);
 void gate_results_free(gate_results *results);
 

@@ -1,13 +1,13 @@
-/* JUnit XML: a suite for each implementation. Crashes and timeouts are its "errors". */
+/* JUnit XML: a suite for each implementation. Crashes and timeouts are its "errors". It keeps to
+ * Jenkins's schema, which has no count of skips at the top, and times in whole milliseconds. */
 #include "reports/check_results.h"
 
 #include "base/text.h"
 #include "reports/workload_record.h"
 
 static void write_counts(FILE *stream, tally counts) {
-    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\">\n",
-            counts.total, counts.of[VERDICT_FAIL], counts.failed - counts.of[VERDICT_FAIL],
-            counts.of[VERDICT_SKIP]);
+    fprintf(stream, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"", counts.total,
+            counts.of[VERDICT_FAIL], counts.failed - counts.of[VERDICT_FAIL]);
 }
 
 static void write_case(FILE *stream, const check_row *row) {
@@ -18,7 +18,7 @@ static void write_case(FILE *stream, const check_row *row) {
     if (*row->dtype)
         fprintf(stream, " [%s%s%s]", row->dtype, row->is_sized ? ", " : "",
                 row->is_sized ? format_size(row->size).text : "");
-    fprintf(stream, "\" time=\"%.6f\"", row->seconds);
+    fprintf(stream, "\" time=\"%.3f\"", row->seconds);
     if (row->status == VERDICT_PASS && !row->has_remarks) {
         fputs("/>\n", stream);
         return;
@@ -46,15 +46,38 @@ static void write_case(FILE *stream, const check_row *row) {
     fprintf(stream, "</%s>\n    </testcase>\n", element);
 }
 
+static void begin_suite(FILE *stream, const char *name, tally counts) {
+    fputs("  <testsuite name=\"", stream);
+    write_xml(stream, name);
+    fputc('"', stream);
+    write_counts(stream, counts);
+    fprintf(stream, " skipped=\"%zu\">\n", counts.of[VERDICT_SKIP]);
+}
+
+/* JUnit has no word for a run that ended early, so that is one more test, with an error. */
+static void write_incomplete(FILE *stream, const char *reason) {
+    begin_suite(stream, "segsum", (tally){.failed = 1, .total = 1});
+    fputs("    <testcase classname=\"segsum\" name=\"(incomplete)\">\n"
+          "      <error type=\"incomplete\" message=\"",
+          stream);
+    write_xml(stream, reason);
+    fputs("\"/>\n    </testcase>\n  </testsuite>\n", stream);
+}
+
 void check_write_junit(FILE *stream, const void *content) {
     const check_results *results = content;
+    const char *incomplete = results->context->incomplete;
+    tally all = check_results_tally(results, NULL, NULL);
+    all.total += incomplete != NULL;
+    all.failed += incomplete != NULL;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"segsum\"", stream);
-    write_counts(stream, check_results_tally(results, NULL, NULL));
+    write_counts(stream, all);
+    fputs(">\n", stream);
+    if (incomplete)
+        write_incomplete(stream, incomplete);
     for (size_t i = 0; i < results->count;) {
-        fputs("  <testsuite name=\"", stream);
-        write_xml(stream, results->rows[i].impl->name);
-        fputc('"', stream);
-        write_counts(stream, check_results_tally(results, results->rows[i].impl, NULL));
+        const implementation_record *impl = results->rows[i].impl;
+        begin_suite(stream, impl->name, check_results_tally(results, impl, NULL));
         for (const size_t end = check_results_next(results, i); i < end; i++)
             write_case(stream, &results->rows[i]);
         fputs("  </testsuite>\n", stream);

@@ -12,6 +12,8 @@ const rule_words words_of_rule[RULE_KIND_COUNT] = {
 };
 
 static bool no_longer_applies(const policy_record *policy, const policy_rule *entry) {
+    if (policy->ended_early)
+        return false;
     if (entry->kind == RULE_KNOWN_FAILURE)
         return entry->use_count == 0 && (entry->pass_count > 0 || policy->ran_every_case);
     return entry->use_count == 0 && (entry->baseline_has_it || policy->timed_every_workload);

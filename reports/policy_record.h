@@ -39,6 +39,7 @@ typedef struct {
     size_t count;
     /* So an entry that names none is of no use in any run. */
     bool ran_every_case, timed_every_workload;
+    bool ended_early; /* so no entry can be called stale */
 } policy_record;
 
 /* Each does nothing for a run without a policy. */

@@ -1,29 +1,16 @@
 #include "reports/run_context.h"
 
+#include "base/allowance.h"
 #include "base/list.h"
 #include "base/text.h"
 
 #include <glob.h>
-#include <libgen.h>
-#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
 #include <time.h>
-#include <unistd.h>
-
-/* Leaves `value` alone unless a line of the file matches `format`. */
-static void scan_file(const char *path, const char *format, void *value) {
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return;
-    char line[1024];
-    while (fgets(line, sizeof line, file) && sscanf(line, format, value) != 1)
-        continue;
-    fclose(file);
-}
 
 static size_t largest_cache_bytes(void) {
     glob_t sizes = {0};
@@ -38,42 +25,14 @@ static size_t largest_cache_bytes(void) {
     return largest;
 }
 
-/* The least limit of the control group at `path` under `root`, and of those above it. */
-static size_t group_memory_limit(const char *root, char *path, const char *file_name) {
-    size_t least = SIZE_MAX;
-    for (bool is_top = false; !is_top; path = dirname(path)) {
-        char *file = format_text("%s%s/%s", root, path, file_name);
-        size_t limit = SIZE_MAX;
-        scan_file(file, "%zu", &limit);
-        least = MIN(least, limit);
-        is_top = strlen(path) <= 1;
-        free(file);
-    }
-    return least;
-}
-
-/* A container or a batch job may be allowed far less than the machine has. */
-static size_t usable_memory_bytes(void) {
-    char group[1024] = "/", first_version_group[1024] = "/";
-    scan_file("/proc/self/cgroup", "0::%1023[^\n]", group);
-    scan_file("/proc/self/cgroup", "%*d:memory:%1023[^\n]", first_version_group);
-    const size_t limit = group_memory_limit("/sys/fs/cgroup", group, "memory.max");
-    const size_t first_version_limit =
-        group_memory_limit("/sys/fs/cgroup/memory", first_version_group, "memory.limit_in_bytes");
-    const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return MIN(installed, MIN(limit, first_version_limit));
-}
-
 machine_record describe_machine(void) {
     struct utsname system;
     uname(&system);
-    cpu_set_t allowed[16] = {0};
-    sched_getaffinity(0, sizeof allowed, allowed);
     machine_record machine = {
         .cpu_family = -1,
         .cpu_model = -1,
-        .cpu_count = MAX(1, CPU_COUNT_S(sizeof allowed, allowed)),
-        .memory_bytes = usable_memory_bytes(),
+        .cpu_count = allowed_cpu_count(),
+        .memory_bytes = allowed_memory_bytes(),
         .cache_bytes = largest_cache_bytes(),
     };
     snprintf(machine.os, sizeof machine.os, "%s %s %s", system.sysname, system.release,
@@ -93,7 +52,8 @@ void context_warn(run_context *context, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    LIST_APPEND(context->warnings, context->warning_count) = must(strdup(text));
+    char *kept = must(strdup(text));
+    LIST_APPEND(context->warnings, context->warning_count) = kept;
     fflush(stdout);
     fputs("warning: ", stderr);
     write_padded(stderr, text, 0);
@@ -139,6 +99,7 @@ void json_add_context(cJSON *object, const char *kind, const run_context *contex
     strftime(date, sizeof date, "%FT%T+00:00", gmtime(&now.tv_sec));
     json_add_number(object, "format", RESULT_FORMAT);
     json_add_text(object, "kind", kind);
+    json_add_text(object, "incomplete", context->incomplete);
     json_add_text(object, "date", date);
     json_add_number(object, "date_nanoseconds", (double)now.tv_nsec);
 

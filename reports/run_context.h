@@ -54,6 +54,7 @@ typedef struct {
     const policy_record *policy; /* may be NULL */
     char **warnings;             /* about the run as a whole */
     size_t warning_count;
+    const char *incomplete; /* why the run ended early; NULL if it did not */
 } run_context;
 
 /* Prints a warning, and keeps it for the result file. */

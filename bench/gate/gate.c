@@ -1,5 +1,6 @@
 #include "bench/gate/gate.h"
 
+#include "base/early_end.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "bench/gate/decision.h"
@@ -218,15 +219,27 @@ static bool run_stage(gate_plan *plan, char *message) {
     return true;
 }
 
+/* As when the budget is spent, the pairs so far decide what they can. */
+static void save_pairs(void *work, const char *reason) {
+    (void)reason;
+    const gate_plan *plan = work;
+    for (duel *own = plan->duels; own < plan->duels + plan->rounds.count; own++)
+        if (!own->is_settled)
+            decide(plan, own);
+}
+
 bool gate_run(const gate_settings *settings, const workload_list *workloads, gate_row *rows,
               char *message) {
     gate_plan plan = {settings, rounds_open(workloads, settings->sides, SIDES, settings->max_bytes),
                       must(calloc(workloads->count + 1, sizeof(duel)))};
     for (size_t i = 0; i < workloads->count; i++)
         plan.duels[i] = (duel){&plan.rounds.contests[i], &rows[i]};
+    rescue saving = {save_pairs, &plan};
+    rescue_begin(&saving);
     bool going = true;
     for (; plan.stage < GATE_STAGES && going && may_go_on(&plan); plan.stage++)
         going = run_stage(&plan, message);
+    rescue_end(&saving);
     progress_clear();
     for (size_t i = 0; i < workloads->count; i++) {
         free(plan.duels[i].pairs);

@@ -1,4 +1,5 @@
 /* Opening and closing contexts, and the choice of the best implementation. */
+#include "base/allowance.h"
 #include "core/library/arguments.h"
 #include "core/library/context.h"
 #include "core/plugin_file.h"
@@ -90,6 +91,12 @@ static segsum_status open_best(segsum_context *context, const segsum_open_reques
     return SEGSUM_OK;
 }
 
+/* OpenMP counts the CPUs that it can reach, and knows nothing of a container's quota. */
+static int32_t default_thread_count(void) {
+    const int allowed = allowed_cpu_count();
+    return allowed < reachable_cpu_count() && !getenv("OMP_NUM_THREADS") ? allowed : 0;
+}
+
 static segsum_status accept_settings(const segsum_open_request *given,
                                      segsum_open_request *settings, segsum_error *error) {
     if (given)
@@ -99,6 +106,8 @@ static segsum_status accept_settings(const segsum_open_request *given,
     if (settings->thread_count < 0)
         return REFUSE(error, SEGSUM_BAD_ARGUMENT, "thread_count is negative: %d",
                       settings->thread_count);
+    if (settings->thread_count == 0)
+        settings->thread_count = default_thread_count();
     if (settings->option_count == 0)
         return SEGSUM_OK;
     REQUIRE(settings->options);

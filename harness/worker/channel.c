@@ -34,7 +34,9 @@ bool channel_receive(int channel, void *packet, size_t bytes, int *descriptors) 
                            .msg_controllen = sizeof attached};
     if (TEMP_FAILURE_RETRY(recvmsg(channel, &whole, MSG_CMSG_CLOEXEC)) != (ssize_t)bytes)
         return false;
-    if (descriptors)
+    if (descriptors && (whole.msg_flags & MSG_CTRUNC))
+        memset(descriptors, -1, SHARED_TENSORS * sizeof(int));
+    else if (descriptors)
         memcpy(descriptors, CMSG_DATA(&attached.header), SHARED_TENSORS * sizeof(int));
     return true;
 }

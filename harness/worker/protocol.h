@@ -82,6 +82,7 @@ typedef struct {
 
 typedef struct {
     segsum_status status;
+    int shortage; /* an errno, if the worker's own preparations ran out of memory or descriptors */
     enum { TRAPS_INTACT, TRAP_SPRUNG, TRAP_FATAL } traps; /* fatal: the worker is dying */
     double seconds;         /* of all the timed calls, by the plugin's timer if it has one */
     double host_seconds;    /* the same by the host's clock */
@@ -109,8 +110,8 @@ typedef struct {
     claim_list claims;
 } plugin_facts;
 
-/* One packet. `descriptors` is NULL, or SHARED_TENSORS long. Both return
- * false once the other side is gone. */
+/* One packet. `descriptors` is NULL, or SHARED_TENSORS long; they arrive as -1 if the receiver has
+ * no room for them. Both return false once the other side is gone. */
 bool channel_send(int channel, const void *packet, size_t bytes, const int *descriptors);
 bool channel_receive(int channel, void *packet, size_t bytes, int *descriptors);
 

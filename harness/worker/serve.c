@@ -167,6 +167,7 @@ void segsum_worker_serve(const segsum_plugin *table, const char *failure,
     while (channel_receive(WORKER_CHANNEL, &order, sizeof order, descriptors)) {
         reply = (worker_reply){0};
         reply.status = carry_out_in_turn(&state, &order, descriptors, &reply);
+        reply.shortage = state.stage.shortage;
         channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
         if (order.kind == ORDER_LIST_CODE)
             code_list_send(WORKER_CHANNEL, list_modules);

@@ -7,6 +7,7 @@
 #include "harness/worker/guard_pages.h"
 #include "harness/worker/jostle.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -106,23 +107,33 @@ static segsum_status place_with_traps(worker_stage *stage, buffer_role role, cha
     return fill(device, zone_after(stage, role), zone_byte(role), message);
 }
 
+static segsum_status place_buffers(worker_stage *stage, char *message) {
+    if (stage->where == PLACE_SHARED)
+        return executor_place(&stage->executor, stage->shared, message);
+    for (int role = 0; role < stage->executor.buffer_count; role++)
+        TRY(place_with_traps(stage, role, message));
+    return SEGSUM_OK;
+}
+
 segsum_status stage_load(worker_stage *stage, plugin_device *device, const worker_order *order,
                          const int descriptors[SHARED_TENSORS], char *message) {
     stage_unload(stage);
     stage->where = order->load.where;
     stage->jostles =
         order->load.jostles && !device_has_own_memory(device) && device->plugin.max_threads != 1;
-    bool mapped = true;
+    size_t case_bytes = 0;
     for (int role = 0; role < SHARED_TENSORS; role++) {
         stage->shared_bytes[role] = MAX(order->load.bytes[role], 1);
         void *pages = mmap(NULL, stage->shared_bytes[role],
                            is_input(role) ? PROT_READ : PROT_READ | PROT_WRITE,
                            MAP_SHARED | MAP_POPULATE, descriptors[role], 0);
         stage->shared[role] = pages == MAP_FAILED ? NULL : pages;
-        mapped &= pages != MAP_FAILED;
+        if (pages == MAP_FAILED)
+            stage->shortage = descriptors[role] < 0 ? EMFILE : errno;
+        case_bytes += stage->shared_bytes[role];
         close(descriptors[role]);
     }
-    if (!mapped)
+    if (stage->shortage)
         return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot map the case's tensors");
 
     plan_executor *executor = &stage->executor;
@@ -135,11 +146,12 @@ segsum_status stage_load(worker_stage *stage, plugin_device *device, const worke
     if (order->load.max_workspace && workspace > order->load.max_workspace)
         return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY,
                            "it asks for %zu bytes of workspace, past --max-memory", workspace);
-    if (stage->where == PLACE_SHARED)
-        return executor_place(executor, stage->shared, message);
-    for (int role = 0; role < executor->buffer_count; role++)
-        TRY(place_with_traps(stage, role, message));
-    return SEGSUM_OK;
+    const segsum_status placing = place_buffers(stage, message);
+    /* A device's memory is the plugin's affair, and so is a workspace larger than the case. */
+    if (placing == SEGSUM_OUT_OF_MEMORY && !device_has_own_memory(device) &&
+        workspace <= case_bytes)
+        stage->shortage = ENOMEM;
+    return placing;
 }
 
 void stage_unload(worker_stage *stage) {
@@ -231,7 +243,12 @@ static segsum_status copy_inputs(worker_stage *stage, char *message) {
             continue;
         if (stage->has_inputs)
             set_read_only(role, false);
-        TRY(executor_upload(&stage->executor, role, stage->shared[role], message));
+        errno = 0;
+        const segsum_status status =
+            executor_upload(&stage->executor, role, stage->shared[role], message);
+        if (status == SEGSUM_OUT_OF_MEMORY && errno == ENOMEM)
+            stage->shortage = ENOMEM;
+        TRY(status);
         set_read_only(role, true);
     }
     stage->has_inputs = true;

@@ -11,6 +11,7 @@ typedef struct {
     placement where;
     bool jostles;
     bool has_inputs; /* they have been copied in at least once */
+    int shortage;    /* as in a reply */
     void *shared[SHARED_TENSORS];
     size_t shared_bytes[SHARED_TENSORS];
     segsum_buffer rooms[MAX_BUFFERS]; /* each buffer with its guard zones */

@@ -1,6 +1,7 @@
 /* What the history says: the changes, then the charts, then the revisions. */
 #include "reports/history/history.h"
 
+#include "base/text.h"
 #include "reports/summary/units.h"
 
 #include <math.h>
@@ -51,11 +52,14 @@ static void add_note(document *page, tally counted, const char *noun, const char
 
 static void add_history_notes(document *page, const history *all) {
     tally checks = {0}, spares = {0}, errors = {0}, gaps = {0}, unbounded = {0}, lone = {0};
+    tally unfinished = {0};
     for (size_t i = 0; i < all->results->file_count; i++) {
         const result_file *file = all->results->files[i];
         const bool is_gate = file->kind == KIND_GATE;
         count_in(&checks, file->kind == KIND_CHECK, file->path);
-        count_in(&spares, is_gate && !gate_is_link(&all->revisions, file), file->path);
+        count_in(&unfinished, *file->incomplete, file->path);
+        count_in(&spares, is_gate && !*file->incomplete && !gate_is_link(&all->revisions, file),
+                 file->path);
         count_in(&errors, is_gate && file->verdict == OUTCOME_ERROR, file->path);
     }
     for (const series *of = all->series.items; of < all->series.items + all->series.count; of++) {
@@ -68,6 +72,11 @@ static void add_history_notes(document *page, const history *all) {
                          SAY(page, "%s at %s", name, point->at->name));
         }
     }
+    if (unfinished.count > 0)
+        document_add_headline(page, "Incomplete",
+                              (cell){show_count(page->memory, unfinished.count, "run"),
+                                     "ended early", .link = "notes", .mood = TONE_DOUBTFUL});
+    add_note(page, unfinished, "incomplete run", "only what it had finished is shown.");
     add_note(page, gaps, "gap",
              "no gate leads to that revision, so a change there would not show.");
     add_note(page, errors, "gate", "the candidate failed, so some or all ratios are missing.");
@@ -131,19 +140,17 @@ static void add_changes(document *page, const history *all) {
 /* Of the series from `first` to `end`, which share a subject; those that changed come first. */
 static void add_charts_of(document *page, const history *all, const series *first,
                           const series *end) {
-    char *markup = NULL;
-    size_t length;
-    FILE *stream = must(open_memstream(&markup, &length));
+    growing_text markup;
+    FILE *stream = text_begin(&markup);
     fputs("<div class=\"panels history\">\n", stream);
     for (int changed = 1; changed >= 0; changed--)
         for (const series *of = first; of < end; of++)
             if (has_changed(all, of) == changed)
                 draw_history(stream, all, of, page->memory);
     fputs("</div>", stream);
-    fclose(stream);
     if (!has_one_subject(all))
         ADD_BLOCK(page, BLOCK_HEADING, .text = first->subject);
-    ADD_BLOCK(page, BLOCK_FIGURE, .text = pool_keep(page->memory, must(markup)));
+    ADD_BLOCK(page, BLOCK_FIGURE, .text = pool_keep(page->memory, text_end(&markup)));
 }
 
 static void add_charts(document *page, const history *all) {

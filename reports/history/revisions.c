@@ -33,6 +33,11 @@ static const char *name_side(const result_file *gate, size_t side) {
     return *gate->impls[side].revision ? gate->impls[side].revision : gate->impls[side].code_hash;
 }
 
+/* One that ended before its plugins opened compared nothing. */
+static bool has_sides(const result_file *file) {
+    return file->kind == KIND_GATE && (file->impl_count > 0 || !*file->incomplete);
+}
+
 static const char *name_run(const result_file *bench, const impl_facts *impl) {
     return *impl->revision ? impl->revision : *bench->date ? bench->date : bench->path;
 }
@@ -115,13 +120,13 @@ bool revisions_gather(const result_set *results, revision_list *list, pool *memo
     bool sound = true;
     for (size_t i = 0; sound && i < results->file_count; i++) {
         const result_file *file = *by_date[i];
-        if (file->kind == KIND_GATE)
+        if (has_sides(file))
             sound = note_gate(list, &timed, file, memory, message);
         for (size_t k = 0; file->kind == KIND_BENCH && k < file->impl_count; k++)
             note_timed(&timed, find_or_add(list, name_run(file, &file->impls[k]), memory), file);
     }
     for (size_t i = 0; sound && i < results->file_count; i++)
-        if ((*by_date[i])->kind == KIND_GATE)
+        if (has_sides(*by_date[i]))
             choose_parent(list, *by_date[i]);
     for (size_t i = 0; i < timed.count; i++)
         put_in_order(list, timed.items[i]);
@@ -146,5 +151,6 @@ const revision *revision_of_row(const revision_list *list, const result_row *row
 }
 
 bool gate_is_link(const revision_list *list, const result_file *gate) {
-    return find(list, name_side(gate, CANDIDATE))->parent == find(list, name_side(gate, BASELINE));
+    return has_sides(gate) &&
+           find(list, name_side(gate, CANDIDATE))->parent == find(list, name_side(gate, BASELINE));
 }

@@ -68,11 +68,13 @@ static int compare_series(const reading *a, const reading *b) {
     return order ? order : COMPARE(fmax(a->row->size, -1), fmax(b->row->size, -1));
 }
 
-/* Of one revision's readings, those of the newest run come first, the fastest of them leading. */
+/* Of one revision's readings, those of the newest run come first, the fastest of them leading. A
+ * run that ended early comes after any that did not. */
 static int compare_readings(const void *left, const void *right) {
     const reading *a = left, *b = right;
     int order = compare_series(a, b);
     order = order ? order : COMPARE(a->at->place, b->at->place);
+    order = order ? order : COMPARE(*a->row->file->incomplete != 0, *b->row->file->incomplete != 0);
     order = order ? order : compare_file_dates(b->row->file, a->row->file);
     order = order ? order : strcmp(b->row->file->path, a->row->file->path);
     return order ? order : COMPARE(log_time(a->row), log_time(b->row));

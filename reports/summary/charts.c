@@ -190,9 +190,8 @@ static void draw_legend(FILE *stream, const timings *times) {
 }
 
 const char *draw_charts(pool *memory, const timings *times) {
-    char *markup = NULL;
-    size_t length;
-    canvas chart = {must(open_memstream(&markup, &length)), memory};
+    growing_text markup;
+    canvas chart = {text_begin(&markup), memory};
     fit_scales(&chart, times);
     fputs("<div class=\"charts\">", chart.stream);
     draw_legend(chart.stream, times);
@@ -200,8 +199,7 @@ const char *draw_charts(pool *memory, const timings *times) {
     for (size_t i = 0; i < times->workload_count; i++)
         draw_chart(&chart, &times->workloads[i]);
     fputs("</div></div>", chart.stream);
-    fclose(chart.stream);
-    return pool_keep(memory, must(markup));
+    return pool_keep(memory, text_end(&markup));
 }
 
 void write_legend_rules(FILE *stream, size_t subject_count) {

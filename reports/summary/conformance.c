@@ -90,15 +90,15 @@ static void add_totals(document *page, const result_group *checks) {
 static cell conclude(document *page, const summary *all) {
     const outcome_counts counts = count_outcomes(&all->merged.of[KIND_CHECK], (entry_filter){0});
     const char *skipped = SAY(page, "%zu skipped", counts.skipped);
+    const char *gap = why_incomplete(all, KIND_CHECK);
+    const char *detail =
+        pool_join(page->memory, gap, "; ", SAY(page, "%zu passed, %s", counts.passed, skipped));
     if (counts.failed)
-        return (cell){SAY(page, "%zu failed", counts.failed),
-                      SAY(page, "%zu passed, %s", counts.passed, skipped), .mood = TONE_BAD};
+        return (cell){SAY(page, "%zu failed", counts.failed), detail, .mood = TONE_BAD};
+    if (*gap)
+        return (cell){"incomplete", detail, .mood = TONE_DOUBTFUL};
     if (counts.passed == 0)
         return (cell){"nothing ran", skipped, .mood = TONE_DOUBTFUL};
-    if (lacks_a_shard(all, KIND_CHECK))
-        return (cell){"incomplete",
-                      SAY(page, "a shard is missing; %zu passed, %s", counts.passed, skipped),
-                      .mood = TONE_DOUBTFUL};
     return (cell){SAY(page, "%zu passed", counts.passed), SAY(page, "none failed, %s", skipped),
                   .mood = TONE_GOOD};
 }

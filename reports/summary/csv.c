@@ -102,6 +102,7 @@ static void write_line(FILE *stream, const result_row *row, bool is_header) {
     put_text(&line, "code_hash", row->impl.code_hash);
     put_number(&line, "rounds", row->round_count ? (double)row->round_count : NAN);
     put_number(&line, "total_ratio", row->total_ratio);
+    put_text(&line, "incomplete", row->file->incomplete);
     fputc('\n', stream);
 }
 

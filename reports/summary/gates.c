@@ -108,7 +108,6 @@ static cell conclude(document *page, const summary *all) {
         improved_count += gates->entries[i].row->is_improved;
         worst = MAX(worst, gates->entries[i].row->status);
     }
-    const bool is_partial = lacks_a_shard(all, KIND_GATE);
     const char *detail = "";
     for (int status = OUTCOME_ERROR; status >= OUTCOME_SKIP; status--)
         if (counts[status])
@@ -116,9 +115,12 @@ static cell conclude(document *page, const summary *all) {
                                SAY(page, "%zu %s", counts[status], outcome_names[status]));
     if (improved_count > 0)
         detail = SAY(page, "%s; %zu faster", detail, improved_count);
-    detail = pool_join(page->memory, is_partial ? "a shard is missing" : "", "; ", detail);
-    if (worst == OUTCOME_PASS && (is_partial || counts[OUTCOME_PASS] == 0))
-        return (cell){is_partial ? "incomplete" : "nothing ran", detail, .mood = TONE_DOUBTFUL};
+    const char *gap = why_incomplete(all, KIND_GATE);
+    detail = pool_join(page->memory, gap, "; ", detail);
+    if (*gap && !is_failure(worst))
+        return (cell){"incomplete", detail, .mood = TONE_DOUBTFUL};
+    if (worst == OUTCOME_PASS && counts[OUTCOME_PASS] == 0)
+        return (cell){"nothing ran", detail, .mood = TONE_DOUBTFUL};
     return (cell){outcome_names[worst], detail, .mood = tone_of(worst)};
 }
 

@@ -28,9 +28,9 @@ static bool needs_backslash(const char *start, const char *at) {
 }
 
 static const char *escape(pool *memory, const char *text) {
-    char *clean = printable_copy(text), *escaped = NULL;
-    size_t length;
-    FILE *stream = must(open_memstream(&escaped, &length));
+    char *clean = printable_copy(text);
+    growing_text escaped;
+    FILE *stream = text_begin(&escaped);
     for (const char *at = clean; *at; at++) {
         const bool is_escaped = needs_backslash(clean, at);
         if (strchr("<>&", *at))
@@ -42,9 +42,8 @@ static const char *escape(pool *memory, const char *text) {
         if ((*at == '@' || (*at == '#' && is_escaped)) && isalnum((unsigned char)at[1]))
             fputs("<!-- -->", stream);
     }
-    fclose(stream);
     free(clean);
-    return pool_keep(memory, must(escaped));
+    return pool_keep(memory, text_end(&escaped));
 }
 
 static const char *spell_cell(pool *memory, const cell *item, bool is_bold) {

@@ -51,7 +51,7 @@ static const char *missing_shards(pool *memory, const result_set *results,
     return list;
 }
 
-bool lacks_a_shard(const summary *all, result_kind kind) {
+static bool lacks_a_shard(const summary *all, result_kind kind) {
     const result_set *results = all->merged.results;
     pool scratch = {0};
     bool lacks = false;
@@ -60,6 +60,23 @@ bool lacks_a_shard(const summary *all, result_kind kind) {
                 *missing_shards(&scratch, results, results->files[i]);
     pool_free(&scratch);
     return lacks;
+}
+
+const char *why_incomplete(const summary *all, result_kind kind) {
+    const result_set *results = all->merged.results;
+    for (size_t i = 0; i < results->file_count; i++)
+        if (results->files[i]->kind == kind && *results->files[i]->incomplete)
+            return "a run ended early";
+    return lacks_a_shard(all, kind) ? "a shard is missing" : "";
+}
+
+static void note_early_ends(document *page, const result_set *results) {
+    for (size_t i = 0; i < results->file_count; i++) {
+        const result_file *file = results->files[i];
+        if (*file->incomplete)
+            add_note(page, SAY(page, "Incomplete: the %s run of %s ended early: %s.",
+                               kind_names[file->kind], file->path, file->incomplete));
+    }
 }
 
 static void note_missing_shards(document *page, const result_set *results) {
@@ -249,6 +266,7 @@ static void note_file_warnings(document *page, const result_set *results) {
 }
 
 void add_notes(document *page, const summary *all) {
+    note_early_ends(page, all->merged.results);
     note_missing_shards(page, all->merged.results);
     for (result_kind kind = 0; kind < KIND_COUNT; kind++)
         note_repeats(page, &all->merged.of[kind]);

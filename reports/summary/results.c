@@ -174,6 +174,7 @@ static void read_context(reader *in, const cJSON *context) {
     result_file *file = in->file;
     const cJSON *machine = object_at(in, context, "machine"),
                 *build = object_at(in, context, "build"), *part = object_at(in, context, "shard");
+    file->incomplete = text_at(in, context, "incomplete");
     file->date = text_at(in, context, "date");
     file->date_nanoseconds = number_or(in, context, "date_nanoseconds", 0);
     file->cpu = text_at(in, machine, "cpu");

@@ -33,6 +33,7 @@ typedef struct {
 
 typedef struct {
     const char *path, *date;
+    const char *incomplete;  /* why its run ended early */
     double date_nanoseconds; /* 0 if not given */
     result_kind kind;
     const char *machine, *cpu, *os;

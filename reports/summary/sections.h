@@ -16,7 +16,8 @@ void add_provenance(document *page, const summary *all);
 /* What they share. */
 
 bool has_kind(const summary *all, result_kind kind);
-bool lacks_a_shard(const summary *all, result_kind kind);
+/* Why the results of that kind are not all there, or "". */
+const char *why_incomplete(const summary *all, result_kind kind);
 bool is_first_of_machine(const result_set *results, size_t position);
 /* Whether it has a warning, or is too far above the device's limit to be believed. */
 bool is_suspect(const result_row *row);

@@ -103,10 +103,14 @@ static void add_untimed(document *page, const result_group *bench) {
 
 static void conclude(document *page, const summary *all, size_t timed) {
     const size_t failed = count_outcomes(&all->merged.of[KIND_BENCH], (entry_filter){0}).failed;
+    const char *gap = why_incomplete(all, KIND_BENCH);
+    const char *detail = pool_join(page->memory, gap, "; ", SAY(page, "%zu timed", timed));
     if (failed)
-        document_add_headline(page, "Bench",
-                              (cell){SAY(page, "%zu failed", failed), SAY(page, "%zu timed", timed),
-                                     .link = "untimed", .mood = TONE_BAD});
+        document_add_headline(
+            page, "Bench",
+            (cell){SAY(page, "%zu failed", failed), detail, .link = "untimed", .mood = TONE_BAD});
+    else if (*gap)
+        document_add_headline(page, "Bench", (cell){"incomplete", detail, .mood = TONE_DOUBTFUL});
     else if (timed == 0)
         document_add_headline(page, "Bench", (cell){"nothing was timed", .mood = TONE_DOUBTFUL});
 }

@@ -17,7 +17,7 @@ segsum_add_missing_plugin(unbuilt "built without its toolkit" FOLDER ${SEGSUM_TE
 segsum_add_plugin(picky SOURCES plugins/picky.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial})
 
-foreach(test usage run check sweeps policy bench)
+foreach(test usage run check sweeps policy bench interruptions)
   segsum_add_command_test(test_${test}.py)
 endforeach()
 
@@ -28,6 +28,11 @@ else()
   segsum_add_command_test(test_gate.py)
   segsum_add_command_test(test_gate_against.py)
   segsum_add_command_test(test_threads.py)
+  # A sanitizer bears neither another malloc() nor a limit on addresses.
+  add_library(cramped MODULE cramped.c)
+  target_link_libraries(cramped PRIVATE segsum::sdk ${CMAKE_DL_LIBS})
+  set_target_properties(cramped PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  segsum_add_command_test(test_limits.py)
   # A sanitizer would answer some of these mistakes before the checker could.
   segsum_add_command_test(test_faulty_plugins.py)
   set_tests_properties(test_faulty_plugins PROPERTIES COST 100) # the longest, so it starts first

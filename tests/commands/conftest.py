@@ -12,3 +12,15 @@ def plugin(build):
         raise FileNotFoundError(name)
 
     return find
+
+
+@pytest.fixture
+def three_cases(case_file):
+    """Options for cases of which the last has the size at which `moody` acts on its mood."""
+
+    def case(name, rows):
+        values = {"shape": [rows], "fill": 1}
+        inputs = {"values": values, "row_splits": [0, rows]}
+        return {"name": name, "op": "ragged_sum", "dtype": "float32", "inputs": inputs}
+
+    return ["--cases", case_file(case("one", 1), case("two", 2), case("trigger", 4321))]

@@ -107,11 +107,39 @@ static void die_if_due(void) {
     }
 }
 
+/* A child that keeps a lock for as long as it lives, and leaves a file if that is long. */
+static void leave_a_child(void) {
+    flock(open("child-lock", O_RDONLY | O_CREAT, 0600), LOCK_SH);
+    if (fork() == 0) {
+        sleep(60);
+        _exit(creat("child-survived", 0600));
+    }
+}
+
+/* What befalls a run from outside, at a moment that a test can name. */
+static void bring_bad_luck(void) {
+    if (mood_is("forks") && trigger_count == 1)
+        leave_a_child();
+    while (mood_is("leaks-descriptors") && dup(STDIN_FILENO) >= 0)
+        continue;
+    if (mood_is("starved")) {
+        rename("vmstat-after", "root/proc/vmstat");
+        raise(SIGKILL);
+    }
+    const char *due = getenv("SIGNAL_AT_TICKET"), *number = getenv("SIGNAL");
+    if (number && getenv(MOOD_VARIABLE) && (!due || ticket >= strtol(due, NULL, 10))) {
+        kill(getppid(), (int)strtol(number, NULL, 10));
+        if (!mood_is("carries-on"))
+            pause();
+    }
+}
+
 static segsum_status run(void *device, const segsum_call *call, char *message) {
     spend(call);
     if (call->row_count != TRIGGER_ROWS)
         return serial.run(device, call, message);
     trigger_count++;
+    bring_bad_luck();
     die_if_due();
     if (mood_is("hangs"))
         pause();
@@ -160,7 +188,9 @@ static long take_ticket(void) {
 
 static segsum_status open_device(const segsum_open_request *request, void **device,
                                  segsum_device_info *info, char *message) {
-    (void)request, (void)device;
+    (void)device;
+    if (mood_is("tells-threads"))
+        printf("%d\n", request->thread_count);
     if (mood_is("crashes-on-open")) {
         puts("opening");
         abort();
