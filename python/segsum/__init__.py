@@ -6,7 +6,7 @@ The manual is in share/doc/segsum under get_prefix(); start at python-package.md
 from segsum._binding import VERSION as __version__
 from segsum._cases import save_case
 from segsum._check import CheckResult, check
-from segsum._errors import CheckFailed, Error
+from segsum._errors import CheckFailed, CheckIncomplete, Error
 from segsum._operators import (
     ragged_sum,
     reduce_subarrays_sum,
@@ -19,6 +19,7 @@ from segsum._programs import get_include, get_prefix
 
 __all__ = [
     "CheckFailed",
+    "CheckIncomplete",
     "CheckResult",
     "Error",
     "__version__",

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, TypedDict
 
 from segsum import _programs
-from segsum._errors import CheckFailed, Error
+from segsum._errors import CheckFailed, CheckIncomplete, Error
 
 PASSED, FAILED = 0, 1
 
@@ -40,7 +40,7 @@ def check(plugin: str | os.PathLike[str] | ModuleType, **options: Any) -> list[C
     impl_option={"tile": 64}.
 
     Raises CheckFailed, an AssertionError, if a case fails. Raises Error if the check could not be
-    made, or if the plugin ran no case.
+    made, or if the plugin ran no case; and CheckIncomplete, a kind of Error, if it ended early.
     """
     __tracebackhide__ = True  # pytest then points at the test
     impl = plugin.__file__ if isinstance(plugin, ModuleType) else os.fspath(plugin)
@@ -49,11 +49,18 @@ def check(plugin: str | os.PathLike[str] | ModuleType, **options: Any) -> list[C
     with tempfile.TemporaryDirectory() as folder:
         result_file = Path(options.pop("json", None) or Path(folder, "check.json"))
         status, printed = _programs.run("check", impl=impl, json=result_file, **options)
-        if status not in (PASSED, FAILED):
-            raise Error(printed)
-        results: list[CheckResult] = json.loads(result_file.read_bytes())["results"]
+        # Without these words, a file that is there may be an earlier run's.
+        has_file = status in (PASSED, FAILED) or "segsum: incomplete: " in printed
+        written = json.loads(result_file.read_bytes()) if has_file and result_file.exists() else {}
+    results: list[CheckResult] = written.get("results", [])
+    if status < 0 or "incomplete" in written:
+        unfinished = CheckIncomplete(printed)
+        unfinished.results = results
+        raise unfinished
     if status == FAILED:
         failure = CheckFailed(printed)
         failure.results = results
         raise failure
+    if status != PASSED or not results:
+        raise Error(printed)
     return results

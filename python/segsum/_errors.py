@@ -28,6 +28,14 @@ class CheckFailed(AssertionError):
     results: Sequence[CheckResult] = ()
 
 
+class CheckIncomplete(Error, RuntimeError):
+    """A signal or a limit ended check() early. `results` has what was finished."""
+
+    __module__ = "segsum"
+    name = "incomplete"
+    results: Sequence[CheckResult] = ()
+
+
 def refusal(name: str, cause: str, position: int | None = None) -> Error:
     place = "" if position is None else f" at position {position}"
     error = Error(f"{name}{place}: {cause}")

@@ -64,17 +64,24 @@ def spell_options(options: Mapping[str, object]) -> Iterator[str]:
 
 
 def run(*words: str, **options: object) -> tuple[int, str]:
-    """Runs the segsum command, and gives its exit status and all that it printed."""
-    done = subprocess.run(
+    """Runs the segsum command, and gives its exit status and all that it printed.
+
+    A negative status is that of a signal.
+    """
+    with subprocess.Popen(
         [command_name("segsum"), *words, *spell_options(options)],
         executable=Path(get_prefix(), "bin", "segsum"),
         env=environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        check=False,
-    )
-    printed = done.stdout.decode(errors="replace").rstrip()
-    if done.returncode < 0:
-        raise RuntimeError(f"segsum was killed by signal {-done.returncode}\n{printed}")
-    return done.returncode, printed
+    ) as program:
+        try:
+            printed = program.communicate()[0].decode(errors="replace").rstrip()
+        except BaseException:  # such as Ctrl-C. Unlike a kill, this lets it write what it has
+            program.terminate()
+            program.communicate()
+            raise
+    if program.returncode < 0:
+        printed += f"\nsegsum was ended by signal {-program.returncode}"
+    return program.returncode, printed

@@ -45,6 +45,29 @@ def test_a_failure_carries_the_results(faulty):
     assert "fail" in {row["status"] for row in caught.value.results}
 
 
+@pytest.mark.parametrize(("name", "kept"), [("SIGTERM", ["pass"]), ("SIGKILL", [])])
+def test_a_check_that_ends_early_is_no_pass(template, case_file, tmp_path, name, kept):
+    path = tmp_path / "stopping.py"
+    path.write_text(f"""{template.read_text()}
+import os, signal
+right = sum_ragged
+def sum_ragged(values, *others):
+    if len(values) == 2:
+        os.kill(os.getppid(), signal.{name})
+        signal.pause()
+    right(values, *others)
+""")
+    one, two = (
+        {"name": f"{n}", "op": "ragged_sum", "dtype": "float32"}
+        | {"inputs": {"values": [1] * n, "row_splits": [0, n]}}
+        for n in (1, 2)
+    )
+    (tmp_path / "old.json").write_text('{"results": [{"status": "stale"}]}')
+    with pytest.raises(segsum.CheckIncomplete, match="ended by signal") as caught:
+        segsum.check(path, cases=case_file(one, two), json=tmp_path / "old.json")
+    assert [row["status"] for row in caught.value.results] == kept
+
+
 def test_pytest_shows_segsums_message_at_the_users_line(faulty, tmp_path):
     test = tmp_path / "test_mine.py"
     test.write_text(f"import segsum\ndef test():\n    segsum.check({str(faulty)!r}, **{QUICK})\n")
