@@ -11,7 +11,7 @@ target_compile_definitions(opencl_host PUBLIC CL_TARGET_OPENCL_VERSION=120)
 
 # The kernels are one program, in this order. #line keeps the names in a compiler's log true.
 set(program "")
-foreach(file job.h dtype.cl reduction.cl vector.cl task.cl partials.cl
+foreach(file job.h attributes.cl dtype.cl reduction.cl vector.cl task.cl partials.cl
     ragged.cl sorted.cl axis.cl bag.cl merge_path.cl carries.cl parts_cpu.cl tile.cl parts_gpu.cl
     unsorted.cl scatter_cpu.cl scatter_gpu.cl probe.cl)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})

@@ -60,7 +60,7 @@ KERNEL void finish_carries(PARAMETERS) {
     const bool goes_on = next < t.job.part_count - 1 && seam_of(&t, next)->tail_segment == segment;
     if (goes_on || segment == t.job.segment_count)
         return;
-    if (get_local_id(0) == 0)
+    if (t.item == 0)
         first = first_tail(&t, t.part);
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -57,7 +57,7 @@ static cut find_cut(const task *t, span within, long step) {
 
 /* Two searches of the whole path would do for valid indices. Halving it down to the one part keeps
  * the cuts in order for invalid ones too, so no two work-groups ever write the same element. */
-static span find_part(const task *t) {
+COMPILED_ONCE span find_part(const task *t) {
     span part = {{0, 0}, {t->job.segment_count, t->job.row_count}};
     for (long low = 0, high = t->job.part_count; high - low > 1;) {
         const long middle = low + (high - low) / 2;

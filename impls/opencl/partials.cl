@@ -15,7 +15,7 @@ GROUP_WIDE vector combine_partials(const task *t, local vector *exchange, long b
 
     vector result = own.result;
 #ifdef GPU_SHAPE
-    const int item = get_local_id(0);
+    const int item = t->item;
     for (int distance = GROUP_SIZE / 2; distance >= t->lane_count; distance /= 2) {
         if (item >= distance && item < 2 * distance)
             exchange[item] = result;

@@ -58,7 +58,7 @@ static vector reduce_few_values(const task *t, long begin, long end) {
     return combine_vectors(results, keep_first(last, end - begin));
 }
 
-static vector reduce_many_values(const task *t, long begin, long end) {
+COMPILED_ONCE vector reduce_many_values(const task *t, long begin, long end) {
     const long stream = end - begin < STREAMED_VALUES ? 0 : (end - begin) / 4 & -PLAIN_VALUES;
     total all = total_of(identity());
     for (long done = 0; done < stream; done += PLAIN_VALUES) {
@@ -202,30 +202,34 @@ static bool is_rest_valid(const task *t, long row, cut end) {
 
 /* Head, whole segments and tail share one call of reduce_segment(). A compiler inlines it, and each
  * further copy would lengthen the first call of every dtype. */
-KERNEL void reduce_parts(PARAMETERS) {
-    const task t = task_of(ARGUMENTS);
-    const span part = find_part(&t);
+COMPILED_ONCE void reduce_part(const task *restrict t) {
+    const span part = find_part(t);
     bool valid = true;
     for (cut at = part.begin; at.segment <= part.end.segment;) {
         global partial *carry = 0;
         long end = part.end.row;
         if (at.segment < part.end.segment) {
-            end = segment_end(&t, at, part.end.row, &valid);
-            if (is_head(&t, part, at.segment))
-                carry = leave_head(&t, end);
+            end = segment_end(t, at, part.end.row, &valid);
+            if (is_head(t, part, at.segment))
+                carry = leave_head(t, end);
         } else {
-            valid &= is_rest_valid(&t, at.row, part.end);
-            if (is_last_part(&t))
+            valid &= is_rest_valid(t, at.row, part.end);
+            if (is_last_part(t))
                 break;
-            carry = leave_tail(&t, at.segment, at.row);
+            carry = leave_tail(t, at.segment, at.row);
         }
-        reduce_segment(&t, at.segment, at.row, end, carry);
+        reduce_segment(t, at.segment, at.row, end, carry);
 
         at = (cut){at.segment + 1, end};
-        if (at.segment == part.begin.segment + 1 && has_single_values(&t) && !has_ids(&t))
-            at = finish_by_eights(&t, at, part.end);
+        if (at.segment == part.begin.segment + 1 && has_single_values(t) && !has_ids(t))
+            at = finish_by_eights(t, at, part.end);
     }
-    report_validity(&t, valid);
+    report_validity(t, valid);
+}
+
+KERNEL void reduce_parts(PARAMETERS) {
+    const task t = task_of(ARGUMENTS);
+    reduce_part(&t);
 }
 
 #endif

@@ -28,7 +28,7 @@ static void finish_column(const task *t, long segment, partial result, long coun
     t->output[segment * t->job.width + first_column(t)] = finish(&t->rule, result, count);
 }
 
-static loose_ends walk(const task *t, local const tile_memory *memory, const span *tile) {
+COMPILED_ONCE loose_ends walk(const task *t, local const tile_memory *memory, const span *tile) {
     const tile_cut size = size_of(tile);
     const int begin = min(t->rank * ITEM_STEPS, size.segment + size.row);
     const int end = min(begin + ITEM_STEPS, size.segment + size.row);
@@ -56,7 +56,7 @@ static loose_ends walk(const task *t, local const tile_memory *memory, const spa
 
 /* Leaves in each work-item's tail its own and all earlier ones of the same segment, joined. */
 GROUP_WIDE void scan_tails(const task *t, local tile_memory *memory, piece tail) {
-    const int item = get_local_id(0);
+    const int item = t->item;
     memory->tails[item] = tail;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int distance = t->lane_count; distance < GROUP_SIZE; distance *= 2) {
@@ -69,10 +69,10 @@ GROUP_WIDE void scan_tails(const task *t, local tile_memory *memory, piece tail)
 }
 
 /* Joins a work-item's head to what earlier ranks and tiles had of its segment. */
-static void finish_head(const task *t, local const tile_memory *memory, const span *tile,
-                        const open_segment *open, piece head) {
+COMPILED_ONCE void finish_head(const task *t, local const tile_memory *memory, const span *tile,
+                               const open_segment *open, piece head) {
     if (t->rank > 0)
-        head = join(memory->tails[get_local_id(0) - t->lane_count], head);
+        head = join(memory->tails[t->item - t->lane_count], head);
     partial result = head.result;
     long count = head.count;
     if (head.segment == 0) {
@@ -110,7 +110,7 @@ GROUP_WIDE void reduce_tile(const task *t, local tile_memory *memory, const span
 KERNEL void reduce_parts(PARAMETERS) {
     local tile_memory memory;
     const task t = task_of(ARGUMENTS);
-    if (get_local_id(0) == 0) {
+    if (t.item == 0) {
         memory.part = find_part(&t);
         memory.is_invalid =
             t.job.boundaries == BY_SPLITS && is_last_part(&t) && !ragged_covers_all_rows(&t);
@@ -131,7 +131,7 @@ KERNEL void reduce_parts(PARAMETERS) {
         global partial *tail = leave_tail(&t, rest.end.segment, rest.end.row - open.count);
         tail[first_column(&t)] = open.rows.result;
     }
-    if (get_local_id(0) == 0)
+    if (t.item == 0)
         report_validity(&t, !memory.is_invalid);
 }
 

@@ -28,42 +28,46 @@ static void scatter_row(const reduction_rule *rule, global partial *to, global c
         to[column + i] = combine(to[column + i], lift(rule, from[column + i]));
 }
 
-KERNEL void scatter(PARAMETERS) {
-    const task t = task_of(ARGUMENTS);
-    const long width = t.job.width;
-    const ulong first = t.block * t.job.block_size;
-    const ulong count = min(t.job.block_size, t.job.segment_count - (long)first);
-    global partial *table = table_at(&t, t.part) + first * width;
-    global long *tally = t.job.tally_count > 0 ? tally_at(&t, t.part) + first : 0;
+COMPILED_ONCE void scatter_block(const task *restrict t) {
+    const long width = t->job.width;
+    const ulong first = t->block * t->job.block_size;
+    const ulong count = min(t->job.block_size, t->job.segment_count - (long)first);
+    global partial *table = table_at(t, t->part) + first * width;
+    global long *tally = t->job.tally_count > 0 ? tally_at(t, t->part) + first : 0;
     for (ulong i = 0; i < count * width; i++)
         table[i] = identity();
 
     const bool looks_ahead = width > 1 || count * sizeof(partial) > CACHED_TABLE_BYTES;
     const long ahead = width > 1 ? WIDE_ROWS_AHEAD : SINGLE_VALUES_AHEAD;
     bool valid = true;
-    for (long row = t.part * t.job.part_size, end = part_end(&t); row < end; row++) {
-        const ulong segment = t.indices[row] - first;
+    for (long row = t->part * t->job.part_size, end = part_end(t); row < end; row++) {
+        const ulong segment = t->indices[row] - first;
         if (segment >= count) {
-            valid &= t.indices[row] < t.job.segment_count;
+            valid &= t->indices[row] < t->job.segment_count;
         } else {
             if (tally)
                 tally[segment]++;
             if (width == 1)
-                table[segment] = combine(table[segment], lift(&t.rule, t.values[row]));
+                table[segment] = combine(table[segment], lift(&t->rule, t->values[row]));
             else
-                scatter_row(&t.rule, table + segment * width, t.values + row * width, width);
+                scatter_row(&t->rule, table + segment * width, t->values + row * width, width);
         }
-        if (!looks_ahead || row + ahead >= end || t.indices[row + ahead] - first >= count)
+        if (!looks_ahead || row + ahead >= end || t->indices[row + ahead] - first >= count)
             continue;
-        const long coming = t.indices[row + ahead] - first;
+        const long coming = t->indices[row + ahead] - first;
         if (width == 1) {
             prefetch_at(table + coming, 0);
         } else {
             prefetch_row(table + coming * width, width * sizeof(partial));
-            prefetch_row(t.values + (row + ahead) * width, width * sizeof(stored));
+            prefetch_row(t->values + (row + ahead) * width, width * sizeof(stored));
         }
     }
-    report_validity(&t, valid);
+    report_validity(t, valid);
+}
+
+KERNEL void scatter(PARAMETERS) {
+    const task t = task_of(ARGUMENTS);
+    scatter_block(&t);
 }
 
 #endif

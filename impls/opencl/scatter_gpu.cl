@@ -61,7 +61,7 @@ static void deposit(const task *t, const local_table *table, long segment, parti
 }
 
 /* A run of one id costs one atomic, so a segment that takes most rows is not fought over. */
-static void scatter_column(const task *t, const local_table *table) {
+COMPILED_ONCE void scatter_column(const task *t, const local_table *table) {
     long open = -1;
     partial result = identity();
     uint count = 0;
@@ -104,9 +104,9 @@ KERNEL void scatter_locally(PARAMETERS) {
     const int replica_count = min((GROUP_SIZE * ITEM_STEPS - tally_size) / size, t.rank_count);
     local uint *tally = (local uint *)memory;
     local partial *replicas = memory + tally_size;
-    for (int i = get_local_id(0); i < tally_size; i += GROUP_SIZE)
+    for (int i = t.item; i < tally_size; i += GROUP_SIZE)
         tally[i] = 0;
-    for (int i = get_local_id(0); i < replica_count * size; i += GROUP_SIZE)
+    for (int i = t.item; i < replica_count * size; i += GROUP_SIZE)
         replicas[i] = identity();
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -1,14 +1,9 @@
 /* A work-item's view of a launch. Every kernel has the same parameters. */
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define PARAMETERS                                                                                 \
     global const char *values, global const char *indices, global const char *gather,              \
         global const char *weights, global char *output, global char *workspace,                   \
         global uint *status, job launch
 #define ARGUMENTS values, indices, gather, weights, output, workspace, status, launch
-
-/* Marks a function with a barrier in it, which all of a work-group must call together. Mesa's
- * rusticl crashes on one that is not inlined. */
-#define GROUP_WIDE static __attribute__((always_inline))
 
 /* A work-group is a grid of `lane_count` work-items along a row, so that their loads coalesce, by
  * `rank_count` down the rows. In the CPU shape it is one work-item. */
@@ -21,10 +16,11 @@ typedef struct {
     global char *workspace;
     global uint *status;
     long part, block;
-    int lane, lane_count, rank, rank_count;
+    int item, lane, lane_count, rank, rank_count;
 } task;
 
 static task task_of(PARAMETERS) {
+    const int item = GROUP_SIZE == 1 ? 0 : get_local_id(0);
     const int lane_count = GROUP_SIZE == 1 ? 1 : launch.lane_count;
     return (task){
         .job = launch,
@@ -38,9 +34,10 @@ static task task_of(PARAMETERS) {
         .status = status,
         .part = get_group_id(0) / launch.block_count,
         .block = get_group_id(0) % launch.block_count,
-        .lane = (int)get_local_id(0) % lane_count,
+        .item = item,
+        .lane = item % lane_count,
         .lane_count = lane_count,
-        .rank = (int)get_local_id(0) / lane_count,
+        .rank = item / lane_count,
         .rank_count = GROUP_SIZE / lane_count,
     };
 }

@@ -32,8 +32,8 @@ static long step_after_tiles(const task *t, const span *rest, long tile_count) {
 
 /* A search is a chain of dependent loads, so the work-items each take one of the next GROUP_SIZE
  * tiles, and the group waits for memory once for all of them. */
-static void find_coming_ends(const task *t, local tile_memory *memory, const span *rest) {
-    const int item = get_local_id(0);
+COMPILED_ONCE void find_coming_ends(const task *t, local tile_memory *memory, const span *rest) {
+    const int item = t->item;
     if (step_after_tiles(t, rest, item) < step_of(rest->end))
         memory->coming_ends[item] = find_cut(t, *rest, step_after_tiles(t, rest, item + 1)).segment;
 }
@@ -66,16 +66,16 @@ static short mark_of(const task *t, const span *tile, int i, bool *valid) {
     return ragged_end(t, first + i, begin, tile->end.row, valid) - top;
 }
 
-static void load_marks(const task *t, local tile_memory *memory, const span *tile) {
+COMPILED_ONCE void load_marks(const task *t, local tile_memory *memory, const span *tile) {
     const int count = has_ids(t) ? size_of(tile).row : size_of(tile).segment;
     bool valid = true;
-    for (int i = get_local_id(0); i < count; i += GROUP_SIZE)
+    for (int i = t->item; i < count; i += GROUP_SIZE)
         memory->marks[i] = mark_of(t, tile, i, &valid);
     if (!valid)
         atomic_or(&memory->is_invalid, 1);
 }
 
-static void load_rows(const task *t, local tile_memory *memory, const span *tile) {
+COMPILED_ONCE void load_rows(const task *t, local tile_memory *memory, const span *tile) {
     const int row_count = has_column(t) ? size_of(tile).row : 0;
     const long top = tile->begin.row, column = first_column(t);
     local partial *to = memory->rows + t->lane;

@@ -23,7 +23,7 @@ static global long *tally_at(const task *t, long index) {
 }
 
 /* Finishes `room` elements at most, which may lie in different segments. */
-static void finish_by_tallies(const task *t, vector results, long first, long room) {
+COMPILED_ONCE void finish_by_tallies(const task *t, vector results, long first, long room) {
     const union {
         vector whole;
         partial lanes[VECTOR_SIZE];

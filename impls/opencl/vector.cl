@@ -34,7 +34,7 @@ enum { PREFETCH_BYTES = 2048 };
 
 /* PoCL's prefetch() does nothing. The builtin is harmless at any address. */
 static void prefetch_at(global const void *address, ulong bytes_ahead) {
-#if defined(__x86_64__) || defined(__aarch64__)
+#ifdef FOR_HOST_PROCESSOR
     __builtin_prefetch((const void *)((size_t)address + bytes_ahead));
 #endif
 }
@@ -101,14 +101,16 @@ static vector load_partials(global const partial *from) {
     return vload8(0, from);
 }
 
-/* Touches no more than `room` values. */
-static stored_vector load_some(global const stored *from, long room) {
-    if (room >= VECTOR_SIZE)
-        return vload8(0, from);
+COMPILED_ONCE stored_vector load_last(global const stored *from, long room) {
     stored lanes[VECTOR_SIZE] = {0};
     for (int lane = 0; lane < room; lane++)
         lanes[lane] = from[lane];
     return vload8(0, lanes);
+}
+
+/* Touches no more than `room` values. */
+static stored_vector load_some(global const stored *from, long room) {
+    return __builtin_expect(room >= VECTOR_SIZE, 1) ? vload8(0, from) : load_last(from, room);
 }
 
 /* Finishes columns of one segment of `count` rows, and writes no more than `room` of them. */

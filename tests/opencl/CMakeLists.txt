@@ -14,13 +14,13 @@ endfunction()
 
 plant(opencl_missing_barrier
   "barrier(CLK_LOCAL_MEM_FENCE);\n        memory->tails[item] = tail;" "memory->tails[item] = tail;")
-plant(opencl_out_of_bounds "load_some(t->values + position, values_after(t, position))"
-  "vload8(0, t->values + position)")
+plant(opencl_out_of_bounds "load_last(from, room)" "vload8(0, from)")
 plant(opencl_misspelt "static long axis_end" "static lung axis_end")
 
 segsum_add_opencl_plugin(opencl_modest "${program}" ${SEGSUM_TEST_PLUGINS})
 target_sources(opencl_modest PRIVATE modest_device.c)
-target_link_options(opencl_modest PRIVATE -Wl,--wrap=clGetDeviceInfo)
+target_link_options(opencl_modest PRIVATE
+  LINKER:--wrap=clGetDeviceInfo,--wrap=clGetKernelWorkGroupInfo,--wrap=clEnqueueNDRangeKernel)
 
 segsum_add_unit_test(test_opencl_device.c segsum_core)
 add_dependencies(test_opencl_device opencl opencl_misspelt opencl_modest)

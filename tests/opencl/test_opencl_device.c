@@ -14,7 +14,7 @@ static char message[SEGSUM_MESSAGE_SIZE];
 static plugin_device device;
 
 /* Four float32 values in two ragged rows. */
-static segsum_buffer values, splits, output, workspace;
+static segsum_buffer values, splits, output, workspace, unused;
 static const segsum_call call = {
     .struct_size = sizeof call,
     .kernel = SEGSUM_RAGGED,
@@ -27,6 +27,10 @@ static const segsum_call call = {
     .indices = &splits,
     .output = &output,
     .workspace = &workspace,
+    .reduction = SEGSUM_SUM,
+    .empty = SEGSUM_EMPTY_ZERO,
+    .gather = &unused,
+    .weights = &unused,
 };
 
 static void succeeds(segsum_status status) {
@@ -140,6 +144,16 @@ TEST(a_failed_build_shows_the_compilers_log) {
     close_with_buffers();
 }
 
+/* The device allows work-groups of 16, but refuses to launch reduce_parts in more than 12. */
+TEST(work_groups_shrink_to_what_a_kernel_can_run_in) {
+    open_with_buffers(TEST_PLUGIN("opencl_modest"));
+    assert_non_null(strstr(device.info.configuration, "work-groups of 16"));
+    succeeds(run_split_at(3));
+    succeeds(device_synchronise(&device, message));
+    assert_output(7, 8);
+    close_with_buffers();
+}
+
 /* The flags of the claim that applies, or -1. */
 static int claimed_flags(segsum_kernel kernel, segsum_dtype dtype) {
     const plan_step step = {.kernel = kernel, .width = 1, .segment_count = 1};
@@ -151,11 +165,13 @@ TEST(claims_are_narrowed_to_the_device) {
     const int validates = SEGSUM_VALIDATES_INDICES, repeats = validates | SEGSUM_DETERMINISTIC;
     succeeds(open_plugin(TEST_PLUGIN("opencl_modest"), 0, NULL));
     assert_non_null(strstr(device.info.configuration, "shape=gpu"));
-    assert_non_null(strstr(device.info.configuration, "work-groups of 16"));
     assert_int_equal(claimed_flags(SEGSUM_RAGGED, SEGSUM_INT64), repeats);
     assert_int_equal(claimed_flags(SEGSUM_RAGGED, SEGSUM_FLOAT32),
                      repeats | SEGSUM_FLUSHES_SUBNORMALS);
     assert_int_equal(claimed_flags(SEGSUM_RAGGED, SEGSUM_FLOAT64), -1);
+    assert_int_equal(claimed_flags(SEGSUM_BAG, SEGSUM_FLOAT16), repeats);
+    assert_int_equal(claimed_flags(SEGSUM_BAG, SEGSUM_BFLOAT16),
+                     repeats | SEGSUM_FLUSHES_SUBNORMALS);
     assert_int_equal(claimed_flags(SEGSUM_UNSORTED, SEGSUM_INT32), repeats);
     assert_int_equal(claimed_flags(SEGSUM_UNSORTED, SEGSUM_INT64), -1);
     assert_int_equal(claimed_flags(SEGSUM_UNSORTED, SEGSUM_FLOAT32),
@@ -179,6 +195,7 @@ int main(void) {
         cmocka_unit_test(too_large_a_buffer_is_out_of_memory),
         cmocka_unit_test(bad_requests_are_refused_by_name),
         cmocka_unit_test(a_failed_build_shows_the_compilers_log),
+        cmocka_unit_test(work_groups_shrink_to_what_a_kernel_can_run_in),
         cmocka_unit_test(claims_are_narrowed_to_the_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
