@@ -3,6 +3,7 @@
 #include "program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const kernel_names[KERNEL_COUNT] = {
     [REDUCE_PARTS] = "reduce_parts",       [FINISH_CARRIES] = "finish_carries",
@@ -51,18 +52,29 @@ static segsum_status compile(const opencl_device *device, const segsum_call *cal
     return status_of(error, "clBuildProgram", message);
 }
 
+/* Which kernels there are depends on the shape and the device, so the program is asked. */
+static segsum_status create_kernels(kernel_build *build, char *message) {
+    cl_kernel created[KERNEL_COUNT];
+    cl_uint count = 0;
+    TRY(CALL(clCreateKernelsInProgram, build->program, KERNEL_COUNT, created, &count));
+    for (cl_uint i = 0; i < count; i++) {
+        char name[SEGSUM_NAME_SIZE] = "";
+        TRY(CALL(clGetKernelInfo, created[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL));
+        for (int id = 0; id < KERNEL_COUNT; id++)
+            if (strcmp(name, kernel_names[id]) == 0)
+                build->kernels[id] = created[i];
+    }
+    return SEGSUM_OK;
+}
+
 /* Lowers `group_limit` to the largest work-group that all of the kernels can run in. */
-static segsum_status create_kernels(const opencl_device *device, kernel_build *build,
-                                    long *group_limit, char *message) {
+static segsum_status ask_group_limit(const opencl_device *device, const kernel_build *build,
+                                     long *group_limit, char *message) {
     for (int id = 0; id < KERNEL_COUNT; id++) {
-        cl_int error = CL_SUCCESS;
-        build->kernels[id] = clCreateKernel(build->program, kernel_names[id], &error);
-        if (error == CL_INVALID_KERNEL_NAME)
-            continue;
-        TRY(status_of(error, "clCreateKernel", message));
-        size_t limit = 0;
-        TRY(CALL(clGetKernelWorkGroupInfo, build->kernels[id], device->id,
-                 CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
+        size_t limit = (size_t)*group_limit;
+        if (build->kernels[id])
+            TRY(CALL(clGetKernelWorkGroupInfo, build->kernels[id], device->id,
+                     CL_KERNEL_WORK_GROUP_SIZE, sizeof limit, &limit, NULL));
         *group_limit = smaller(*group_limit, larger((long)limit, 1));
     }
     return SEGSUM_OK;
@@ -89,7 +101,8 @@ static segsum_status make_build(const opencl_device *device, const segsum_call *
         while (build->shape.group_size > group_limit)
             build->shape.group_size /= 2;
         TRY(compile(device, call, build, message));
-        TRY(create_kernels(device, build, &group_limit, message));
+        TRY(create_kernels(build, message));
+        TRY(ask_group_limit(device, build, &group_limit, message));
     } while (build->shape.group_size > group_limit);
     return SEGSUM_OK;
 }
