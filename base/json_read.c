@@ -3,6 +3,8 @@
  * the tokens of the real text. */
 #include "base/json_read.h"
 
+#include "base/allowance.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <iconv.h>
@@ -47,7 +49,7 @@ static bool is_word_character(char c) {
 static bool next_token(scanner *scan) {
     const char *end = scan->token = scan->token_end + strspn(scan->token_end, " \t\r\n");
     if (*end == '"') {
-        for (end++; *end && !strchr("\"\r\n", *end); end++)
+        for (end++; *end && *end != '"' && *end != '\r' && *end != '\n'; end++)
             end += *end == '\\' && end[1];
         end += *end == '"';
     } else if (is_word_character(*end)) {
@@ -281,16 +283,24 @@ static cJSON *parse(const char *text, size_t length, char *message) {
     return NULL;
 }
 
-cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message) {
-    /* A pipe has no size to ask for. Pages that the text does not reach are never touched. */
-    struct stat status;
-    const bool is_sized = fstat(fileno(stream), &status) == 0 && status.st_size > 0;
-    const size_t room =
-        is_sized && status.st_size < JSON_MAX_BYTES ? (size_t)status.st_size : JSON_MAX_BYTES;
-    char *text = must(malloc(room + 2));
-    const size_t length = fread(text, 1, room + 1, stream);
-    text[length] = '\0';
-    size_t start = 0;
+/* One byte more than `most` shows that there is more. Stops soon after a NUL, which is no text. */
+static char *read_text(FILE *stream, size_t most, size_t *length) {
+    enum { FIRST_READ = 1 << 16 };
+    char *text = NULL;
+    *length = 0;
+    for (size_t room = FIRST_READ;; room = MIN(2 * room, most + 1)) {
+        text = must(realloc(text, room + 1));
+        *length += fread(text + *length, 1, room - *length, stream);
+        text[*length] = '\0';
+        if (*length < room || *length > most || strlen(text) < *length)
+            return text;
+    }
+}
+
+static cJSON *read_up_to(FILE *stream, size_t most, const char *if_larger, const char *if_foreign,
+                         char *message) {
+    size_t length, start = 0;
+    char *text = read_text(stream, most, &length);
     while (strncmp(text + start, "\xEF\xBB\xBF", 3) == 0) /* a byte-order mark */
         start += 3;
     cJSON *root = NULL;
@@ -298,14 +308,17 @@ cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message) {
         (void)FAIL(message, "cannot read it: %s", strerror(errno));
     else if (if_foreign && !starts_as_json(text + start, length - start))
         (void)FAIL(message, "%s", if_foreign);
-    else if (length > JSON_MAX_BYTES)
-        (void)FAIL(message,
-                   "larger than %d MiB, the limit for JSON; keep large tensors in .npy files",
-                   JSON_MAX_BYTES >> 20);
+    else if (length > most)
+        (void)FAIL(message, "larger than %zu MiB, %s", most >> 20, if_larger);
     else
         root = parse(text + start, length - start, message);
     free(text);
     return root;
+}
+
+cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message) {
+    return read_up_to(stream, JSON_MAX_BYTES,
+                      "the limit for JSON; keep large tensors in .npy files", if_foreign, message);
 }
 
 FILE *open_to_read(const char *path, char *message) {
@@ -322,7 +335,12 @@ FILE *open_to_read(const char *path, char *message) {
 
 cJSON *json_read_file(const char *path, char *message) {
     FILE *stream = open_to_read(path, message);
-    cJSON *root = stream ? json_read_stream(stream, NULL, message) : NULL;
+    enum { MEMORY_FOR_A_BYTE = 12 }; /* of text, in its tree and in what is made of that */
+    const size_t most = MAX(JSON_MAX_BYTES, allowed_memory_bytes() / MEMORY_FOR_A_BYTE);
+    cJSON *root =
+        stream ? read_up_to(stream, most, "which is all that fits in memory here once it is parsed",
+                            NULL, message)
+               : NULL;
     if (stream)
         fclose(stream);
     if (!root)

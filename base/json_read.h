@@ -10,7 +10,8 @@
 enum { JSON_MAX_BYTES = 64 << 20, JSON_MAX_DEPTH = 64 };
 
 /* Each gives a tree for cJSON_Delete(), or NULL. A number keeps its text in `valuestring`, for
- * readers to whom a double is not exact enough. Only the first names the file in its message.
+ * readers to whom a double is not exact enough. Only the first names the file in its message,
+ * and only it may pass JSON_MAX_BYTES, as far as memory allows.
  * `if_foreign`, unless it is NULL, is the message for a file that does not even start as JSON. */
 cJSON *json_read_file(const char *path, char *message);
 cJSON *json_read_stream(FILE *stream, const char *if_foreign, char *message);

@@ -93,11 +93,13 @@ void write_padded(FILE *stream, const char *text, int width) {
 
 void write_xml(FILE *stream, const char *text) {
     char *clean = printable_copy(text);
-    for (const char *at = clean; *at; at++)
-        if (strchr("<>&\"'\n\t", *at))
-            fprintf(stream, "&#%d;", *at);
-        else
-            fputc(*at, stream);
+    for (const char *at = clean; *at;) {
+        const size_t plain = strcspn(at, "<>&\"'\n\t");
+        fwrite(at, 1, plain, stream);
+        at += plain;
+        if (*at)
+            fprintf(stream, "&#%d;", *at++);
+    }
     free(clean);
 }
 

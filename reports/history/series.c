@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* Wider than any change of interest, yet finite, so that sums of it can be taken apart again. */
 static const double unbounded_reach = 100;
 

@@ -101,6 +101,8 @@ const char *describe_timing(pool *memory, const entry *timed) {
     text = add_line(memory, text, "", show_seconds(memory, row->seconds), " a call");
     text = add_line(memory, text, "limit ", show_rate(memory, row->limit_rate), " GB/s");
     text = add_line(memory, text, "", show_percent(memory, row->fraction_of_limit), " of it");
+    text = add_line(memory, text, "", show_percent(memory, row->fraction_of_scatter_limit),
+                    " of the scatter limit");
     text = add_line(memory, text, "upload ", show_seconds(memory, row->upload_seconds), "");
     text = add_line(memory, text, "download ", show_seconds(memory, row->download_seconds), "");
     return add_line(memory, text, "", row->warning, "");

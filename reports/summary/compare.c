@@ -81,19 +81,12 @@ const subject *choose_baseline(const timings *times, const char *machine) {
 
 double compared_size(const workload *load, const subject *baseline) {
     const bool keeps_to_baseline = workload_largest(load, baseline) != NULL;
-    double best = 0;
-    size_t best_count = 0;
-    for (size_t i = 0; i < load->count; i++) {
-        if (keeps_to_baseline && load->entries[i].by != baseline)
-            continue;
-        const double size = load->entries[i].row->size;
-        size_t count = 0;
-        for (size_t other = 0; other < load->count; other++)
-            count += load->entries[other].row->size == size;
-        if (count > best_count || (count == best_count && size > best))
-            best = size, best_count = count;
-    }
-    return best;
+    timed_size best = {0};
+    for (const timed_size *next = load->sizes; next < load->sizes + load->size_count; next++)
+        if (next->subject_count >= best.subject_count &&
+            (!keeps_to_baseline || workload_find(load, baseline, next->size)))
+            best = *next;
+    return best.size;
 }
 
 static void add_logs(speed *sum, speed term) {

@@ -103,6 +103,7 @@ static void write_line(FILE *stream, const result_row *row, bool is_header) {
     put_number(&line, "rounds", row->round_count ? (double)row->round_count : NAN);
     put_number(&line, "total_ratio", row->total_ratio);
     put_text(&line, "incomplete", row->file->incomplete);
+    put_number(&line, "fraction_of_scatter_limit", row->fraction_of_scatter_limit);
     fputc('\n', stream);
 }
 

@@ -2,10 +2,9 @@
 
 #include "base/list.h"
 
-#include <string.h>
-
 void document_add(document *page, block added) {
     LIST_APPEND(page->blocks, page->block_count) = added;
+    page->listing_count += added.kind == BLOCK_LISTING;
 }
 
 void document_add_headline(document *page, const char *topic, cell answer) {
@@ -21,8 +20,10 @@ table *document_add_table(document *page, const char *style, size_t width, size_
 
 void document_free(document *page) {
     for (size_t i = 0; i < page->block_count; i++)
-        if (page->blocks[i].grid)
+        if (page->blocks[i].grid) {
             free(page->blocks[i].grid->cells);
+            numbering_free(&page->blocks[i].grid->plain_rows);
+        }
     free(page->blocks);
     free(page->headlines);
 }
@@ -32,13 +33,8 @@ void table_add(table *grid, cell added) {
 }
 
 void table_add_distinct(table *grid, const char *const *texts) {
-    for (size_t start = 0; start < grid->count; start += grid->width) {
-        size_t same = 0;
-        while (same < grid->width && strcmp(grid->cells[start + same].text, texts[same]) == 0)
-            same++;
-        if (same == grid->width)
-            return;
-    }
+    if (!is_new_key(&grid->plain_rows, (text_key){texts, grid->width}))
+        return;
     for (size_t column = 0; column < grid->width; column++)
         ADD_CELL(grid, texts[column]);
 }

@@ -3,6 +3,7 @@
 #ifndef REPORTS_SUMMARY_DOCUMENT_H
 #define REPORTS_SUMMARY_DOCUMENT_H
 
+#include "reports/summary/numbering.h"
 #include "reports/summary/pool.h"
 
 #include <stdbool.h>
@@ -21,8 +22,9 @@ typedef struct {
 typedef struct {
     cell *cells; /* row after row, starting with the heads */
     size_t count, width;
-    size_t text_columns; /* the first ones, which align left */
-    const char *style;   /* a class in page.css */
+    size_t text_columns;  /* the first ones, which align left */
+    const char *style;    /* a class in page.css */
+    numbering plain_rows; /* that table_add_distinct() has added */
 } table;
 
 typedef enum {
@@ -59,7 +61,7 @@ typedef struct {
     size_t legend_count; /* of the subjects that a legend can hide */
     headline *headlines;
     block *blocks;
-    size_t headline_count, block_count;
+    size_t headline_count, block_count, listing_count;
     pool *memory;
 } document;
 

@@ -33,14 +33,14 @@ const char *draw_heat_key(pool *memory) {
     return pool_text(memory, "<div class=\"heat-key\" aria-hidden=\"true\">%s</div>", key);
 }
 
-ratio_scale fit_ratios(const result_group *gates, const subject *by) {
+ratio_scale fit_ratios(const subject *by) {
     /* One wide interval must not squeeze the rest: it runs off the edge instead. */
     const double widest = 1.5, narrowest = 1.1, farthest = 100;
     const double margin = 1 + by->sample->file->margin / 100;
     ratio_scale scale = {1 / narrowest, fmax(narrowest, margin * margin), margin};
-    for (size_t i = 0; i < gates->count; i++) {
-        const result_row *row = gates->entries[i].row;
-        if (gates->entries[i].by != by || !(row->ratio > 1 / farthest && row->ratio < farthest))
+    for (size_t i = 0; i < by->entry_count; i++) {
+        const result_row *row = by->entries[i].row;
+        if (!(row->ratio > 1 / farthest && row->ratio < farthest))
             continue;
         scale.least = fmin(scale.least, fmax(row->ratio_low, row->ratio / widest));
         scale.most = fmax(scale.most, fmin(row->ratio_high, row->ratio * widest));

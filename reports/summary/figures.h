@@ -28,7 +28,7 @@ typedef struct {
     double least, most, margin;
 } ratio_scale;
 
-ratio_scale fit_ratios(const result_group *gates, const subject *by);
+ratio_scale fit_ratios(const subject *by);
 const char *draw_ratio_axis(pool *memory, ratio_scale scale);
 const char *draw_interval(pool *memory, const result_row *row, ratio_scale scale);
 

@@ -39,17 +39,16 @@ static void add_gate_row(document *page, table *grid, const result_row *row, rat
 }
 
 /* The rows with a verdict from `worst` down to `best`. */
-static void add_gate_table(document *page, const result_group *gates, const subject *by,
-                           outcome worst, outcome best) {
-    const ratio_scale scale = fit_ratios(gates, by);
+static void add_gate_table(document *page, const subject *by, outcome worst, outcome best) {
+    const ratio_scale scale = fit_ratios(by);
     table *grid = document_add_table(page, "gate", 7, 2);
     table_add_distinct(grid, (const char *[]){"Workload", "Verdict", "Ratio", "", "Baseline",
                                               "Candidate", "Pairs"});
     grid->cells[3].figure = draw_ratio_axis(page->memory, scale);
     for (outcome status = worst; status >= best; status--)
-        for (size_t i = 0; i < gates->count; i++)
-            if (gates->entries[i].by == by && gates->entries[i].row->status == status)
-                add_gate_row(page, grid, gates->entries[i].row, scale);
+        for (size_t i = 0; i < by->entry_count; i++)
+            if (by->entries[i].row->status == status)
+                add_gate_row(page, grid, by->entries[i].row, scale);
 }
 
 static const char *describe_sides(document *page, const result_file *file) {
@@ -86,12 +85,11 @@ static void add_gate(document *page, const result_group *gates, const subject *b
         return;
     ADD_BLOCK(page, BLOCK_HEADING, by->title);
     ADD_BLOCK(page, BLOCK_PARAGRAPH, explain_gate(page, by->sample));
-    add_gate_table(page, gates, by, OUTCOME_ERROR,
-                   page->is_brief ? OUTCOME_INCONCLUSIVE : OUTCOME_PASS);
+    add_gate_table(page, by, OUTCOME_ERROR, page->is_brief ? OUTCOME_INCONCLUSIVE : OUTCOME_PASS);
     add_failures(page, gates, (entry_filter){by});
     if (page->is_brief && counts.passed) {
         ADD_BLOCK(page, BLOCK_FOLD, SAY(page, "%zu passed", counts.passed));
-        add_gate_table(page, gates, by, OUTCOME_PASS, OUTCOME_PASS);
+        add_gate_table(page, by, OUTCOME_PASS, OUTCOME_PASS);
         ADD_BLOCK(page, BLOCK_FOLD_END);
     }
 }

@@ -4,99 +4,6 @@
 
 #include <math.h>
 
-/* Rows of one implementation and machine are one subject only if all of these agree. */
-enum { DEVICE, THREADS, CONFIGURATION, OPTIONS, CLOCK, REVISION, MARGIN, SETTING_COUNT };
-enum { SETTING_SIZE = MESSAGE_SIZE };
-
-static const char *describe_setting(const result_row *row, int which, char text[SETTING_SIZE]) {
-    const impl_facts *impl = &row->impl;
-    *text = '\0';
-    switch (which) {
-    case DEVICE: /* --label decides whether two CPUs are one machine */
-        return same_text(impl->device, row->file->cpu) ? "" : impl->device;
-    case CONFIGURATION:
-        return impl->configuration;
-    case OPTIONS:
-        return impl->options;
-    case REVISION:
-        return impl->revision;
-    case CLOCK:
-        return impl->clock;
-    case THREADS:
-        if (impl->threads > 0)
-            snprintf(text, SETTING_SIZE, "%g thread%s", impl->threads,
-                     impl->threads == 1 ? "" : "s");
-        return text;
-    default:
-        if (row->file->margin >= 0)
-            snprintf(text, SETTING_SIZE, "margin %g%%", row->file->margin);
-        return text;
-    }
-}
-
-static bool same_setting(const result_row *first, const result_row *second, int which) {
-    char a[SETTING_SIZE], b[SETTING_SIZE];
-    return same_text(describe_setting(first, which, a), describe_setting(second, which, b));
-}
-
-static bool are_namesakes(const result_row *first, const result_row *second) {
-    return same_text(first->impl.name, second->impl.name) &&
-           same_text(first->file->machine, second->file->machine) &&
-           same_text(first->file->baseline, second->file->baseline) &&
-           first->file->cold == second->file->cold;
-}
-
-static bool same_subject(const result_row *first, const result_row *second) {
-    bool same = are_namesakes(first, second);
-    for (int which = 0; same && which < SETTING_COUNT; which++)
-        same = same_setting(first, second, which);
-    return same;
-}
-
-typedef struct {
-    subject **items;
-    size_t count;
-} subject_list;
-
-/* A new one goes after the others of its machine. */
-static const subject *find_or_add_subject(subject_list *known, const result_row *row,
-                                          pool *memory) {
-    size_t place = known->count;
-    for (size_t i = 0; i < known->count; i++) {
-        if (same_subject(known->items[i]->sample, row))
-            return known->items[i];
-        if (same_text(known->items[i]->sample->file->machine, row->file->machine))
-            place = i + 1;
-    }
-    subject *added = pool_array(memory, 1, sizeof *added);
-    added->sample = row;
-    LIST_APPEND(known->items, known->count) = added;
-    for (size_t i = known->count - 1; i > place; i--)
-        known->items[i] = known->items[i - 1];
-    return known->items[place] = added;
-}
-
-static void name_subject(subject *named, const subject_list *all, bool has_peers, pool *memory) {
-    const result_row *own = named->sample;
-    const char *settings = own->file->cold ? "cold" : "";
-    for (int which = 0; which < SETTING_COUNT; which++) {
-        bool differs = false;
-        for (size_t i = 0; i < all->count; i++)
-            differs |= are_namesakes(own, all->items[i]->sample) &&
-                       !same_setting(own, all->items[i]->sample, which);
-        char text[SETTING_SIZE];
-        if (differs)
-            settings = pool_join(memory, settings, ", ",
-                                 pool_text(memory, "%s", describe_setting(own, which, text)));
-    }
-    const char *name = pool_join(memory, own->impl.name, " against ", own->file->baseline);
-    named->name = *settings ? pool_text(memory, "%s (%s)", name, settings) : name;
-    named->machine = has_peers ? own->file->machine : "";
-    named->title = pool_join(memory, named->name, " on ", named->machine);
-}
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_workloads(const entry *first, const entry *second) {
     const int order = strverscmp(first->row->case_name, second->row->case_name);
     return order ? order : strcmp(first->row->dtype, second->row->dtype);
@@ -148,34 +55,56 @@ static entry choose_entry(entry *same, size_t count) {
     return chosen;
 }
 
+static void hand_out_entries(const result_group *group, pool *memory) {
+    for (size_t i = 0; i < group->count; i++)
+        group->subjects[group->entries[i].by->index]->entry_count++;
+    for (subject **by = group->subjects; by < group->subjects + group->subject_count; by++) {
+        (*by)->entries = pool_array(memory, (*by)->entry_count, sizeof(entry));
+        (*by)->entry_count = 0;
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        subject *by = group->subjects[group->entries[i].by->index];
+        by->entries[by->entry_count++] = group->entries[i];
+    }
+}
+
 static result_group merge_kind(const result_set *results, result_kind kind, pool *memory) {
-    subject_list subjects = {0};
+    const subject_list subjects = find_subjects(results, kind, memory);
     entry *entries = pool_array(memory, results->row_count, sizeof *entries);
     size_t count = 0, distinct = 0;
-    for (size_t i = 0; i < results->row_count; i++) {
-        const result_row *row = &results->rows[i];
-        if (row->file->kind == kind)
-            entries[count++] = (entry){find_or_add_subject(&subjects, row, memory), row};
-    }
-    bool has_peers = false; /* other machines */
-    for (size_t i = 1; i < results->file_count; i++)
-        has_peers |= !same_text(results->files[i]->machine, results->files[0]->machine);
-    for (size_t i = 0; i < subjects.count; i++) {
-        subjects.items[i]->index = i;
-        name_subject(subjects.items[i], &subjects, has_peers, memory);
-    }
+    for (size_t i = 0; i < results->row_count; i++)
+        if (subjects.of_row[i])
+            entries[count++] = (entry){subjects.of_row[i], &results->rows[i]};
     qsort(entries, count, sizeof *entries, compare_entries);
     for (size_t start = 0, end = 0; start < count; start = end) {
         while (end < count && compare_keys(&entries[start], &entries[end]) == 0)
             end++;
         entries[distinct++] = choose_entry(entries + start, end - start);
     }
-    return (result_group){pool_keep(memory, subjects.items), entries, subjects.count, distinct};
+    const result_group group = {subjects.items, entries, subjects.count, distinct};
+    hand_out_entries(&group, memory);
+    return group;
 }
 
 bool has_rate(const result_row *row) {
     return row->status == OUTCOME_PASS && row->rate >= 1 &&
            (same_text(row->impl.clock, "measured") || same_text(row->impl.clock, "modelled"));
+}
+
+static int compare_sizes(const void *first, const void *second) {
+    return COMPARE(((const timed_size *)first)->size, ((const timed_size *)second)->size);
+}
+
+static void gather_sizes(workload *load, pool *memory) {
+    timed_size *sizes = load->sizes = pool_array(memory, load->count, sizeof *sizes);
+    for (size_t i = 0; i < load->count; i++)
+        sizes[i].size = load->entries[i].row->size;
+    qsort(sizes, load->count, sizeof *sizes, compare_sizes);
+    for (size_t i = 0; i < load->count; i++) {
+        if (i == 0 || sizes[i].size != sizes[load->size_count - 1].size)
+            sizes[load->size_count++].size = sizes[i].size;
+        sizes[load->size_count - 1].subject_count++;
+    }
 }
 
 static timings gather_timings(const result_group *bench, const char *clock, pool *memory) {
@@ -193,6 +122,8 @@ static timings gather_timings(const result_group *bench, const char *clock, pool
         is_timed[next->by->index] = true;
         *timed++ = *next;
     }
+    for (size_t i = 0; i < found.workload_count; i++)
+        gather_sizes(&found.workloads[i], memory);
     for (size_t i = 0; i < bench->subject_count; i++)
         if (is_timed[i]) {
             bench->subjects[i]->colour = found.subject_count;
@@ -202,7 +133,7 @@ static timings gather_timings(const result_group *bench, const char *clock, pool
 }
 
 merged_results merge_results(const result_set *results, pool *memory) {
-    merged_results merged = {results};
+    merged_results merged = {results, find_missing_shards(results, memory)};
     for (result_kind kind = 0; kind < KIND_COUNT; kind++)
         merged.of[kind] = merge_kind(results, kind, memory);
     merged.measured = gather_timings(&merged.of[KIND_BENCH], "measured", memory);
@@ -210,16 +141,33 @@ merged_results merge_results(const result_set *results, pool *memory) {
     return merged;
 }
 
+/* How many entries come before those of the subject with that index. */
+static size_t count_before(const workload *load, size_t index) {
+    size_t low = 0, high = load->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (load->entries[middle].by->index < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+workload workload_of(const workload *load, const subject *by) {
+    const size_t start = by ? count_before(load, by->index) : 0;
+    return (workload){load->entries + start, by ? count_before(load, by->index + 1) - start : 0};
+}
+
 const entry *workload_find(const workload *load, const subject *by, double size) {
-    for (size_t i = 0; i < load->count; i++)
-        if (load->entries[i].by == by && load->entries[i].row->size == size)
-            return &load->entries[i];
+    const workload own = workload_of(load, by);
+    for (size_t i = 0; i < own.count; i++)
+        if (own.entries[i].row->size == size)
+            return &own.entries[i];
     return NULL;
 }
 
 const entry *workload_largest(const workload *load, const subject *by) {
-    for (size_t i = load->count; i-- > 0;)
-        if (load->entries[i].by == by)
-            return &load->entries[i];
-    return NULL;
+    const workload own = workload_of(load, by);
+    return own.count > 0 ? &own.entries[own.count - 1] : NULL;
 }

@@ -2,19 +2,10 @@
 #ifndef REPORTS_SUMMARY_MERGE_H
 #define REPORTS_SUMMARY_MERGE_H
 
-#include "reports/summary/results.h"
+#include "reports/summary/shards.h"
+#include "reports/summary/subjects.h"
 
-/* An implementation on a machine, with its settings: a column of a table, or a line of a chart. */
-typedef struct {
-    const result_row *sample;
-    const char *name;    /* with the settings that tell it from its namesakes */
-    const char *machine; /* "" if all the files are from one */
-    const char *title;   /* both */
-    size_t index;        /* among those of its kind */
-    size_t colour;       /* its place among those with times on its clock */
-} subject;
-
-typedef struct {
+typedef struct entry {
     const subject *by;
     /* Of repeats, the worst and then the newest; of repetitions, the median. */
     const result_row *row;
@@ -22,10 +13,17 @@ typedef struct {
     double rate_low, rate_high; /* the spread, which holds the rate */
 } entry;
 
+typedef struct {
+    double size;
+    size_t subject_count; /* that ran it */
+} timed_size;
+
 /* One case and dtype, by subject and then by size. */
 typedef struct {
     const entry *entries;
     size_t count;
+    timed_size *sizes; /* ascending */
+    size_t size_count;
 } workload;
 
 typedef struct {
@@ -43,6 +41,7 @@ typedef struct {
 
 typedef struct {
     const result_set *results;
+    gap_list gaps;
     result_group of[KIND_COUNT];
     timings measured, modelled;
 } merged_results;
@@ -52,6 +51,8 @@ merged_results merge_results(const result_set *results, pool *memory);
 /* Whether it is among the measured or the modelled times. */
 bool has_rate(const result_row *row);
 
+/* One subject's entries, without a list of sizes. A NULL subject has none. */
+workload workload_of(const workload *load, const subject *by);
 /* NULL if there is none. */
 const entry *workload_find(const workload *load, const subject *by, double size);
 const entry *workload_largest(const workload *load, const subject *by);

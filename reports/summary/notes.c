@@ -12,62 +12,15 @@ static void add_note(document *page, const char *text) {
     ADD_BLOCK(page, BLOCK_NOTE, text);
 }
 
-/* Whether they could be shards of one run, were they from one machine. */
-static bool same_plan(const result_file *first, const result_file *second) {
-    bool same = first->kind == second->kind && first->shard_count == second->shard_count &&
-                first->cold == second->cold && first->impl_count == second->impl_count;
-    for (size_t i = 0; same && i < first->impl_count; i++)
-        same = same_text(first->impls[i].name, second->impls[i].name) &&
-               same_text(first->impls[i].options, second->impls[i].options);
-    return same;
-}
-
-static bool same_run(const result_file *first, const result_file *second) {
-    return same_plan(first, second) && same_text(first->machine, second->machine);
-}
-
-/* The lowest index above `after` among the shards of the file's run, or one past their count. */
-static int64_t next_shard(const result_set *results, const result_file *file, int64_t after) {
-    int64_t next = file->shard_count + 1;
-    for (size_t i = 0; i < results->file_count; i++) {
-        const result_file *other = results->files[i];
-        if (same_run(file, other) && other->shard_index > after && other->shard_index < next)
-            next = other->shard_index;
-    }
-    return next;
-}
-
-/* Such as "2, 5–8". */
-static const char *missing_shards(pool *memory, const result_set *results,
-                                  const result_file *file) {
-    const char *list = "";
-    for (int64_t present = 0, next; present < file->shard_count; present = next) {
-        next = next_shard(results, file, present);
-        if (next > present + 1)
-            list = pool_join(memory, list, ", ", pool_text(memory, "%" PRId64, present + 1));
-        if (next > present + 2)
-            list = pool_text(memory, "%s–%" PRId64, list, next - 1);
-    }
-    return list;
-}
-
-static bool lacks_a_shard(const summary *all, result_kind kind) {
-    const result_set *results = all->merged.results;
-    pool scratch = {0};
-    bool lacks = false;
-    for (size_t i = 0; !lacks && i < results->file_count; i++)
-        lacks = results->files[i]->kind == kind &&
-                *missing_shards(&scratch, results, results->files[i]);
-    pool_free(&scratch);
-    return lacks;
-}
-
 const char *why_incomplete(const summary *all, result_kind kind) {
     const result_set *results = all->merged.results;
     for (size_t i = 0; i < results->file_count; i++)
         if (results->files[i]->kind == kind && *results->files[i]->incomplete)
             return "a run ended early";
-    return lacks_a_shard(all, kind) ? "a shard is missing" : "";
+    for (size_t i = 0; i < all->merged.gaps.count; i++)
+        if (all->merged.gaps.items[i].file->kind == kind)
+            return "a shard is missing";
+    return "";
 }
 
 static void note_early_ends(document *page, const result_set *results) {
@@ -79,24 +32,14 @@ static void note_early_ends(document *page, const result_set *results) {
     }
 }
 
-static void note_missing_shards(document *page, const result_set *results) {
-    for (size_t i = 0; i < results->file_count; i++) {
-        const result_file *file = results->files[i];
-        bool is_first = true, is_spread = false;
-        for (size_t other = 0; other < results->file_count; other++) {
-            const result_file *peer = results->files[other];
-            is_first &= other >= i || !same_run(file, peer);
-            is_spread |= same_plan(file, peer) && !same_run(file, peer) &&
-                         next_shard(results, file, peer->shard_index - 1) != peer->shard_index;
-        }
-        const char *missing = is_first ? missing_shards(page->memory, results, file) : "";
-        if (!*missing)
-            continue;
-        add_note(
-            page,
-            SAY(page, "Missing shard: the %s run of %s on %s lacks %s of %" PRId64 ".%s",
-                kind_names[file->kind], file->path, file->machine, missing, file->shard_count,
-                is_spread ? " Shards merge only if their machines have one label (--label)." : ""));
+static void note_missing_shards(document *page, gap_list gaps) {
+    for (const shard_gap *gap = gaps.items; gap < gaps.items + gaps.count; gap++) {
+        const result_file *file = gap->file;
+        const char *advice =
+            gap->is_spread ? " Shards merge only if their machines have one label (--label)." : "";
+        add_note(page, SAY(page, "Missing shard: the %s run of %s on %s lacks %s of %" PRId64 ".%s",
+                           kind_names[file->kind], file->path, file->machine, gap->missing,
+                           file->shard_count, advice));
     }
 }
 
@@ -116,13 +59,14 @@ static void note_repeats(document *page, const result_group *group) {
         if (is_worth_noting(&group->entries[i]) && count++ == 0)
             example = &group->entries[i];
     if (example)
-        add_note(page, SAY(page,
-                           "Repeated rows: %s, such as that of %s for %s, in both %s and %s. The "
-                           "worst outcome counts, and then the newest.",
-                           show_count(page->memory, count,
-                                      SAY(page, "%s result", kind_names[example->row->file->kind])),
-                           example->by->title, describe_case(page, example->row),
-                           example->repeated->file->path, example->row->file->path));
+        add_note(page,
+                 SAY(page,
+                     "Repeated results: %s, such as that of %s for %s, in both %s and %s. The "
+                     "worst outcome counts, and then the newest.",
+                     show_count(page->memory, count,
+                                SAY(page, "%s result", kind_names[example->row->file->kind])),
+                     example->by->title, describe_case(page, example->row),
+                     example->repeated->file->path, example->row->file->path));
 }
 
 typedef const char *file_field(const result_file *file);
@@ -139,68 +83,73 @@ static const char *cpu_model_of(const result_file *file) {
     return file->cpu_in_full;
 }
 
+typedef struct {
+    const result_file **items;
+    size_t count;
+} file_list;
+
 /* A file that does not say is no sign of another CPU. */
-static bool all_name_models(const result_set *results, const char *machine) {
-    for (size_t i = 0; i < results->file_count; i++)
-        if (same_text(results->files[i]->machine, machine) &&
-            same_text(results->files[i]->cpu, results->files[i]->cpu_in_full))
+static bool all_name_models(file_list files) {
+    for (size_t i = 0; i < files.count; i++)
+        if (same_text(files.items[i]->cpu, files.items[i]->cpu_in_full))
             return false;
     return true;
 }
 
-/* Each value with a file that has it, or "" if they agree. A NULL machine means any. */
-static const char *list_differences(document *page, const result_set *results, const char *machine,
-                                    file_field *field) {
-    const char **seen = pool_array(page->memory, results->file_count, sizeof *seen), *list = "";
+/* Each value with a file that has it, or "" if they agree. */
+static const char *list_differences(document *page, file_list files, file_field *field) {
+    const char **examples = pool_array(page->memory, files.count, sizeof *examples);
+    numbering seen = {0};
     size_t count = 0;
-    for (size_t i = 0; i < results->file_count; i++) {
-        const result_file *file = results->files[i];
-        size_t at = 0;
-        while (at < count && !same_text(seen[at], field(file)))
-            at++;
-        if (at < count || !*field(file) || (machine && !same_text(file->machine, machine)))
-            continue;
-        seen[count++] = field(file);
-        list = pool_join(page->memory, list, ", ", SAY(page, "%s (%s)", field(file), file->path));
+    for (size_t i = 0; i < files.count; i++) {
+        const char *value = field(files.items[i]);
+        if (*value && is_new_key(&seen, KEY(value)))
+            examples[count++] = SAY(page, "%s (%s)", value, files.items[i]->path);
     }
-    return count > 1 ? list : "";
+    numbering_free(&seen);
+    return count > 1 ? pool_list(page->memory, examples, count) : "";
 }
 
 static void note_different_sources(document *page, const result_set *results) {
-    const char *commits = list_differences(page, results, NULL, commit_of);
+    const char *commits =
+        list_differences(page, (file_list){results->files, results->file_count}, commit_of);
     if (*commits)
         add_note(page, SAY(page, "Different commits of segsum made these results: %s.", commits));
+    file_list *machines = pool_array(page->memory, results->file_count, sizeof *machines);
+    numbering labels = {0};
     for (size_t i = 0; i < results->file_count; i++) {
-        const char *machine = results->files[i]->machine;
-        if (!is_first_of_machine(results, i))
-            continue;
-        const char *cpus = list_differences(
-            page, results, machine, all_name_models(results, machine) ? cpu_model_of : cpu_of);
-        if (*cpus)
-            add_note(page, SAY(page, "Different CPUs share the label %s: %s.", machine, cpus));
+        file_list *own = &machines[number_of(&labels, KEY(results->files[i]->machine))];
+        LIST_APPEND(own->items, own->count) = results->files[i];
     }
+    for (file_list *own = machines; own->count > 0; own++) {
+        const char *cpus =
+            list_differences(page, *own, all_name_models(*own) ? cpu_model_of : cpu_of);
+        if (*cpus)
+            add_note(page, SAY(page, "Different CPUs share the label %s: %s.",
+                               own->items[0]->machine, cpus));
+        free(own->items);
+    }
+    numbering_free(&labels);
 }
 
 static const char *list_sizes(document *page, const workload *load, const subject *by) {
+    const workload own = workload_of(load, by);
     const char *list = "";
-    for (size_t i = 0; i < load->count; i++)
-        if (load->entries[i].by == by)
-            list = pool_join(page->memory, list, ", ",
-                             show_size(page->memory, load->entries[i].row->size));
+    for (size_t i = 0; i < own.count; i++)
+        list =
+            pool_join(page->memory, list, ", ", show_size(page->memory, own.entries[i].row->size));
     return list;
 }
 
 /* An entry at a size that `*without`, which ran the workload, lacks. */
 static const entry *find_unshared_size(const workload *load, const subject **without) {
-    const entry *end = load->entries + load->count;
-    for (const entry *other = load->entries; other < end; other++) {
-        if (other > load->entries && other->by == other[-1].by)
-            continue;
-        *without = other->by;
-        for (const entry *own = load->entries; own < end; own++)
-            if (!workload_find(load, *without, own->row->size))
-                return own;
-    }
+    const entry *end = load->entries + load->count, *other = load->entries;
+    while (other < end && workload_of(load, other->by).count == load->size_count)
+        other += load->size_count;
+    *without = other < end ? other->by : NULL;
+    for (const entry *own = load->entries; *without && own < end; own++)
+        if (!workload_find(load, *without, own->row->size))
+            return own;
     return NULL;
 }
 
@@ -241,22 +190,27 @@ static void note_suspect_times(document *page, const result_group *bench) {
 
 /* One note for each text, with the first row that has it. */
 static void note_row_warnings(document *page, const result_group *group) {
-    const entry *end = group->entries + group->count;
-    bool *is_noted = pool_array(page->memory, group->count, sizeof *is_noted);
-    for (const entry *first = group->entries; first < end; first++) {
-        const result_row *row = first->row;
+    struct warning {
+        const entry *first;
+        size_t count;
+    } *warnings = pool_array(page->memory, group->count, sizeof *warnings);
+    numbering texts = {0};
+    for (const entry *found = group->entries; found < group->entries + group->count; found++) {
+        const result_row *row = found->row;
         const bool is_told = row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION &&
                              same_text(row->warning, describe_doubts(DOUBT_ABOVE_LIMIT).text);
-        if (!*row->warning || is_told || is_noted[first - group->entries])
+        if (!*row->warning || is_told)
             continue;
-        size_t count = 0;
-        for (const entry *other = first; other < end; other++)
-            if (same_text(other->row->warning, row->warning))
-                is_noted[other - group->entries] = true, count++;
-        add_note(page, SAY(page, "Warning on %s, such as %s by %s: %s.",
-                           show_count(page->memory, count, "result"), describe_case(page, row),
-                           first->by->title, row->warning));
+        struct warning *own = &warnings[number_of(&texts, KEY(row->warning))];
+        if (own->count++ == 0)
+            own->first = found;
     }
+    for (const struct warning *own = warnings; own->first; own++)
+        add_note(page, SAY(page, "Warning on %s, such as %s by %s: %s.",
+                           show_count(page->memory, own->count, "result"),
+                           describe_case(page, own->first->row), own->first->by->title,
+                           own->first->row->warning));
+    numbering_free(&texts);
 }
 
 static void note_file_warnings(document *page, const result_set *results) {
@@ -267,7 +221,7 @@ static void note_file_warnings(document *page, const result_set *results) {
 
 void add_notes(document *page, const summary *all) {
     note_early_ends(page, all->merged.results);
-    note_missing_shards(page, all->merged.results);
+    note_missing_shards(page, all->merged.gaps);
     for (result_kind kind = 0; kind < KIND_COUNT; kind++)
         note_repeats(page, &all->merged.of[kind]);
     note_different_sources(page, all->merged.results);

@@ -5,28 +5,16 @@
 /* A comment on a pull request has no room for hundreds. */
 enum { BRIEF_USES = 20 };
 
-static bool same_entry(const policy_entry *first, const policy_entry *second) {
-    return first->kind == second->kind && same_text(first->pattern, second->pattern) &&
-           same_text(first->dtype, second->dtype);
-}
-
-/* Once for all files, and not if another shard or machine has used it. */
-static bool is_worth_calling_stale(const result_set *results, const policy_entry *known) {
-    for (size_t i = 0; i < results->policy_count && known->is_stale; i++) {
-        const policy_entry *other = &results->policies[i];
-        if (same_entry(known, other) &&
-            (other->use_count > 0 || (other < known && other->is_stale)))
-            return false;
-    }
-    return known->is_stale;
+/* An entry is called stale once for all files, and not if another shard or machine has used it. */
+static bool is_first_mention(numbering *mentioned, const policy_entry *known) {
+    return is_new_key(mentioned,
+                      KEY(words_of_rule[known->kind].list, known->pattern, known->dtype));
 }
 
 static const char *list_uses(document *page, const policy_entry *known) {
-    const char *list = "";
     const size_t shown =
         page->is_brief && known->use_count > BRIEF_USES ? BRIEF_USES : known->use_count;
-    for (size_t i = 0; i < shown; i++)
-        list = pool_join(page->memory, list, ", ", known->uses[i]);
+    const char *list = pool_list(page->memory, known->uses, shown);
     return shown < known->use_count ? SAY(page, "%s and %zu more", list, known->use_count - shown)
                                     : list;
 }
@@ -42,9 +30,13 @@ void add_policies(document *page, const summary *all) {
     const result_set *results = all->merged.results;
     table *grid = NULL;
     size_t use_counts[RULE_KIND_COUNT] = {0};
+    numbering mentioned = {0};
+    for (size_t i = 0; i < results->policy_count; i++)
+        if (results->policies[i].use_count > 0)
+            is_first_mention(&mentioned, &results->policies[i]);
     for (size_t i = 0; i < results->policy_count; i++) {
         const policy_entry *known = &results->policies[i];
-        if (known->use_count == 0 && !is_worth_calling_stale(results, known))
+        if (known->use_count == 0 && !(known->is_stale && is_first_mention(&mentioned, known)))
             continue;
         if (!grid) {
             ADD_BLOCK(page, BLOCK_SECTION, "Policy", .id = "known");
@@ -58,6 +50,7 @@ void add_policies(document *page, const summary *all) {
         ADD_CELL(grid, known->use_count ? list_uses(page, known) : "nothing: it no longer applies",
                  .mood = TONE_DOUBTFUL);
     }
+    numbering_free(&mentioned);
     if (use_counts[RULE_KNOWN_FAILURE] > 0)
         document_add_headline(page, "Known failures",
                               (cell){SAY(page, "%zu let through", use_counts[RULE_KNOWN_FAILURE]),

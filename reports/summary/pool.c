@@ -1,6 +1,7 @@
 #include "reports/summary/pool.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 #include <stdarg.h>
 
@@ -32,4 +33,12 @@ const char *pool_join(pool *memory, const char *first, const char *separator, co
     if (!*first || !*second)
         return *first ? first : second;
     return pool_text(memory, "%s%s%s", first, separator, second);
+}
+
+const char *pool_list(pool *memory, const char *const *texts, size_t count) {
+    growing_text list;
+    FILE *stream = text_begin(&list);
+    for (size_t i = 0; i < count; i++)
+        fprintf(stream, "%s%s", i ? ", " : "", texts[i]);
+    return pool_keep(memory, text_end(&list));
 }

@@ -17,5 +17,7 @@ void pool_free(pool *memory);
 __attribute__((format(printf, 2, 3))) const char *pool_text(pool *memory, const char *format, ...);
 /* Leaves the separator out if either text is empty. */
 const char *pool_join(pool *memory, const char *first, const char *separator, const char *second);
+/* With commas between them. For a long list, which pool_join() would copy again for each item. */
+const char *pool_list(pool *memory, const char *const *texts, size_t count);
 
 #endif

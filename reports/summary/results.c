@@ -5,6 +5,7 @@
 #include "base/json_fields.h"
 #include "base/list.h"
 #include "reports/run_context.h"
+#include "reports/summary/run_name.h"
 #include "reports/summary/units.h"
 
 #include <math.h>
@@ -246,7 +247,7 @@ static result_row *add_row(reader *in, const cJSON *object, const char *impl, co
     row->upload_seconds = row->download_seconds = NAN;
     row->bytes = row->rate = row->limit_rate = row->fraction_of_limit = row->repetition = NAN;
     row->ratio = row->ratio_low = row->ratio_high = row->pairs = row->baseline_seconds = NAN;
-    row->limit_low = row->limit_high = row->total_ratio = NAN;
+    row->limit_low = row->limit_high = row->total_ratio = row->fraction_of_scatter_limit = NAN;
     row->margin = in->file->margin;
     return row;
 }
@@ -276,27 +277,14 @@ static void read_gate_row(reader *in, const cJSON *object) {
     row->stalls = flag_at(in, object, "stalls");
 }
 
-typedef struct {
-    const char *impl, *workload, *dtype;
-    double size;
-} run_name;
-
-/* Read from its end, since a workload's name may hold anything, slashes too. */
-static run_name split_run_name(reader *in, const char *text) {
-    char *name = pool_keep(in->memory, must(strdup(text))), *size;
-    while ((size = strrchr(name, '/'))) {
-        *size++ = '\0';
-        if (*size && !size[strspn(size, "0123456789")])
-            break;
-    }
-    char *workload = strchr(name, '/'), *dtype = strrchr(name, '/');
-    if (!size || workload == dtype || strtod(size, NULL) > LARGEST_NUMBER) {
+static run_name name_of_run(reader *in, const cJSON *object) {
+    const char *text = required_text(
+        in, object, given(object, "name") && !given(object, "run_name") ? "name" : "run_name");
+    run_name name = {"", "", "", NAN};
+    if (!run_name_split(pool_keep(in->memory, must(strdup(text))), &name))
         REFUSE(in, "\"%s\" is not IMPL/WORKLOAD/DTYPE/ELEMENTS; did `segsum bench` write this?",
                text);
-        return (run_name){"", "", "", NAN};
-    }
-    *workload++ = *dtype++ = '\0';
-    return (run_name){name, workload, dtype, strtod(size, NULL)};
+    return name;
 }
 
 static double seconds_per_unit(reader *in, const cJSON *object) {
@@ -335,6 +323,7 @@ static void read_times(reader *in, const cJSON *object, result_row *row) {
     row->rate = number_or(in, object, "bytes_per_second",
                           row->seconds > 0 ? row->bytes / row->seconds : NAN);
     row->fraction_of_limit = number_at(in, object, "fraction_of_limit");
+    row->fraction_of_scatter_limit = number_at(in, object, "fraction_of_scatter_limit");
     row->limit_rate =
         number_or(in, object, "limit_bytes_per_second",
                   row->fraction_of_limit > 0 ? row->rate / row->fraction_of_limit : NAN);
@@ -352,10 +341,7 @@ static void read_timed_row(reader *in, const cJSON *object) {
     const bool is_aggregate = same_text(text_at(in, object, "run_type"), "aggregate");
     if (is_aggregate && !same_text(text_at(in, object, "aggregate_name"), "median"))
         return;
-    const run_name name = split_run_name(
-        in,
-        required_text(in, object,
-                      given(object, "name") && !given(object, "run_name") ? "name" : "run_name"));
+    const run_name name = name_of_run(in, object);
     result_row *row = add_row(in, object, text_or(in, object, "impl", name.impl),
                               text_or(in, object, "case", name.workload));
     row->dtype = text_or(in, object, "dtype", name.dtype);

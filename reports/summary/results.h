@@ -64,7 +64,7 @@ typedef struct {
     /* Of one call. A rate is in bytes a second. */
     double seconds, seconds_low, seconds_high, upload_seconds, download_seconds;
     double bytes, rate, limit_rate, fraction_of_limit, repetition;
-    double limit_low, limit_high;
+    double limit_low, limit_high, fraction_of_scatter_limit;
     const double *round_seconds; /* in the order of the rounds */
     size_t round_count;
     const char *warning;
@@ -96,6 +96,8 @@ typedef struct {
 /* Free the set even if this fails. */
 bool results_add_file(result_set *results, const char *path, char *message);
 void results_free(result_set *results);
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline bool same_text(const char *first, const char *second) {
     return strcmp(first, second) == 0;

@@ -14,13 +14,6 @@ bool has_kind(const summary *all, result_kind kind) {
     return false;
 }
 
-bool is_first_of_machine(const result_set *results, size_t position) {
-    for (size_t i = 0; i < position; i++)
-        if (same_text(results->files[i]->machine, results->files[position]->machine))
-            return false;
-    return true;
-}
-
 bool is_suspect(const result_row *row) {
     return *row->warning || row->fraction_of_limit > HIGHEST_CREDIBLE_FRACTION;
 }
@@ -61,11 +54,10 @@ const char *describe_case(document *page, const result_row *row) {
     return *detail ? SAY(page, "%s (%s)", row->case_name, detail) : row->case_name;
 }
 
-cell untimed_cell(const summary *all, const workload *load, const subject *by, double size) {
-    const result_group *bench = &all->merged.of[KIND_BENCH];
-    for (const entry *found = bench->entries; found < bench->entries + bench->count; found++) {
+cell untimed_cell(const workload *load, const subject *by, double size) {
+    for (const entry *found = by->entries; found < by->entries + by->entry_count; found++) {
         const result_row *row = found->row;
-        if (found->by == by && row->size == size && is_failure(row->status) &&
+        if (row->size == size && is_failure(row->status) &&
             same_text(row->case_name, load->entries->row->case_name) &&
             same_text(row->dtype, load->entries->row->dtype))
             return (cell){outcome_names[row->status], .tooltip = row->message, .link = "untimed",
@@ -74,21 +66,24 @@ cell untimed_cell(const summary *all, const workload *load, const subject *by, d
     return (cell){"–", .mood = TONE_QUIET};
 }
 
-static bool is_selected(const entry *found, entry_filter filter) {
-    if (filter.by && found->by != filter.by)
-        return false;
-    for (const char **tag = found->row->tags; filter.tag && *tag; tag++)
-        if (same_text(*tag, filter.tag))
+static result_group of_subject(const result_group *group, const subject *by) {
+    return by ? (result_group){.entries = by->entries, .count = by->entry_count} : *group;
+}
+
+static bool has_tag(const result_row *row, const char *wanted) {
+    for (const char **tag = row->tags; wanted && *tag; tag++)
+        if (same_text(*tag, wanted))
             return true;
-    return !filter.tag;
+    return !wanted;
 }
 
 outcome_counts count_outcomes(const result_group *group, entry_filter filter) {
+    const result_group own = of_subject(group, filter.by);
     outcome_counts counts = {0};
-    for (size_t i = 0; i < group->count; i++) {
-        if (!is_selected(&group->entries[i], filter))
+    for (size_t i = 0; i < own.count; i++) {
+        if (!has_tag(own.entries[i].row, filter.tag))
             continue;
-        const outcome status = group->entries[i].row->status;
+        const outcome status = own.entries[i].row->status;
         counts.passed += status == OUTCOME_PASS;
         counts.inconclusive += status == OUTCOME_INCONCLUSIVE;
         counts.skipped += status == OUTCOME_SKIP;
@@ -110,21 +105,19 @@ static const char *shorten(document *page, const char *message) {
 static size_t room_for_failures(const document *page) {
     if (!page->is_brief)
         return SIZE_MAX;
-    size_t listed = 0;
-    for (size_t i = 0; i < page->block_count; i++)
-        listed += page->blocks[i].kind == BLOCK_LISTING;
-    return listed < BRIEF_FAILURES ? BRIEF_FAILURES_EACH : 0;
+    return page->listing_count < BRIEF_FAILURES ? BRIEF_FAILURES_EACH : 0;
 }
 
 void add_failures(document *page, const result_group *group, entry_filter filter) {
     const size_t room = room_for_failures(page);
+    const result_group own = of_subject(group, filter.by);
     size_t count = 0;
-    for (size_t i = 0; i < group->count; i++) {
-        const result_row *row = group->entries[i].row;
+    for (size_t i = 0; i < own.count; i++) {
+        const result_row *row = own.entries[i].row;
         /* The numbers of a regression say it all. */
         const bool has_more_to_say =
             row->status >= OUTCOME_ERROR || (row->status == OUTCOME_INCONCLUSIVE && *row->message);
-        if (!has_more_to_say || !is_selected(&group->entries[i], filter) || ++count > room)
+        if (!has_more_to_say || !has_tag(row, filter.tag) || ++count > room)
             continue;
         const char *rerun = *row->rerun ? SAY(page, "rerun: %s", row->rerun) : "";
         ADD_BLOCK(page, BLOCK_LISTING,
@@ -163,16 +156,15 @@ static const char *why_skipped(const result_row *row) {
 }
 
 /* Appends those of one subject, and returns the new count. */
-static size_t gather_reasons(document *page, const result_group *group, const subject *by,
-                             skip_reason *reasons, size_t count) {
+static size_t gather_reasons(document *page, const subject *by, skip_reason *reasons,
+                             size_t count) {
     const size_t first = count, named = by->sample->file->kind == KIND_GATE ? 50 : 1;
-    for (const entry *found = group->entries; found < group->entries + group->count; found++) {
-        const char *why = found->by == by ? why_skipped(found->row) : NULL;
+    numbering seen = {0};
+    for (const entry *found = by->entries; found < by->entries + by->entry_count; found++) {
+        const char *why = why_skipped(found->row);
         if (!why)
             continue;
-        skip_reason *reason = &reasons[first];
-        while (reason < reasons + count && !same_text(why_skipped(reason->first->row), why))
-            reason++;
+        skip_reason *reason = &reasons[first + number_of(&seen, KEY(why))];
         if (reason == reasons + count)
             reasons[count++] = (skip_reason){found, ""};
         if (reason->count++ <= named)
@@ -180,6 +172,7 @@ static size_t gather_reasons(document *page, const result_group *group, const su
                 pool_join(page->memory, reason->cases, ", ",
                           reason->count > named ? "…" : describe_case(page, found->row));
     }
+    numbering_free(&seen);
     return count;
 }
 
@@ -187,7 +180,7 @@ void add_skips(document *page, const result_group *group) {
     skip_reason *reasons = pool_array(page->memory, group->count, sizeof *reasons);
     size_t count = 0, total = 0;
     for (size_t i = 0; i < group->subject_count; i++)
-        count = gather_reasons(page, group, group->subjects[i], reasons, count);
+        count = gather_reasons(page, group->subjects[i], reasons, count);
     for (size_t i = 0; i < count; i++)
         total += reasons[i].count;
     if (total == 0)

@@ -18,7 +18,6 @@ void add_provenance(document *page, const summary *all);
 bool has_kind(const summary *all, result_kind kind);
 /* Why the results of that kind are not all there, or "". */
 const char *why_incomplete(const summary *all, result_kind kind);
-bool is_first_of_machine(const result_set *results, size_t position);
 /* Whether it has a warning, or is too far above the device's limit to be believed. */
 bool is_suspect(const result_row *row);
 
@@ -33,7 +32,7 @@ const char *describe_case(document *page, const result_row *row);
 table *add_workload_table(document *page, const char *style, const timings *times);
 
 /* For a subject that has no time for the workload at that size: why not. */
-cell untimed_cell(const summary *all, const workload *load, const subject *by, double size);
+cell untimed_cell(const workload *load, const subject *by, double size);
 
 /* Selects entries. NULL means any. */
 typedef struct {

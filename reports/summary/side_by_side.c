@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { MOST_NAMED_LEADERS = 5 };
+
 static const tone rank_tones[RANK_COUNT] = {TONE_DOUBTFUL, TONE_QUIET, TONE_GOOD, TONE_PLAIN};
 
 static cell speed_up_cell(document *page, estimate time) {
@@ -89,8 +91,7 @@ static void add_each_workload(document *page, const summary *all) {
         for (size_t i = 0; i < times->subject_count; i++) {
             const subject *by = times->subjects[i];
             const entry *own = workload_find(load, by, size);
-            table_add(grid,
-                      own ? rate_cell(page, own, baseline) : untimed_cell(all, load, by, size));
+            table_add(grid, own ? rate_cell(page, own, baseline) : untimed_cell(load, by, size));
         }
     }
     ADD_BLOCK(page, BLOCK_FOLD_END);
@@ -115,6 +116,7 @@ static void add_leader(document *page, const summary *all) {
     const standing *standings = all->compared.standings, *leader = NULL;
     const size_t count = all->merged.measured.subject_count, most = all->compared.workload_count;
     const char *names = "";
+    size_t tied_count = 0;
     bool is_proved = count > 1;
     for (const standing *own = standings; own < standings + count; own++) {
         if (own->shared < most)
@@ -124,10 +126,12 @@ static void add_leader(document *page, const summary *all) {
                                                  .time)
                                    : TIE;
         is_proved &= result != NO_VERDICT;
-        if (result == TIE)
+        if (result == TIE && tied_count++ < MOST_NAMED_LEADERS)
             names = pool_join(page->memory, names, ", tied with ", own->by->title);
         leader = leader ? leader : own;
     }
+    if (tied_count > MOST_NAMED_LEADERS)
+        names = SAY(page, "%s and %zu more", names, tied_count - MOST_NAMED_LEADERS);
     if (leader)
         document_add_headline(
             page,

@@ -47,14 +47,16 @@ static const char *list_revisions(document *page, const result_set *results) {
 }
 
 static const char *describe_sources(document *page, const result_set *results) {
-    size_t machines = 0;
+    numbering labels = {0};
     const char *newest = "", *commit = results->files[0]->commit;
     for (size_t i = 0; i < results->file_count; i++) {
         const result_file *file = results->files[i];
-        machines += is_first_of_machine(results, i);
+        number_of(&labels, KEY(file->machine));
         newest = strcmp(file->date, newest) > 0 ? file->date : newest;
         commit = same_text(file->commit, commit) ? commit : "";
     }
+    const size_t machines = labels.count;
+    numbering_free(&labels);
     const char *text =
         SAY(page, "%s from %s", show_count(page->memory, results->file_count, "result file"),
             machines == 1 ? results->files[0]->machine : SAY(page, "%zu machines", machines));

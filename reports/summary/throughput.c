@@ -11,7 +11,8 @@ static cell heat_cell(document *page, const entry *timed) {
                    .tooltip = describe_timing(page->memory, timed)};
     if (!isfinite(row->fraction_of_limit))
         return result;
-    result.detail = result.text;
+    const char *scatter = show_percent(page->memory, row->fraction_of_scatter_limit);
+    result.detail = *scatter ? SAY(page, "%s, %s of scatter", result.text, scatter) : result.text;
     result.text = show_percent(page->memory, row->fraction_of_limit);
     if (is_suspect(row)) {
         result.text = SAY(page, "%s?", result.text);
@@ -22,23 +23,14 @@ static cell heat_cell(document *page, const entry *timed) {
     return result;
 }
 
-static void add_heat_row(document *page, const summary *all, table *grid, const timings *times,
-                         const workload *load, double size) {
+static void add_heat_row(document *page, table *grid, const timings *times, const workload *load,
+                         double size) {
     table_add(grid, workload_cell(page, load->entries->row, size));
     for (size_t i = 0; i < times->subject_count; i++) {
         const subject *by = times->subjects[i];
         const entry *timed = workload_find(load, by, size);
-        table_add(grid, timed ? heat_cell(page, timed) : untimed_cell(all, load, by, size));
+        table_add(grid, timed ? heat_cell(page, timed) : untimed_cell(load, by, size));
     }
-}
-
-/* The least size above `after` that anyone ran the workload at, or infinity. */
-static double next_size(const workload *load, double after) {
-    double next = INFINITY;
-    for (size_t i = 0; i < load->count; i++)
-        if (load->entries[i].row->size > after)
-            next = fmin(next, load->entries[i].row->size);
-    return next;
 }
 
 static void add_heat_map(document *page, const summary *all, const timings *times) {
@@ -47,26 +39,28 @@ static void add_heat_map(document *page, const summary *all, const timings *time
     bool has_more = false;
     for (size_t i = 0; i < times->workload_count; i++) {
         const workload *load = &times->workloads[i];
-        add_heat_row(page, all, grid, times, load, compared_size(load, all->compared.baseline));
-        has_more |= isfinite(next_size(load, next_size(load, -1)));
+        add_heat_row(page, grid, times, load, compared_size(load, all->compared.baseline));
+        has_more |= load->size_count > 1;
     }
     if (page->is_brief || !has_more)
         return;
     ADD_BLOCK(page, BLOCK_FOLD, "At every size");
     grid = add_workload_table(page, "matrix heat", times);
     for (size_t i = 0; i < times->workload_count; i++)
-        for (double size = -1; isfinite(size = next_size(&times->workloads[i], size));)
-            add_heat_row(page, all, grid, times, &times->workloads[i], size);
+        for (size_t at = 0; at < times->workloads[i].size_count; at++)
+            add_heat_row(page, grid, times, &times->workloads[i],
+                         times->workloads[i].sizes[at].size);
     ADD_BLOCK(page, BLOCK_FOLD_END);
 }
 
 static void add_measured(document *page, const summary *all) {
     const timings *times = &all->merged.measured;
     ADD_BLOCK(page, BLOCK_SECTION, "Fraction of the limit", .id = "limit");
-    ADD_BLOCK(page, BLOCK_PARAGRAPH,
-              "Throughput over that of the device’s best streaming pass over the same buffers, on "
-              "as many "
-              "threads. A device with no probe shows GB/s alone.");
+    ADD_BLOCK(
+        page, BLOCK_PARAGRAPH,
+        "Throughput over the limit: that of a probe which only reads the same data, on as "
+        "many threads. For a bag it reads the gathered rows. “Of scatter” is against a probe that "
+        "also stores each row where its id says. A device with no probe shows GB/s alone.");
     add_heat_map(page, all, times);
     if (page->is_brief)
         return;

@@ -198,3 +198,14 @@ def test_one_copy_of_the_repositorys_code_for_both_sides_is_refused(
     refusal = gate_package(2, command, PYTHONPATH=str(folder)).stderr
     assert f"from one path:\n{folder}/mine.py\n" in refusal
     assert not (repository / "notes/gate.json").exists()
+
+
+def test_a_signal_to_the_script_reaches_the_gate(gate_against, tmp_path):
+    program = tmp_path / "waiting"
+    program.write_text("""#!/bin/sh
+trap 'echo saved; exit 143' TERM
+kill $PPID
+for _ in $(seq 600); do sleep 0.1; done
+""")
+    program.chmod(0o755)
+    assert "saved" in gate_against("HEAD", 143, SEGSUM=program).stdout

@@ -191,3 +191,14 @@ def test_what_cannot_make_a_history_is_refused(files, report, segsum, source):
     )
     printed = segsum("report", "--history", old / "bench.json", old / "check.json").stdout
     assert "over 1 revision" in printed and "1 check file" in printed
+
+
+def test_runs_that_ended_early_are_named_and_displace_no_whole_one(files, report):
+    files.chain([1, 1.3])
+    files.gate("r1", "r2", 1)
+    early = {"incomplete": "stopped by SIGTERM", "verdict": "inconclusive"}
+    files[-1].write_text(json.dumps(json.loads(files[-1].read_text()) | early))
+    files.add(context("gate", len(files), "runner") | early | {"results": []})
+    page = report()
+    assert changes(page) == [("rows", "stepped at r2", 30)]
+    assert "Incomplete: **2 runs** (ended early)" in page

@@ -79,7 +79,7 @@ def test_a_gate_is_no_better_than_its_file_says(report):
 def test_a_repeat_hides_no_failure(report, statuses):
     made = report(*(check_file(checked("a", status)) for status in statuses))
     assert made.headlines["Conformance"] == ["1 failed", "0 passed, 0 skipped"]
-    assert made.notes[0].startswith("Repeated rows: 1 check result, such as that of mine for a")
+    assert made.notes[0].startswith("Repeated results: 1 check result, such as that of mine for a")
     assert len(made.csv) == 2
 
 
@@ -87,7 +87,7 @@ def test_the_newest_time_counts(report):
     days = {2: "2026-01-02", 3: "2026-01-03", 4: "2026-01-01"}
     made = report(*(bench_file(timed("a", rate), date=day) for rate, day in days.items()))
     assert made.table("limit")[1][1] == "3.00 GB/s"
-    assert made.notes[0].startswith("Repeated rows: 1 bench result")
+    assert made.notes[0].startswith("Repeated results: 1 bench result")
 
 
 def test_what_is_no_repeat(report):

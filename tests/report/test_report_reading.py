@@ -100,6 +100,36 @@ def test_unknown_keys_and_nulls_change_nothing(report):
     assert report(*pad(files)).html == report(*files).html
 
 
+def test_a_file_may_be_larger_than_a_case_file(segsum, tmp_path):
+    text = json.dumps(check_file(checked("a"), checked("b", "fail")))
+    (tmp_path / "large.json").write_text(text.replace('"fail"', " " * (65 << 20) + '"fail"'))
+    assert "**1 failed** (1 passed" in segsum("report", "large.json").stdout
+
+
+def test_halves_bags_and_the_scatter_limit(report):
+    bag = timed("bag/w64", 8, fraction_of_limit=0.8) | {"run_name": "mine/bag/w64/bfloat16/1024"}
+    unsorted = timed("unsorted/w1", 2, fraction_of_limit=0.2, fraction_of_scatter_limit=0.9)
+    made = report(bench_file(bag, unsorted))
+    assert made.table("limit")[1:] == [
+        ["bag/w64 bfloat16, 1K", "80% 8.00 GB/s"],
+        ["unsorted/w1 float32, 1K", "20% 2.00 GB/s, 90% of scatter"],
+    ]
+    assert [line["fraction_of_scatter_limit"] for line in made.csv] == ["", "0.9"]
+    assert "90% of the scatter limit" in made.html
+
+
+def test_a_run_that_ended_early_is_no_pass_and_hides_no_failure(report):
+    early = {"incomplete": "stopped by SIGTERM"}
+    files = [check_file(checked("a"), **early), bench_file(timed("a", 1), **early)]
+    made = report(*files, gate_file(gated("a"), **early))
+    topics = "Conformance", "Bench", "Gate"
+    assert [made.headlines[topic][0] for topic in topics] == ["incomplete"] * 3
+    assert made.notes[0] == "Incomplete: the check run of 1.json ended early: stopped by SIGTERM."
+    assert {line["incomplete"] for line in made.csv} == {"stopped by SIGTERM"}
+    made = report(check_file(checked("a", "fail"), **early))
+    assert made.headlines["Conformance"] == ["1 failed", "a run ended early; 0 passed, 0 skipped"]
+
+
 def test_time_units(report):
     row = timed("a", 4, real_time=250, time_low=200, time_high=300, time_unit="ms")
     line = report(bench_file(row)).csv[0]
@@ -136,6 +166,8 @@ def test_files_without_rows_pass_nothing(report):
         ({"results": []}, "not a result file"),
         ([1, 2], "not a result file"),
         ({"benchmarks": [{"name": "BM_sort/8"}]}, '"BM_sort/8" is not IMPL/WORKLOAD/DTYPE'),
+        ({"benchmarks": [{"name": "BM_Sum/1024/16/4"}]}, '"BM_Sum/1024/16/4" is not IMPL/'),
+        ({"benchmarks": [{"name": "BM_Sum/wide/float/4/real_time"}]}, "is not IMPL/"),
         (check_file(kind="trace"), '"kind" is "trace"'),
         (check_file(checked("a"), checked("b", "ok")), 'results[1]: "status" is "ok", not pass'),
         (check_file(checked("a", "regression")), '"status" is "regression"'),
