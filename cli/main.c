@@ -33,14 +33,17 @@ static const command commands[] = {
 };
 
 static void print_overview(FILE *stream) {
-    fputs("Usage: segsum COMMAND [options]\n\nChecks and times segmented-sum kernels.\n\n", stream);
+    fputs("Usage: segsum COMMAND [options]\n\nChecks and times kernels for segmented sums and "
+          "other reductions.\n\n",
+          stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-8s%s\n          $ %s\n", commands[i].name, commands[i].summary,
                 commands[i].example);
-    fputs("\n`segsum COMMAND --help` lists its options; `segsum --version` names this build.\n"
-          "Exit status: 0 passed; 1 failed or regressed; 2 bad usage or input, or nothing ran;\n"
-          "3 the gate is inconclusive.\n",
-          stream);
+    fputs(
+        "\n`segsum COMMAND --help` lists its options; `segsum --version` names this build.\n"
+        "Exit status: 0 passed; 1 failed or regressed; 2 bad usage or input, nothing ran, or the\n"
+        "run ended early; 3 the gate is inconclusive.\n",
+        stream);
 }
 
 static void print_help(const command *chosen) {

@@ -16,7 +16,7 @@ PASSED, FAILED = 0, 1
 
 
 class CheckResult(TypedDict, total=False):
-    """One case at one dtype: a row of a result file, as result-files.md describes it."""
+    """One case at one dtype: one result of a result file, as result-files.md describes it."""
 
     impl: str
     case: str

@@ -22,7 +22,7 @@ class Error(ValueError):
 
 
 class CheckFailed(AssertionError):
-    """A plugin failed check(). `results` has every row, as check() would have returned them."""
+    """A plugin failed check(). `results` has every result, as check() would have returned them."""
 
     __module__ = "segsum"
     results: Sequence[CheckResult] = ()

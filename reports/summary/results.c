@@ -378,7 +378,7 @@ static void read_kind(reader *in, const cJSON *root, const cJSON *context) {
             in->file->kind = kind;
             return;
         }
-    REFUSE(in, "\"kind\" is \"%s\", but its rows are those of a %s file", name, kind_names[looks]);
+    REFUSE(in, "\"kind\" is \"%s\", but its results are those of a %s file", name, kind_names[looks]);
 }
 
 static void read_root(reader *in, const cJSON *root) {
