@@ -1,11 +1,10 @@
-"""Prints result files of scripts/compare-peers as Markdown: a row for each workload.
-
-Of several runs it gives medians."""
+"""Prints a result file of scripts/compare-peers as Markdown, with a line for each workload."""
 
 import argparse
 import json
 import statistics
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,47 +14,37 @@ Row = dict[str, Any]
 
 
 def median(rows: list[Row], key: str) -> float:
-    """Of a workload's runs and repetitions."""
+    """Of a result's repetitions."""
     return float(statistics.median(row[key] for row in rows))
 
 
-def speed(rows: list[Row]) -> float:
-    return median(rows, "bytes_per_second") / 1e9
+def cell(rows: list[Row], key: str, describe: Callable[[float], str]) -> str:
+    status = next((row["status"] for row in rows if "status" in row), "skip")
+    if status != "skip":  # one repetition is enough: a median must not hide a failure
+        return str(status)
+    return describe(median(rows, key)) if has_all(rows, key) else "–"
 
 
-def untimed_status(rows: list[Row]) -> str:
-    """One run without a time is enough: a median must not hide a failure."""
-    return next((row["status"] for row in rows if "status" in row), "" if rows else "skip")
+def has_all(rows: list[Row], key: str) -> bool:
+    return bool(rows) and all(key in row for row in rows)
 
 
-def speed_cell(rows: list[Row]) -> str:
-    if status := untimed_status(rows):
-        return "–" if status == "skip" else status
-    return f"{speed(rows):.{1 if speed(rows) >= 1 else 2}f}"
-
-
-def lead_cell(ours: list[Row], peers: list[list[Row]]) -> str:
-    """Speeds are compared only within a run, against that run's fastest peer."""
-    leads = []
-    for run in {row["run"] for row in ours}:
-        own, *others = ([row for row in rows if row["run"] == run] for rows in [ours, *peers])
-        if any(others):
-            leads.append(speed(own) / max(speed(rows) for rows in others if rows))
-    if not leads:
+def closest_cell(peers: list[list[Row]]) -> str:
+    timed = [rows for rows in peers if has_all(rows, "time_ratio")]
+    closest = min(timed, key=lambda rows: median(rows, "time_ratio"), default=[])
+    if not has_all(closest, "time_ratio_low"):  # too few rounds give no interval
         return "–"
-    spread = f" ({min(leads):.2f} to {max(leads):.2f})" if len(leads) > 1 else ""
-    return f"{statistics.median(leads):.2f}×{spread}"
+    return f"{median(closest, 'time_ratio_low'):.2f} to {median(closest, 'time_ratio_high'):.2f}"
 
 
 def workload_cells(by_impl: dict[str, list[Row]], peers: list[str]) -> list[str]:
-    timed = {impl: rows for impl, rows in by_impl.items() if not untimed_status(rows)}
-    limit = fraction = lead = "–"
-    if ours := timed.pop(OURS, None):
-        limit = f"{median(ours, 'limit_bytes_per_second') / 1e9:.1f}"
-        fraction = f"{median(ours, 'fraction_of_limit'):.2f}"
-        lead = lead_cell(ours, list(timed.values()))
-    speeds = [speed_cell(by_impl.get(impl, [])) for impl in [OURS, *peers]]
-    return [limit, speeds[0], fraction, *speeds[1:], lead]
+    """bench takes each ratio within a round, so the machine's drift does not enter it."""
+    theirs = [by_impl.get(peer, []) for peer in peers]
+    return [
+        cell(by_impl.get(OURS, []), "bytes_per_second", lambda speed: f"{speed / 1e9:.1f}"),
+        *(cell(rows, "time_ratio", lambda ratio: f"{ratio:.2f}×") for rows in theirs),
+        closest_cell(theirs),
+    ]
 
 
 def print_row(cells: list[str]) -> None:
@@ -69,9 +58,9 @@ def print_tables(rows: list[Row], peers: list[str]) -> None:
         if row.get("run_type") != "aggregate":
             table = tables[(row["size"] * 3 // 2).bit_length() - 1, row["dtype"]]
             table.setdefault(row["case"], {}).setdefault(row["impl"], []).append(row)
-    headings = ["workload", "read limit", OURS, "fraction of limit", *peers, "against the fastest"]
+    headings = ["workload", f"{OURS}, GB/s", *peers, "95% interval for the fastest peer"]
     for (exponent, dtype), table in sorted(tables.items()):
-        print(f"GB/s on about 2^{exponent} {dtype} elements:\n")
+        print(f"Each peer's time over {OURS}'s, on about 2^{exponent} {dtype} elements:\n")
         print_row(headings)
         print("|---|" + "--:|" * (len(headings) - 1))
         for workload, by_impl in table.items():
@@ -95,24 +84,15 @@ def print_set_up(context: dict[str, Any], missing: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path, nargs="+")
+    parser.add_argument("results", type=Path)
     parser.add_argument("--missing", action="append", default=[], metavar="PEER")
     arguments = parser.parse_args()
-    runs = {path: json.loads(path.read_text()) for path in arguments.results}
-    context = runs[arguments.results[0]]["context"]
-    for path, run in runs.items():
-        if not any(row["impl"] == OURS for row in run["benchmarks"]):
-            parser.exit(2, f"{OURS} timed no workload, so there is nothing to compare\n")
-        for key in "machine", "build", "implementations":
-            if run["context"][key] != context[key]:
-                parser.exit(2, f"{path} and {arguments.results[0]} differ in '{key}'\n")
-    rows = [
-        {**row, "run": path}
-        for path, run in runs.items()
-        for row in run["benchmarks"] + run.get("untimed", [])
-    ]
-    impls = [impl["impl"] for impl in context["implementations"]]
-    print_tables(rows, [impl for impl in impls if impl != OURS])
+    results = json.loads(arguments.results.read_text())
+    if not any(row["impl"] == OURS for row in results["benchmarks"]):
+        parser.exit(2, f"{OURS} timed no workload, so there is nothing to compare\n")
+    context = results["context"]
+    peers = [impl["impl"] for impl in context["implementations"] if impl["impl"] != OURS]
+    print_tables(results["benchmarks"] + results.get("untimed", []), peers)
     print_set_up(context, arguments.missing)
 
 

@@ -34,8 +34,7 @@ def read_tensor(tensor: Any, dtype: str) -> Array:
     if not isinstance(tensor, dict):
         number = int if dtype.startswith("int") else float
         elements = np.array(tensor, object)
-        with np.errstate(over="ignore"):
-            return np.array([*map(number, elements.flat)], dtype).reshape(elements.shape)
+        return np.array([*map(number, elements.flat)], dtype).reshape(elements.shape)
     dtype, shape = tensor.get("dtype", dtype), [*map(int, tensor["shape"])]
     if "fill" in tensor:
         return np.full(shape, read_tensor(tensor["fill"], dtype))
@@ -56,11 +55,12 @@ def is_offered(operator: Operator, case: Case, dtype: str) -> bool:
     attrs = case.get("attrs", {})
     reduction = attrs.get("reduction", "sum")
     has_convention = reduction != "sum" and case["op"] != "embedding_bag"
+    is_invalid = "error" in case.get("expect", {})
     return (
         dtype in operator.dtypes
         and reduction in operator.reductions
         and (not has_convention or attrs.get("empty", "identity") == operator.empty)
-        and (operator.is_namesake or "error" not in case.get("expect", {}))
+        and (not is_invalid or (operator.is_namesake and "empty" not in attrs))
     )
 
 
@@ -164,6 +164,7 @@ def main() -> int:
     parser.add_argument("library", choices=LIBRARIES)
     parser.add_argument("segsum", help="the program")
     arguments = parser.parse_args()
+    np.seterr(all="ignore")  # some cases overflow, or hold NaN, on purpose
     name, tally = arguments.library, Counter[str]()
     differences = [
         *compare_operators(LIBRARIES[name](), tally),

@@ -139,11 +139,11 @@ def pytorch() -> Library:
         ends = [*row_splits.ravel()[:1], *row_splits.ravel()[-1:]]
         return ends == [0, gather.size] and bool((np.diff(row_splits) >= 0).all())
 
-    floats, narrow = FLOATS + HALVES, ("narrow_accumulator",)
+    floats, flags = FLOATS + HALVES, ("narrow_accumulator", "needs_no_nan")
     return {
-        "ragged_reduce": Operator(ragged, floats, ALL_REDUCTIONS, "identity", narrow, False),
+        "ragged_reduce": Operator(ragged, floats, ALL_REDUCTIONS, is_namesake=False),
         "embedding_bag": Operator(
-            bag, floats, ALL_REDUCTIONS, "zero", (*narrow, "needs_no_nan"), is_safe=has_valid_splits
+            bag, floats, ALL_REDUCTIONS, "zero", flags, is_safe=has_valid_splits
         ),
     }
 
@@ -171,16 +171,22 @@ def tensorflow() -> Library:
         values: Array, gather: Array, row_splits: Array, weights: Any = None, reduction: str = "sum"
     ) -> Any:
         """It takes no weights, so they are applied first, as in tf.nn.embedding_lookup_sparse."""
+        rows = values
         if weights is not None:
-            values, gather = (values[gather].T * weights).T, np.arange(len(gather))
+            wide = np.promote_types(values.dtype, np.float32)
+            rows, gather = (
+                (values[gather].astype(wide).T * weights.astype(wide)).T,
+                np.arange(len(gather)),
+            )
         operator = getattr(tf.sparse, f"segment_{reduction}")
-        return operator(values, gather, ids_of(row_splits), len(row_splits) - 1)
+        result = operator(rows, gather, ids_of(row_splits), len(row_splits) - 1)
+        return np.asarray(result).astype(values.dtype)
 
     def is_safe(segment_ids: Array, num_segments: int = 0, **_: Any) -> bool:
         """It fills an output that reaches the last id, however far that is."""
         return bool(max(num_segments, *segment_ids.ravel()[-1:], 0) < MOST_SEGMENTS)
 
-    flags = ("flushes_subnormals", "narrow_accumulator", "needs_no_nan")
+    flags = ("flushes_subnormals", "narrow_accumulator")
     return {
         "sorted_segment_sum": Operator(in_order, is_safe=is_safe),
         "unsorted_segment_sum": Operator(unsorted, is_safe=is_safe),
@@ -190,7 +196,9 @@ def tensorflow() -> Library:
         "unsorted_segment_reduce": Operator(
             unsorted, ALL_DTYPES, ALL_REDUCTIONS, "finite", flags, is_safe=is_safe
         ),
-        "embedding_bag": Operator(bag, FLOATS + HALVES, ("sum", "mean"), "zero", flags[:2], False),
+        "embedding_bag": Operator(
+            bag, FLOATS + HALVES, ("sum", "mean"), "zero", flags[:1], is_namesake=False
+        ),
     }
 
 
@@ -208,7 +216,9 @@ def jax() -> Library:
         return getattr(jax.ops, f"segment_{reduction}")(values, ids, count)
 
     flags = ("flushes_subnormals", "narrow_accumulator")
-    operator = Operator(by_ids, ALL_DTYPES, ("sum", "max", "min"), "identity", flags, False)
+    operator = Operator(
+        by_ids, ALL_DTYPES, ("sum", "max", "min"), "identity", flags, is_namesake=False
+    )
     return {"sorted_segment_reduce": operator, "unsorted_segment_reduce": operator}
 
 

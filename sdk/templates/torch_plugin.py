@@ -9,13 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-CLAIMS = [{"kernels": ["ragged"], "dtypes": ["float32", "bfloat16"], "reductions": ["sum", "max"]}]
+CLAIMS = [
+    {
+        "kernels": ["ragged"],
+        "dtypes": ["float16", "bfloat16", "float32", "float64"],
+        "reductions": ["sum", "max"],
+    }
+]
 
 
 def sum_ragged(values: torch.Tensor, row_splits: torch.Tensor, output: torch.Tensor) -> Any:
-    # segment_reduce adds in the dtype that it is given, and halves are to be added in float32.
-    sums = torch.segment_reduce(values.float(), "sum", offsets=row_splits, unsafe=True)
-    return sums.to(output.dtype)
+    return torch.segment_reduce(values, "sum", offsets=row_splits, unsafe=True)
 
 
 def max_ragged(values: torch.Tensor, row_splits: torch.Tensor, output: torch.Tensor) -> Any:

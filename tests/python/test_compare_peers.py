@@ -39,49 +39,31 @@ def test_the_table_holds_one_run_s_figures_and_names_the_missing(compare, tmp_pa
     table = compare("numpy jax", "--sizes", "32K", "--filter", "^sorted/w3$").stdout
     ours, peer = json.loads((tmp_path / "out/peers.json").read_text())["benchmarks"]
     assert (ours["impl"], peer["impl"]) == ("openmp", "numpy")
-    assert "GB/s on about 2^15 float32 elements" in table
-    [row] = [line for line in table.splitlines() if line.startswith("| `sorted/w3`")]
-    assert [float(cell.strip(" ×")) for cell in row.split("|")[2:-1]] == pytest.approx(
-        [
-            ours["limit_bytes_per_second"] / 1e9,
-            ours["bytes_per_second"] / 1e9,
-            ours["fraction_of_limit"],
-            peer["bytes_per_second"] / 1e9,
-            peer["real_time"] / ours["real_time"],
-        ],
-        abs=0.051,
-    )
+    assert "on about 2^15 float32 elements" in table
+    speed, ratio = ours["bytes_per_second"] / 1e9, peer["time_ratio"]
+    interval = f"{peer['time_ratio_low']:.2f} to {peer['time_ratio_high']:.2f}"
+    assert f"| `sorted/w3` | {speed:.1f} | {ratio:.2f}× | {interval} |" in table
     assert table.endswith("Missing: jax (it did not load).\n")
     assert table == (tmp_path / "out/peers.md").read_text()
     assert "numpy" in (tmp_path / "out/peers.html").read_text()
 
 
-def test_several_runs_give_the_median_of_each_run_s_lead(compare, source, tmp_path):
-    compare("numpy", "--sizes", "32K", "--filter", "^sorted/w3$")
-    results = json.loads((tmp_path / "out/peers.json").read_text())
+def test_the_interval_is_the_fastest_peer_s_and_a_failure_shows(source, tmp_path):
+    def timed(impl, ratio):
+        ratios = {"time_ratio": ratio, "time_ratio_low": ratio - 1, "time_ratio_high": ratio + 1}
+        return {**result, "impl": impl, "bytes_per_second": 1e10, **ratios}
 
-    def save(name):
-        (tmp_path / name).write_text(json.dumps(results))
-        return tmp_path / name
-
-    def table(*paths):
-        command = [sys.executable, source / "bench/peers/table.py", *paths]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
-
-    runs = []
-    for speeds in (10, 2), (20, 10), (30, 5):
-        for row, speed in zip(results["benchmarks"], speeds, strict=True):
-            row["bytes_per_second"] = speed * 1e9
-        runs.append(save(f"{len(runs)}.json"))
-    assert "| 5.0 | 5.00× (2.00 to 6.00) |" in table(*runs).stdout
-
-    results["untimed"] = [{**results["benchmarks"].pop(), "status": "crash"}]
-    assert "| crash | – |" in table(*runs, save("crashed.json")).stdout
-
-    results["context"]["machine"]["cpus"] += 1
-    refused = table(*runs, save("elsewhere.json"))
-    assert refused.returncode == 2
-    assert "differ in 'machine'" in refused.stderr
+    result = {"case": "dense/all", "dtype": "float32", "size": 1024}
+    results = json.loads((source / "tests/report/format-1/bench.json").read_text())
+    [first, *_] = results["context"]["implementations"]
+    names = "openmp", "slow", "quick", "absent", "broken"
+    results["context"]["implementations"] = [{**first, "impl": name} for name in names]
+    results["benchmarks"] = [timed("openmp", 1), timed("slow", 9), timed("quick", 3)]
+    results["untimed"] = [{**result, "impl": "broken", "status": "crash"}]
+    (tmp_path / "peers.json").write_text(json.dumps(results))
+    command = [sys.executable, source / "bench/peers/table.py", tmp_path / "peers.json"]
+    table = subprocess.check_output(command, text=True)
+    assert "| `dense/all` | 10.0 | 9.00× | 3.00× | – | crash | 2.00 to 4.00 |" in table
 
 
 @pytest.mark.parametrize(

@@ -13,13 +13,14 @@ Array = NDArray[Any]
 
 NAME = "jax"
 REDUCTIONS = ["sum", "mean", "max", "min"]
+TERMS = {
+    "dtypes": ["int32", "int64", "float32", "float64", "float16", "bfloat16"],
+    "reductions": REDUCTIONS,
+    "flushes_subnormals": True,
+}
 CLAIMS = [
-    {
-        "kernels": ["sorted", "sorted_no_gaps", "unsorted", "axis"],
-        "dtypes": ["int32", "int64", "float32", "float64", "float16", "bfloat16"],
-        "reductions": REDUCTIONS,
-        "flushes_subnormals": True,
-    }
+    {"kernels": ["sorted", "sorted_no_gaps", "unsorted"], **TERMS},
+    {"kernels": ["axis"], **TERMS, "needs_no_nan": True},  # a max of a long axis can lose a NaN
 ]
 
 

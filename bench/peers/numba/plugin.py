@@ -1,11 +1,16 @@
 """Plain loops under Numba's prange, with additions free to be reordered into vectors."""
 
+import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+# Each round of a benchmark starts a new process, which would otherwise compile everything again.
+os.environ.setdefault("NUMBA_CACHE_DIR", os.path.join(sys.prefix, "numba-cache"))
+import numba
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,7 +40,8 @@ class Device:
 
 def compiled(**settings: object) -> Callable[[Function], Function]:
     """The rest of fastmath would assume that there is no NaN."""
-    return cast(Callable[[Function], Function], numba.njit(fastmath={"reassoc"}, **settings))
+    decorator = numba.njit(fastmath={"reassoc"}, cache=True, **settings)
+    return cast(Callable[[Function], Function], decorator)
 
 
 @compiled(inline="always")
@@ -56,24 +62,25 @@ def sum_rows(values: Array, start: int, end: int, output: Array, segment: int) -
             output[segment, column] += values[row, column]
 
 
-def make_scatter(combine: np.ufunc) -> Callable[[Array, Array, Array], None]:
-    @compiled()
-    def scatter(values: Array, segment_ids: Array, output: Array) -> None:
-        if values.shape[1] == 1:
-            scalars, results = values.reshape(-1), output.reshape(-1)
-            for row, segment in enumerate(segment_ids):
-                if segment >= 0:
-                    results[segment] = combine(results[segment], scalars[row])
-            return
+@compiled(inline="always")
+def combine(left: Any, right: Any, is_max: bool) -> Any:
+    return np.maximum(left, right) if is_max else np.add(left, right)
+
+
+@compiled()
+def scatter(values: Array, segment_ids: Array, output: Array, is_max: bool) -> None:
+    """A constant `is_max` is part of its type, so Numba compiles it once for each."""
+    if values.shape[1] == 1:
+        scalars, results = values.reshape(-1), output.reshape(-1)
         for row, segment in enumerate(segment_ids):
             if segment >= 0:
-                for column in range(values.shape[1]):
-                    output[segment, column] = combine(output[segment, column], values[row, column])
-
-    return scatter
-
-
-scatter_sums = make_scatter(np.add)
+                results[segment] = combine(results[segment], scalars[row], is_max)
+        return
+    for row, segment in enumerate(segment_ids):
+        if segment >= 0:
+            for column in range(values.shape[1]):
+                before = output[segment, column]
+                output[segment, column] = combine(before, values[row, column], is_max)
 
 
 @compiled(parallel=True)
@@ -88,43 +95,50 @@ def sum_ragged(values: Array, row_splits: Array, output: Array) -> None:
 
 
 @compiled(parallel=True)
-def sum_sorted(values: Array, segment_ids: Array, output: Array) -> None:
-    """A range of segments for each thread."""
-    part_count = numba.get_num_threads()
+def sum_in_parts(values: Array, segment_ids: Array, output: Array, part_count: int) -> None:
+    """A range of segments for each thread. Asking here for their number would prevent caching."""
     for part in numba.prange(part_count):
         first, last = len(output) * part // part_count, len(output) * (part + 1) // part_count
         start, end = np.searchsorted(segment_ids, first), np.searchsorted(segment_ids, last)
         output[first:last] = 0
-        scatter_sums(values[start:end], segment_ids[start:end], output)
+        scatter(values[start:end], segment_ids[start:end], output, False)
+
+
+def sum_sorted(values: Array, segment_ids: Array, output: Array) -> None:
+    sum_in_parts(values, segment_ids, output, numba.get_num_threads())
 
 
 sum_sorted_no_gaps = sum_sorted
 
 
-def make_unsorted(combine: np.ufunc, identity: float) -> Callable[[Array, Array, Array], None]:
-    scatter = make_scatter(combine)
+@compiled(parallel=True)
+def reduce_unsorted(
+    values: Array, segment_ids: Array, output: Array, part_count: int, is_max: bool
+) -> None:
+    """A range of rows and a copy of the output for each thread."""
+    parts = np.empty((part_count, output.shape[0], output.shape[1]), output.dtype)
+    for part in numba.prange(part_count):
+        start, end = len(values) * part // part_count, len(values) * (part + 1) // part_count
+        if is_max:
+            parts[part] = -np.inf
+            scatter(values[start:end], segment_ids[start:end], parts[part], True)
+        else:
+            parts[part] = 0
+            scatter(values[start:end], segment_ids[start:end], parts[part], False)
+    output[:] = parts[0]
+    results = output.reshape(-1)
+    for part in range(1, part_count):
+        others = parts[part].reshape(-1)
+        for i in numba.prange(len(results)):
+            results[i] = combine(results[i], others[i], is_max)
 
-    @compiled(parallel=True)
-    def reduce_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
-        """A range of rows and a copy of the output for each thread."""
-        part_count = numba.get_num_threads()
-        parts = np.empty((part_count, output.shape[0], output.shape[1]), output.dtype)
-        for part in numba.prange(part_count):
-            start, end = len(values) * part // part_count, len(values) * (part + 1) // part_count
-            parts[part] = identity
-            scatter(values[start:end], segment_ids[start:end], parts[part])
-        output[:] = parts[0]
-        results = output.reshape(-1)
-        for part in range(1, part_count):
-            others = parts[part].reshape(-1)
-            for i in numba.prange(len(results)):
-                results[i] = combine(results[i], others[i])
 
-    return reduce_unsorted
+def sum_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
+    reduce_unsorted(values, segment_ids, output, numba.get_num_threads(), False)
 
 
-sum_unsorted = make_unsorted(np.add, 0)
-max_unsorted = make_unsorted(np.maximum, -np.inf)
+def max_unsorted(values: Array, segment_ids: Array, output: Array) -> None:
+    reduce_unsorted(values, segment_ids, output, numba.get_num_threads(), True)
 
 
 @compiled(parallel=True)

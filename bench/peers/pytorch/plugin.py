@@ -25,6 +25,7 @@ def claim(kernels: list[str], dtypes: list[str], reductions: list[str], **flags:
 CLAIMS = [
     # segment_reduce takes no integers.
     claim(["ragged", *BY_IDS, "axis"], FLOATS, REDUCTIONS),
+    # Some scatters add in half precision, and a mean divides a sum that is already rounded.
     claim(["ragged", *BY_IDS, "axis"], HALVES, REDUCTIONS, narrow_accumulator=True),
     claim([*BY_IDS, "axis"], INTEGERS, REDUCTIONS),
     # A mean rounds its sum to a half before it divides, and a max passes over most NaNs.

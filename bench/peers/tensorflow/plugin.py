@@ -20,7 +20,7 @@ NUMBERS = ["int32", "int64", *FLOATS]
 
 def claim(kernels: list[str], dtypes: list[str], reductions: list[str], empty: str) -> Any:
     terms = {"kernels": kernels, "dtypes": dtypes, "reductions": reductions, "empties": [empty]}
-    return {**terms, "flushes_subnormals": True, "needs_no_nan": True}
+    return {**terms, "flushes_subnormals": True}
 
 
 CLAIMS = [
