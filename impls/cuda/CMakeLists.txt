@@ -1,5 +1,5 @@
-segsum_add_own_cuda_plugin(cuda FOLDER ${SEGSUM_PLUGIN_FOLDER}
-  SOURCES plugin.cu ragged.cu sorted.cu unsorted.cu axis.cu carries.cu)
+segsum_add_own_cuda_plugin(cuda FOLDER ${SEGSUM_PLUGIN_FOLDER} OPTIONS ${SEGSUM_SPILL_WARNINGS}
+  SOURCES plugin.cu merge_path.cu narrow.cu wide.cu carries.cu unsorted.cu axis.cu)
 
 foreach(plugin cuda cuda-sim)
   if(NOT SEGSUM_CUDA)

@@ -5,7 +5,7 @@
  *
  * A long segment is several pieces, whose sums are a shorter segment for the next pass. A pass adds
  * fewer than 32 deep and divides the length by at least 128, so the sum is bounded. */
-#include "kernels.cuh"
+#include "pack.cuh"
 
 #include <algorithm>
 
@@ -19,31 +19,45 @@ constexpr int MIN_PIECE_ROWS = BLOCK_WARPS * THREAD_ROWS;
 /* Short segments to a thread: a batch of vectors. */
 constexpr int SHORT_SUMS = BATCH_BYTES / VECTOR_BYTES;
 
-/* Neighbouring elements, loaded as one. */
-template <class T, int LENGTH>
-struct alignas(LENGTH * sizeof(T)) Pack {
-    T elements[LENGTH];
+/* How the first pass reads the values: in packs of ROWS consecutive rows, which fold into one
+ * element, or of COLUMNS neighbouring columns. */
+template <class Each, int ROWS, int COLUMNS>
+struct Values {
+    using Loaded = Packed<Each, ROWS * COLUMNS>;
+    using Reduction = Packed<Each, COLUMNS>;
+    using term = typename Loaded::stored;
 
-    __device__ void operator+=(const Pack &other) {
+    Reduction reduction;
+
+    __device__ term padding() const { return Loaded{reduction.each}.padding(); }
+
+    __device__ typename Reduction::partial lift(const term &pack) const {
+        auto lifted = Loaded{reduction.each}.lift(pack);
+        if constexpr (ROWS == 1) {
+            return lifted;
+        } else {
 #pragma unroll
-        for (int i = 0; i < LENGTH; i++)
-            elements[i] += other.elements[i];
+            for (int i = 1; i < ROWS; i++)
+                lifted.elements[0] = Each::combine(lifted.elements[0], lifted.elements[i]);
+            return {{lifted.elements[0]}};
+        }
     }
 };
 
-/* Down a single column a pack holds consecutive rows, and folds into one element. */
-template <class Sum, class Loaded>
-__device__ Sum fold(const Loaded &pack) {
-    if constexpr (sizeof(Sum) == sizeof(Loaded)) {
-        return pack;
-    } else {
-        Sum sum = {};
-#pragma unroll
-        for (const auto element : pack.elements)
-            sum.elements[0] += element;
-        return sum;
-    }
-}
+/* How a later pass reads the partials of the one before. They are too few to need packs. */
+template <class Each>
+struct Partials {
+    using Reduction = Packed<Each, 1>;
+    using term = typename Reduction::partial;
+
+    Reduction reduction;
+
+    __device__ term padding() const { return Reduction::identity(); }
+    __device__ term lift(const term &partial) const { return partial; }
+};
+
+template <class Source>
+constexpr int BATCH = std::min<int>(BATCH_BYTES / sizeof(typename Source::term), THREAD_ROWS);
 
 int log2_up(int64_t count, int limit) {
     int bits = 0;
@@ -57,6 +71,9 @@ struct Pass {
     int64_t segment_count, length, width;
     int across_bits, down_bits; /* log2 of a group's threads in each direction */
     int64_t strips, pieces;     /* groups in each direction, for one segment */
+    const void *terms = nullptr;
+    void *results = nullptr;    /* [segment_count][pieces][width]: finished if there is one piece */
+    int64_t segment_length = 0; /* in the call's rows */
 
     Pass(int64_t segment_count_, int64_t length_, int64_t width_, int batch)
         : segment_count(segment_count_), length(length_), width(width_),
@@ -75,51 +92,52 @@ __device__ int64_t take_digit(int64_t &number, int64_t base) {
     return digit;
 }
 
-template <class Loaded>
-__device__ Loaded sum_strided(const Loaded *values, int count, int64_t stride) {
-    constexpr int BATCH = BATCH_BYTES / sizeof(Loaded);
-    Loaded sum = {};
+template <class Source>
+__device__ auto sum_strided(const Source &source, const typename Source::term *terms, int count,
+                            int64_t stride) {
+    auto sum = Source::Reduction::identity();
 #pragma unroll 1
-    for (; count > 0; count -= BATCH) {
-        Loaded terms[BATCH] = {};
+    for (; count > 0; count -= BATCH<Source>) {
+        typename Source::term batch[BATCH<Source>];
 #pragma unroll
-        for (int k = 0; k < BATCH; k++, values += stride)
-            if (k < count)
-                terms[k] = *values;
+        for (int k = 0; k < BATCH<Source>; k++, terms += stride)
+            batch[k] = k < count ? load(terms) : source.padding();
 #pragma unroll
-        for (const Loaded &term : terms)
-            sum += term;
+        for (const auto &term : batch)
+            sum = Source::Reduction::combine(sum, source.lift(term));
     }
     return sum;
 }
 
-/* Adds up each column of a group. The threads of its first row get the result. */
-template <class Sum>
-__device__ Sum sum_down_group(Sum sum, int across, int group_threads) {
-    __shared__ Sum warp_sums[BLOCK_THREADS];
+/* Combines each column of a group. The threads of its first row get the result. */
+template <class Reduction, class Partial>
+__device__ Partial sum_down_group(Partial sum, int across, int group_threads) {
+    __shared__ Partial warp_sums[BLOCK_THREADS];
 
+#pragma unroll 1
     for (int distance = across; distance < min(group_threads, WARP_THREADS); distance *= 2) {
+        Partial other = sum;
 #pragma unroll
-        for (auto &element : sum.elements)
-            element += __shfl_xor_sync(WHOLE_WARP, element, distance);
+        for (auto &element : other.elements)
+            element = __shfl_xor_sync(WHOLE_WARP, element, distance);
+        sum = Reduction::combine(sum, other);
     }
     if (group_threads <= WARP_THREADS)
         return sum;
     warp_sums[threadIdx.x] = sum;
     __syncthreads();
     if (static_cast<int>(threadIdx.x & (group_threads - 1)) < across) {
-#pragma unroll
-        for (int offset = WARP_THREADS; offset < BLOCK_THREADS; offset += WARP_THREADS)
-            if (offset < group_threads)
-                sum += warp_sums[threadIdx.x + offset];
+#pragma unroll 1
+        for (int offset = WARP_THREADS; offset < group_threads; offset += WARP_THREADS)
+            sum = Reduction::combine(sum, warp_sums[threadIdx.x + offset]);
     }
     return sum;
 }
 
-/* Writes [segment_count][pieces][width] sums. */
-template <class Loaded, class Sum>
+template <class Source>
 __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(5))
-    sum_pieces(Pass pass, const Loaded *__restrict__ values, Sum *__restrict__ sums) {
+    reduce_pieces(Source source, Pass pass) {
+    using Reduction = typename Source::Reduction;
     const int across = 1 << pass.across_bits, down = 1 << pass.down_bits;
     const int64_t thread = int64_t{blockIdx.x} * BLOCK_THREADS + threadIdx.x;
     const int own_row = static_cast<int>(threadIdx.x >> pass.across_bits) & (down - 1);
@@ -130,121 +148,132 @@ __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(5))
     const int64_t row = piece * THREAD_ROWS * down + own_row;
     const bool is_used = segment < pass.segment_count && column < pass.width;
 
-    Loaded loaded = {};
+    auto sum = Reduction::identity();
     if (is_used && row < pass.length) {
+        const auto *terms = static_cast<const typename Source::term *>(pass.terms);
         const int64_t rows_left = (pass.length - row + down - 1) >> pass.down_bits;
-        loaded =
-            sum_strided(&values[(segment * pass.length + row) * pass.width + column],
+        sum =
+            sum_strided(source, &terms[(segment * pass.length + row) * pass.width + column],
                         static_cast<int>(min(rows_left, int64_t{THREAD_ROWS})), down * pass.width);
     }
-    const Sum sum = sum_down_group(fold<Sum>(loaded), across, across * down);
-    if (is_used && own_row == 0)
-        sums[(segment * pass.pieces + piece) * pass.width + column] = sum;
+    sum = sum_down_group<Reduction>(sum, across, across * down);
+    if (!is_used || own_row != 0)
+        return;
+    const int64_t place = (segment * pass.pieces + piece) * pass.width + column;
+    if (pass.pieces > 1)
+        static_cast<typename Reduction::partial *>(pass.results)[place] = sum;
+    else
+        static_cast<typename Reduction::stored *>(pass.results)[place] =
+            source.reduction.finish(sum, pass.segment_length);
 }
 
 /* For groups of one thread, which would spend longer finding its place than loading. */
-template <class Loaded, class Sum>
-__global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(4))
-    sum_short(Pass pass, const Loaded *__restrict__ values, Sum *__restrict__ sums) {
+template <class Source>
+__global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(3))
+    reduce_short(Source source, Pass pass) {
+    using Reduction = typename Source::Reduction;
+    using term = typename Source::term;
     const int64_t count = pass.segment_count * pass.width;
     const int64_t first = int64_t{blockIdx.x} * SHORT_SUMS * BLOCK_THREADS + threadIdx.x;
 
-    const Loaded *columns[SHORT_SUMS];
+    const term *columns[SHORT_SUMS];
+    typename Reduction::partial sums[SHORT_SUMS];
 #pragma unroll
     for (int k = 0; k < SHORT_SUMS; k++) {
         int64_t segment = min(first + k * BLOCK_THREADS, count - 1);
         const int64_t column = take_digit(segment, pass.width);
-        columns[k] = values + segment * pass.length * pass.width + column;
+        columns[k] =
+            static_cast<const term *>(pass.terms) + segment * pass.length * pass.width + column;
+        sums[k] = Reduction::identity();
     }
-    Sum totals[SHORT_SUMS] = {};
 #pragma unroll 1
     for (int64_t offset = 0; offset < pass.length * pass.width; offset += pass.width) {
-        Loaded terms[SHORT_SUMS];
+        term batch[SHORT_SUMS];
 #pragma unroll
         for (int k = 0; k < SHORT_SUMS; k++)
-            terms[k] = columns[k][offset];
+            batch[k] = load(&columns[k][offset]);
 #pragma unroll
         for (int k = 0; k < SHORT_SUMS; k++)
-            totals[k] += fold<Sum>(terms[k]);
+            sums[k] = Reduction::combine(sums[k], source.lift(batch[k]));
     }
 #pragma unroll
     for (int k = 0; k < SHORT_SUMS; k++)
         if (first + k * BLOCK_THREADS < count)
-            sums[first + k * BLOCK_THREADS] = totals[k];
+            static_cast<typename Reduction::stored *>(pass.results)[first + k * BLOCK_THREADS] =
+                source.reduction.finish(sums[k], pass.segment_length);
 }
-
-/* What is left to sum. */
-struct Remainder {
-    const void *values;
-    int64_t length;
-    char *free_workspace;
-};
 
 size_t pass_bytes(const segsum_call &call, int64_t pieces) {
-    const int64_t elements = call.segment_count * pieces * call.width;
-    const auto element_size = static_cast<int64_t>(segsum_element_size(call.dtype));
-    return divide_up(elements * element_size, VECTOR_BYTES) * VECTOR_BYTES;
+    return call.segment_count * pieces * call.width * partial_size(call.dtype);
 }
 
-/* Loads packs of ROWS consecutive rows or of COLUMNS neighbouring columns. */
-template <class T, int ROWS, int COLUMNS>
-cudaError_t run_pass(const segsum_call &call, Remainder &rest) {
-    using Loaded = Pack<T, ROWS * COLUMNS>;
-    using Sum = Pack<T, COLUMNS>;
-    const Pass pass(call.segment_count, rest.length / ROWS, call.width / COLUMNS,
-                    BATCH_BYTES / sizeof(Loaded));
-    const auto *values = static_cast<const Loaded *>(rest.values);
-    Sum *sums = address<Sum>(call.output);
-    if (pass.pieces > 1) {
-        sums = reinterpret_cast<Sum *>(rest.free_workspace);
-        rest.free_workspace += pass_bytes(call, pass.pieces);
-    }
-    rest.values = sums;
-    rest.length = pass.pieces;
+/* The passes of one call, each of which reads what the one before has written. */
+struct Passes {
+    const segsum_call &call;
+    Workspace workspace{call.workspace};
+    const void *terms = segsum_address(call.values);
+    int64_t length = call.segment_length;
 
-    if (pass.down_bits == 0) {
-        const dim3 grid = blocks_for(pass.segment_count * pass.width, SHORT_SUMS * BLOCK_THREADS);
-        return launch(sum_short<Loaded, Sum>, {grid, BLOCK_THREADS}, pass, values, sums);
+    Pass next(int pack_rows, int pack_columns, int batch) {
+        Pass pass(call.segment_count, length / pack_rows, call.width / pack_columns, batch);
+        pass.terms = terms;
+        pass.results = pass.pieces > 1 ? workspace.take(pass_bytes(call, pass.pieces))
+                                       : segsum_address(call.output);
+        pass.segment_length = call.segment_length;
+        terms = pass.results, length = pass.pieces;
+        return pass;
     }
+};
+
+template <class Source>
+cudaError_t launch_pieces(Source source, const Pass &pass) {
     const dim3 grid = blocks_for(pass.segment_count * pass.pieces * pass.strips,
                                  BLOCK_THREADS >> (pass.across_bits + pass.down_bits));
-    return launch(sum_pieces<Loaded, Sum>, {grid, BLOCK_THREADS}, pass, values, sums);
+    return launch(reduce_pieces<Source>, {grid, BLOCK_THREADS}, source, pass);
 }
 
-bool is_aligned(const void *pointer) {
-    return reinterpret_cast<uintptr_t>(pointer) % VECTOR_BYTES == 0;
+template <int ROWS, int COLUMNS, class Each>
+cudaError_t run_first_pass(Each each, Passes &passes) {
+    using Source = Values<Each, ROWS, COLUMNS>;
+    const Pass pass = passes.next(ROWS, COLUMNS, BATCH<Source>);
+    if (pass.down_bits > 0)
+        return launch_pieces(Source{{each}}, pass);
+    const dim3 grid = blocks_for(pass.segment_count * pass.width, SHORT_SUMS * BLOCK_THREADS);
+    return launch(reduce_short<Source>, {grid, BLOCK_THREADS}, Source{{each}}, pass);
 }
 
-template <class T>
-cudaError_t run_widest_pass(const segsum_call &call, Remainder &rest) {
-    constexpr int LENGTH = VECTOR_LENGTH<T>;
-    if (is_aligned(rest.values)) {
-        if (call.width == 1 && rest.length % LENGTH == 0)
-            return run_pass<T, LENGTH, 1>(call, rest);
-        if (call.width % LENGTH == 0 && is_aligned(segsum_address(call.output)))
-            return run_pass<T, 1, LENGTH>(call, rest);
+template <class Each>
+cudaError_t run_widest_first_pass(Each each, Passes &passes) {
+    constexpr int LENGTH = VECTOR_LENGTH<typename Each::stored>;
+    const segsum_call &call = passes.call;
+    if (is_vector_aligned(segsum_address(call.values))) {
+        if (call.width == 1 && call.segment_length % LENGTH == 0)
+            return run_first_pass<LENGTH, 1>(each, passes);
+        if (call.width % LENGTH == 0 && is_vector_aligned(segsum_address(call.output)))
+            return run_first_pass<1, LENGTH>(each, passes);
     }
-    return run_pass<T, 1, 1>(call, rest);
+    return run_first_pass<1, 1>(each, passes);
 }
 
 } // namespace
 
 /* For the shortest pieces, since the passes also depend on how the buffers are aligned. */
 size_t axis_workspace_size(const segsum_call &call) {
-    size_t bytes = 0;
+    Workspace workspace;
     for (int64_t length = call.segment_length; length > MIN_PIECE_ROWS;) {
         length = divide_up(length, MIN_PIECE_ROWS);
-        bytes += pass_bytes(call, length);
+        workspace.take(pass_bytes(call, length));
     }
-    return bytes;
+    return workspace.used;
 }
 
 cudaError_t axis(const segsum_call &call) {
-    Remainder rest = {segsum_address(call.values), call.segment_length,
-                      address<char>(call.workspace)};
-    do {
-        SEGSUM_CUDA_TRY(with_value_type(
-            call.dtype, [&](auto zero) { return run_widest_pass<decltype(zero)>(call, rest); }));
-    } while (rest.length > 1);
-    return cudaSuccess;
+    return with_reduction(call, [&](auto each) {
+        using Later = Partials<decltype(each)>;
+        Passes passes = {call};
+        SEGSUM_CUDA_TRY(run_widest_first_pass(each, passes));
+        while (passes.length > 1)
+            SEGSUM_CUDA_TRY(launch_pieces(Later{{each}}, passes.next(1, 1, BATCH<Later>)));
+        return cudaSuccess;
+    });
 }

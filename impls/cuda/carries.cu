@@ -1,56 +1,113 @@
-/* Each tile leaves a carry: its share of a segment that ends in a later tile. The carries are
- * themselves rows sorted by segment, so a block sums each run of them and adds it to the output. A
- * run that outlasts the block leaves a carry in turn, for the next launch.
+/* A segment that crosses tiles is the carries of a run of them, and then the head of the next. A
+ * block joins those for a group of tiles. The group has a head and a carry in turn, so the next
+ * launch treats it as one large tile, until a single group is left.
  *
- * Within a launch each segment has one writer, so this takes no atomics and no waiting between
- * blocks, and its order is fixed. The additions form a tree less than 256 deep at any length, which
- * makes plain float arithmetic bounded. */
+ * Each segment has one writer, so this takes no atomics and no waiting between blocks, and its
+ * order is fixed. The additions form a tree less than 256 deep at any length, which makes plain
+ * float arithmetic bounded. */
+#include "reduction.cuh"
 #include "tiling.cuh"
 
 namespace {
 
-/* There are `count` carries, each left over from `span` tiles. */
-template <class T>
-__global__ void __launch_bounds__(BLOCK_THREADS)
-    add_level(Tiling tiling, const T *carries, int64_t count, int64_t span, T *next_carries,
-              T *output) {
-    const Strips &strips = tiling.strips;
-    const Seat seat(strips);
-    const int64_t row = seat.part * strips.block_teams() + seat.team;
-    const int64_t segment = tiling.cut_before((row + 1) * span).segment;
-    const int64_t next_segment = tiling.cut_before((row + 2) * span).segment;
+/* A group is then at least 128 tiles, and a call of no more needs only one launch here. */
+constexpr int MAX_TEAM_TILES = 16;
 
-    /* The last carry is for no segment. Invalid indices can make others look the same. */
-    const bool is_real = seat.is_used && row < count && segment < tiling.segment_count;
-    const bool ends = is_real && segment != next_segment;
-    const T carry = is_real ? carries[row * strips.width + seat.data_column] : 0;
-    const T sum = open_sum_before<T>(strips, seat, ends, ends ? 0 : carry) + carry;
-
-    if (ends)
-        output[segment * strips.width + seat.data_column] += sum;
-    if (seat.is_used && seat.team == strips.block_teams() - 1)
-        next_carries[seat.part * strips.width + seat.data_column] = ends ? 0 : sum;
+int64_t group_count(const Teams &teams, int64_t tile_count) {
+    return divide_up(tile_count, teams.per_block * MAX_TEAM_TILES);
 }
 
-template <class T>
-cudaError_t add_levels(const Tiling &tiling, T *output) {
-    const Strips &strips = tiling.strips;
-    T *carries = static_cast<T *>(tiling.carries);
-    for (int64_t count = tiling.tile_count, span = 1; count > 1; span *= strips.block_teams()) {
-        const int64_t next_count = divide_up(count, strips.block_teams());
-        T *next_carries = carries + count * strips.width;
-        SEGSUM_CUDA_TRY(launch(add_level<T>, {blocks_for(next_count * strips.count), BLOCK_THREADS},
-                               tiling, carries, count, span, next_carries, output));
-        carries = next_carries;
-        count = next_count;
+/* A reduction that counts its rows as well, which finish() needs. */
+template <class Reduction>
+struct Counted {
+    typename Reduction::partial sum;
+    int64_t count;
+
+    __device__ static Counted identity() { return {Reduction::identity(), 0}; }
+    __device__ static Counted combine(const Counted &left, const Counted &right) {
+        return {Reduction::combine(left.sum, right.sum), left.count + right.count};
     }
-    return cudaSuccess;
+};
+
+template <class Reduction>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    join_group(Reduction reduction, Teams teams, int team_tiles, Leftovers tiles, Leftovers groups,
+               typename Reduction::stored *output) {
+    using partial = typename Reduction::partial;
+    using Share = Counted<Reduction>;
+    const Seat seat(teams);
+    const auto at = [&](void *rows, int64_t row) {
+        return static_cast<partial *>(rows) + row * teams.width + seat.column;
+    };
+    const auto finish = [&](int64_t segment, const Share &whole) {
+        output[segment * teams.width + seat.column] = reduction.finish(whole.sum, whole.count);
+    };
+
+    const int64_t begin = (seat.part * teams.per_block + seat.team) * team_tiles;
+    const int64_t end = seat.is_used ? min(begin + team_tiles, tiles.count) : 0;
+    int64_t head_segment = Edges::NO_HEAD;
+    Share head = Share::identity(), tail = Share::identity();
+#pragma unroll 1
+    for (int64_t tile = begin; tile < end; tile++) {
+        const Edges edges = tiles.edges[tile];
+        const Share carry = {*at(tiles.carries, tile), edges.carry_count};
+        if (edges.head_segment != Edges::NO_HEAD) {
+            tail = Share::combine(tail, {*at(tiles.heads, tile), edges.head_count});
+            if (head_segment == Edges::NO_HEAD)
+                head_segment = edges.head_segment, head = tail;
+            else
+                finish(edges.head_segment, tail);
+            tail = Share::identity();
+        }
+        tail = Share::combine(tail, carry);
+    }
+
+    const bool ends = head_segment != Edges::NO_HEAD;
+    const auto before = scan_teams<Share>(teams, seat, ends, tail);
+    head = Share::combine(before.sum, head);
+    if (ends && (before.has_start || groups.count == 1))
+        finish(head_segment, head);
+    if (!seat.is_used || groups.count == 1)
+        return;
+
+    Edges &edges = groups.edges[seat.part];
+    const bool is_last = seat.team == teams.per_block - 1;
+    if (!before.has_start && (ends || is_last)) {
+        *at(groups.heads, seat.part) = head.sum;
+        if (seat.column == 0)
+            edges.head_segment = head_segment, edges.head_count = head.count;
+    }
+    if (is_last) {
+        const Share carry = ends ? tail : Share::combine(before.sum, tail);
+        *at(groups.carries, seat.part) = carry.sum;
+        if (seat.column == 0)
+            edges.carry_count = carry.count;
+    }
 }
 
 } // namespace
 
-cudaError_t add_carries(const Tiling &tiling, const segsum_call &call) {
-    return with_value_type(call.dtype, [&](auto zero) {
-        return add_levels(tiling, address<decltype(zero)>(call.output));
-    });
+size_t join_workspace_size(const segsum_call &call, int64_t tile_count) {
+    Workspace workspace;
+    while (tile_count > 1)
+        tile_count = Leftovers(call, group_count(Teams(call.width), tile_count), workspace).count;
+    return workspace.used;
+}
+
+cudaError_t join_tiles(const segsum_call &call, Leftovers tiles, Workspace workspace) {
+    const Teams teams(call.width);
+    while (tiles.count > 1) {
+        const Leftovers groups(call, group_count(teams, tiles.count), workspace);
+        const auto team_tiles =
+            static_cast<int>(divide_up(tiles.count, groups.count * teams.per_block));
+        SEGSUM_CUDA_TRY(with_reduction(call, [&](auto reduction) {
+            using Reduction = decltype(reduction);
+            return launch(join_group<Reduction>,
+                          {blocks_for(groups.count * teams.strips), BLOCK_THREADS}, reduction,
+                          teams, team_tiles, tiles, groups,
+                          address<typename Reduction::stored>(call.output));
+        }));
+        tiles = groups;
+    }
+    return cudaSuccess;
 }

@@ -8,7 +8,6 @@ using segsum::blocks_for;
 using segsum::Device;
 using segsum::divide_up;
 using segsum::launch;
-using segsum::with_value_type;
 
 constexpr int WARP_THREADS = 32;
 constexpr unsigned WHOLE_WARP = ~0U;
@@ -17,6 +16,17 @@ constexpr int BLOCK_THREADS = 256;
 constexpr int BLOCK_WARPS = BLOCK_THREADS / WARP_THREADS;
 /* The most that a thread can load at once. */
 constexpr int VECTOR_BYTES = 16;
+/* The least that global memory hands out. */
+constexpr int SECTOR_BYTES = 32;
+
+/* The emulator has no half types, and leaves max and min to the simulator too. */
+#ifdef SEGSUM_CUDA_EMULATED
+constexpr segsum_dtype BUILT_DTYPES = SEGSUM_FOUR_DTYPES;
+constexpr segsum_reduction BUILT_REDUCTIONS = SEGSUM_SUM | SEGSUM_MEAN;
+#else
+constexpr segsum_dtype BUILT_DTYPES = SEGSUM_SIX_DTYPES;
+constexpr segsum_reduction BUILT_REDUCTIONS = SEGSUM_FOUR_REDUCTIONS;
+#endif
 
 /* For __launch_bounds__: how many blocks must fit a multiprocessor. Left to itself, ptxas makes
  * room for eight, and saves the registers by waiting for one load before it issues the next. */
@@ -31,11 +41,45 @@ __host__ __device__ constexpr int resident_blocks(int wanted) {
 template <class T>
 constexpr int VECTOR_LENGTH = VECTOR_BYTES / sizeof(T);
 
-cudaError_t ragged(const Device &device, const segsum_call &call);
-cudaError_t sorted(const Device &device, const segsum_call &call);
+inline bool is_vector_aligned(const void *pointer) {
+    return reinterpret_cast<uintptr_t>(pointer) % VECTOR_BYTES == 0;
+}
+
+/* How many elements of its sector come before this one. A warp that starts so much earlier shares
+ * no sector with the next warp, and so none is fetched twice. */
+template <class T>
+__device__ int place_in_sector(const T *element) {
+    return static_cast<int>(reinterpret_cast<uintptr_t>(element) % SECTOR_BYTES / sizeof(T));
+}
+
+/* The size of the `partial` of reduction.cuh, which is float for a half. */
+inline size_t partial_size(segsum_dtype dtype) {
+    return dtype & SEGSUM_HALF_DTYPES ? sizeof(float) : segsum_element_size(dtype);
+}
+
+/* Hands out the workspace in pieces. With no workspace, it only adds up their sizes. */
+struct Workspace {
+    char *start;
+    size_t used = 0;
+
+    explicit Workspace(const segsum_buffer *buffer = nullptr)
+        : start(buffer ? address<char>(buffer) : nullptr) {}
+
+    template <class T = void>
+    T *take(size_t bytes) {
+        void *piece = start ? start + used : nullptr;
+        used += (bytes + SECTOR_BYTES - 1) / SECTOR_BYTES * SECTOR_BYTES;
+        return static_cast<T *>(piece);
+    }
+};
+
+/* Ragged, sorted and bag. */
+cudaError_t merge_path(const Device &device, const segsum_call &call);
 cudaError_t unsorted(const Device &device, const segsum_call &call);
 cudaError_t axis(const segsum_call &call);
 
+size_t merge_path_workspace_size(const segsum_call &call);
+size_t unsorted_workspace_size(const segsum_call &call);
 size_t axis_workspace_size(const segsum_call &call);
 
 #endif

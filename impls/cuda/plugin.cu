@@ -1,40 +1,50 @@
-#include "tiling.cuh"
+#include "kernels.cuh"
 
 static cudaError_t enqueue(const Device &device, const segsum_call &call) {
     switch (call.kernel) {
-    case SEGSUM_RAGGED:
-        return ragged(device, call);
-    case SEGSUM_SORTED:
-    case SEGSUM_SORTED_NO_GAPS:
-        return sorted(device, call);
     case SEGSUM_UNSORTED:
         return unsorted(device, call);
-    default:
+    case SEGSUM_AXIS:
         return axis(call);
+    default:
+        return merge_path(device, call);
     }
 }
 
 static size_t workspace_size(const segsum_call &call) {
     switch (call.kernel) {
     case SEGSUM_UNSORTED:
-        return 0;
+        return unsorted_workspace_size(call);
     case SEGSUM_AXIS:
         return axis_workspace_size(call);
     default:
-        return Tiling(call).workspace_size();
+        return merge_path_workspace_size(call);
     }
 }
 
+static constexpr segsum_claim claim(segsum_kernel kernels, segsum_dtype dtypes,
+                                    segsum_reduction reductions, uint32_t accuracy,
+                                    uint32_t flags) {
+    segsum_claim made = {kernels, dtypes & BUILT_DTYPES, accuracy,
+                         flags | SEGSUM_VALIDATES_INDICES};
+    made.reductions = reductions & BUILT_REDUCTIONS;
+    made.empties = SEGSUM_THREE_EMPTIES;
+    return made;
+}
+
 static const segsum_claim claims[] = {
-    {SEGSUM_CONTIGUOUS_KERNELS, SEGSUM_FOUR_DTYPES, SEGSUM_BOUNDED,
-     SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES},
-    /* Atomics land in any order, which only integers do not show. */
-    {SEGSUM_UNSORTED, SEGSUM_INT32 | SEGSUM_INT64, SEGSUM_BOUNDED,
-     SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES},
-    {SEGSUM_UNSORTED, SEGSUM_FLOAT64, SEGSUM_ANY_ORDER, SEGSUM_VALIDATES_INDICES},
+    claim(SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_BAG, SEGSUM_SIX_DTYPES, SEGSUM_FOUR_REDUCTIONS,
+          SEGSUM_BOUNDED, SEGSUM_DETERMINISTIC),
+    /* Atomics land in any order, which only a sum of floats shows. */
+    claim(SEGSUM_UNSORTED, SEGSUM_INT32 | SEGSUM_INT64, SEGSUM_FOUR_REDUCTIONS, SEGSUM_BOUNDED,
+          SEGSUM_DETERMINISTIC),
+    claim(SEGSUM_UNSORTED, SEGSUM_FLOAT16 | SEGSUM_FLOAT64, SEGSUM_SUM | SEGSUM_MEAN,
+          SEGSUM_ANY_ORDER, 0),
     /* A float32 atomic on global memory flushes subnormals, whatever the compiler is told. */
-    {SEGSUM_UNSORTED, SEGSUM_FLOAT32, SEGSUM_ANY_ORDER,
-     SEGSUM_VALIDATES_INDICES | SEGSUM_FLUSHES_SUBNORMALS},
+    claim(SEGSUM_UNSORTED, SEGSUM_BFLOAT16 | SEGSUM_FLOAT32, SEGSUM_SUM | SEGSUM_MEAN,
+          SEGSUM_ANY_ORDER, SEGSUM_FLUSHES_SUBNORMALS),
+    claim(SEGSUM_UNSORTED, SEGSUM_SIX_DTYPES, SEGSUM_FOUR_REDUCTIONS, SEGSUM_BOUNDED,
+          SEGSUM_DETERMINISTIC),
 };
 
 const segsum_plugin *segsum_get_plugin() {

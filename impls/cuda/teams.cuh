@@ -1,77 +1,101 @@
 /* How a block shares out rows of any width. Columns are cut into strips no wider than a warp, and a
- * block takes one strip. Its threads form teams, one thread to a column, and each team takes the
- * rows after those of the team before. At width 1, a team is a thread. */
+ * block takes one strip. Its threads form teams, one thread to a column, and each team takes rows
+ * of its own. At width 1, a team is a thread. A column may be a pack of elements. */
 #ifndef CUDA_TEAMS_CUH
 #define CUDA_TEAMS_CUH
 
 #include "kernels.cuh"
 
-struct Strips {
+struct Teams {
     int64_t width;
-    unsigned count;
+    unsigned strips;
     int columns;    /* of a strip; the last may use fewer */
-    int warp_teams; /* no team straddles two warps, so some lanes may be left over */
+    int team_warps; /* usually 1; with more, that many warps lie side by side across the strip */
+    int team_lanes; /* in each of them */
+    int per_warp, per_block; /* some lanes and warps may be left over */
 
-    __host__ __device__ explicit constexpr Strips(int64_t width_)
-        : width(width_), count(static_cast<unsigned>(divide_up(width, WARP_THREADS))),
-          columns(static_cast<int>(divide_up(width, count))), warp_teams(WARP_THREADS / columns) {}
-
-    __host__ __device__ constexpr int block_teams() const { return BLOCK_WARPS * warp_teams; }
+    __host__ __device__ explicit constexpr Teams(int64_t width_, int team_warps_ = 1)
+        : width(width_), strips(static_cast<unsigned>(divide_up(width, WARP_THREADS))),
+          columns(static_cast<int>(divide_up(width, strips))), team_warps(team_warps_),
+          team_lanes(columns / team_warps), per_warp(WARP_THREADS / team_lanes),
+          per_block(BLOCK_WARPS / team_warps * per_warp) {}
 };
 
 /* The calling thread's place. Neighbouring blocks take the strips of the same rows, so they read
  * memory in order and find each other's indices in the cache. */
 struct Seat {
     int warp, lane, team;
-    int column;          /* in the strip */
-    int64_t part;        /* which of the grid's runs of rows */
-    int64_t data_column; /* in the whole row */
+    int team_lane;
+    int64_t part;   /* which of the grid's runs of rows */
+    int64_t column; /* in the whole row */
     bool is_used;
 
-    __device__ explicit Seat(const Strips &strips)
+    __device__ explicit Seat(const Teams &teams)
         : warp(static_cast<int>(threadIdx.x / WARP_THREADS)),
           lane(static_cast<int>(threadIdx.x % WARP_THREADS)),
-          team(warp * strips.warp_teams + lane / strips.columns), column(lane % strips.columns),
-          part(blockIdx.x / strips.count),
-          data_column(int64_t{blockIdx.x % strips.count} * strips.columns + column),
-          is_used(lane < strips.warp_teams * strips.columns && data_column < strips.width) {}
+          team(warp / teams.team_warps * teams.per_warp + lane / teams.team_lanes),
+          team_lane(lane % teams.team_lanes), part(blockIdx.x / teams.strips),
+          column(int64_t{blockIdx.x % teams.strips} * teams.columns +
+                 (warp % teams.team_warps * teams.team_lanes + team_lane)),
+          is_used(lane < teams.per_warp * teams.team_lanes && team < teams.per_block &&
+                  column < teams.width) {}
 };
 
-/* A segmented scan over the block's teams. Each says whether a segment ends in its rows, and gives
- * its `tail`: the sum of its rows after the last such end. It gets back what the teams before it
- * hold of the segment that is open at its first row. Nothing is ever subtracted, so no rounding
- * error or NaN crosses into another segment. Every thread of the block must call this, once. */
+/* __shfl_up_sync() for any type, a word at a time. */
 template <class T>
-__device__ T open_sum_before(const Strips &strips, const Seat &seat, bool ends, T tail) {
-    __shared__ T warp_tails[BLOCK_WARPS][WARP_THREADS];
+__device__ T shuffle_up(T value, int distance) {
+    unsigned words[sizeof(T) / sizeof(unsigned)];
+    memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (unsigned &word : words)
+        word = __shfl_up_sync(WHOLE_WARP, word, distance);
+    memcpy(&value, words, sizeof value);
+    return value;
+}
+
+/* What the earlier teams of the block hold of the segment that is open at a team's first row. */
+template <class Partial>
+struct Before {
+    Partial sum;
+    bool has_start; /* whether that segment starts after one that ends in this block */
+};
+
+/* A segmented scan over teams that have taken consecutive rows. Each says whether a segment ends in
+ * its rows, and gives its `tail`: its rows after the last such end, combined. Nothing is ever taken
+ * out again, so no rounding error or NaN crosses into another segment. Every thread of the block
+ * must call this, once. */
+template <class Reduction, class Partial>
+__device__ Before<Partial> scan_teams(const Teams &teams, const Seat &seat, bool ends,
+                                      Partial tail) {
+    __shared__ Partial warp_tails[BLOCK_WARPS][WARP_THREADS];
     __shared__ bool warp_ends[BLOCK_WARPS];
 
     /* One vote tells each lane how far back to add, so no flag needs shuffling. */
-    const int leader = seat.lane - seat.column;
-    const unsigned ending_teams = __ballot_sync(WHOLE_WARP, ends && seat.column == 0);
+    const int leader = seat.lane - seat.team_lane;
+    const unsigned ending_teams = __ballot_sync(WHOLE_WARP, ends && seat.team_lane == 0);
     const unsigned ending_before = ending_teams & ((1U << leader) - 1);
     const int reach = ends ? leader : max(0, WARP_THREADS - 1 - __clz(ending_before));
-    for (int distance = strips.columns; distance < WARP_THREADS; distance *= 2) {
-        const T earlier = __shfl_up_sync(WHOLE_WARP, tail, distance);
+    for (int distance = teams.team_lanes; distance < WARP_THREADS; distance *= 2) {
+        const Partial earlier = shuffle_up(tail, distance);
         if (seat.lane - distance >= reach)
-            tail += earlier;
+            tail = Reduction::combine(earlier, tail);
     }
-    const T previous_team = __shfl_up_sync(WHOLE_WARP, tail, strips.columns);
+    const Partial previous_team = shuffle_up(tail, teams.team_lanes);
 
-    if (leader == (strips.warp_teams - 1) * strips.columns)
-        warp_tails[seat.warp][seat.column] = tail;
+    if (leader == (teams.per_warp - 1) * teams.team_lanes)
+        warp_tails[seat.warp][seat.team_lane] = tail;
     if (seat.lane == 0)
         warp_ends[seat.warp] = ending_teams != 0;
     __syncthreads();
 
-    if (ending_before)
-        return previous_team;
-    T sum = 0;
-#pragma unroll
-    for (int warp = 0; warp < BLOCK_WARPS - 1; warp++)
-        if (warp < seat.warp)
-            sum = (warp_ends[warp] ? 0 : sum) + warp_tails[warp][seat.column];
-    return leader == 0 ? sum : sum + previous_team;
+    Before<Partial> before = {leader > 0 ? previous_team : Reduction::identity(),
+                              ending_before != 0};
+#pragma unroll 1
+    for (int warp = seat.warp - teams.team_warps; warp >= 0 && !before.has_start;
+         warp -= teams.team_warps)
+        before = {Reduction::combine(warp_tails[warp][seat.team_lane], before.sum),
+                  warp_ends[warp]};
+    return before;
 }
 
 #endif

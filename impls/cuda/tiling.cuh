@@ -1,55 +1,72 @@
-/* Ragged and sorted cut rows and segments together (merge path) into tiles of equal size, so a tile
- * costs the same whether it holds part of one giant segment or thousands of empty ones. The cuts
- * depend on the call alone, never on the device. */
+/* Ragged, sorted and bag cut rows and segments together (merge path) into tiles of equal size, so a
+ * tile costs the same whether it holds part of one giant segment or thousands of empty ones. The
+ * cuts depend on the call alone, never on the device. */
 #ifndef CUDA_TILING_CUH
 #define CUDA_TILING_CUH
 
 #include "teams.cuh"
 
-#include <segsum/sdk/merge_path.h>
-
-/* 15 rows of 4 bytes or 7 of 8, which makes a tile about 15 KiB. The counts are odd so that
- * neighbouring teams read different banks of shared memory. */
-__host__ __device__ constexpr int team_rows(size_t element_size) {
-    return static_cast<int>(60 / element_size);
-}
-
-struct Tiling {
-    int64_t row_count, segment_count;
-    Strips strips;
-    size_t element_size;
-    int tile_steps; /* rows plus segments */
-    int64_t tile_count;
-
-    /* In the workspace: where each tile starts, then one row of carries for each. */
-    segsum_cut *cuts = nullptr;
-    void *carries = nullptr;
-
-    explicit Tiling(const segsum_call &call)
-        : row_count(call.row_count), segment_count(call.segment_count), strips(call.width),
-          element_size(segsum_element_size(call.dtype)),
-          tile_steps(strips.block_teams() * team_rows(element_size)),
-          tile_count(divide_up(row_count + segment_count, tile_steps)) {}
-
-    size_t workspace_size() const {
-        /* Each level of carries is at most half as long as the one before. */
-        return tile_count * (sizeof(segsum_cut) + 2 * strips.width * element_size);
-    }
-
-    void place_in(const segsum_buffer *workspace) {
-        cuts = address<segsum_cut>(workspace);
-        carries = cuts + tile_count;
-    }
-
-    /* The two ends need no search, which leaves a call of one tile with a single launch. */
-    __device__ segsum_cut cut_before(int64_t tile) const {
-        if (tile == 0)
-            return {0, 0};
-        return tile < tile_count ? cuts[tile] : segsum_cut{segment_count, row_count};
-    }
+/* How many segments are finished and how many rows are taken before some step of the path. */
+struct alignas(VECTOR_BYTES) Cut {
+    int64_t segment, row;
 };
 
-/* Adds what each tile holds of its unfinished segment to the output. */
-cudaError_t add_carries(const Tiling &tiling, const segsum_call &call);
+/* A tile cannot finish the segments at its two edges. Its head is its share of the first segment
+ * that ends in it, and its carry is its share of the one that it leaves open. */
+struct alignas(VECTOR_BYTES) Edges {
+    static constexpr int64_t NO_HEAD = -1;
+
+    int64_t head_segment; /* NO_HEAD if no segment ends in the tile */
+    int64_t head_count, carry_count;
+};
+
+/* What a run of tiles leaves in the workspace: for each, its Edges and two rows of partials. */
+struct Leftovers {
+    int64_t count;
+    Edges *edges;
+    void *heads, *carries;
+
+    Leftovers(const segsum_call &call, int64_t count_, Workspace &workspace)
+        : count(count_), edges(workspace.take<Edges>(count * sizeof(Edges))),
+          heads(workspace.take(count * call.width * partial_size(call.dtype))),
+          carries(workspace.take(count * call.width * partial_size(call.dtype))) {}
+};
+
+/* How a block gets its rows: see narrow.cu and wide.cu. */
+enum class Shape { NARROW, WIDE, WIDE_IN_VECTORS };
+
+/* The rows of a narrow team, which make a tile about 23 KiB of partials. Each count is an odd
+ * number of words, or of 8-byte elements, so that neighbouring teams read different banks. */
+__host__ __device__ constexpr int narrow_team_rows(size_t element_size) {
+    return element_size == 2 ? 22 : element_size == 4 ? 23 : 11;
+}
+
+/* The rows that a wide team has in flight. It takes an odd number of batches, for the same reason.
+ */
+constexpr int WIDE_BATCH = 6;
+constexpr int MAX_WIDE_STEPS = BLOCK_THREADS * WIDE_BATCH;
+
+struct Tiling {
+    segsum_kernel kernel;
+    int64_t row_count, segment_count; /* a bag has a row for each gather index */
+    Teams teams;
+    int team_rows;
+    int tile_steps; /* rows plus segments */
+    Leftovers tiles;
+    Cut *cuts; /* where each tile starts, or null if each block finds its own */
+    const int64_t *indices = nullptr;
+    int *invalid = nullptr;
+
+    Tiling(const segsum_call &call, Shape shape, Workspace &workspace);
+
+    dim3 grid() const { return blocks_for(tiles.count * teams.strips); }
+};
+
+cudaError_t reduce_narrow_tiles(const segsum_call &call, const Tiling &tiling);
+cudaError_t reduce_wide_tiles(const segsum_call &call, const Tiling &tiling, bool in_vectors);
+
+/* Finishes the segments whose heads the tiles have left. */
+cudaError_t join_tiles(const segsum_call &call, Leftovers tiles, Workspace workspace);
+size_t join_workspace_size(const segsum_call &call, int64_t tile_count);
 
 #endif

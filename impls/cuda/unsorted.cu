@@ -1,117 +1,280 @@
-/* Threads walk the values in memory order and add each to its output with an atomic. Atomics on one
- * address take turns, so when the output is small each block sums into its own copy in shared
- * memory, and adds that to the output once. When it is smaller still, a block keeps several copies
- * and neighbouring threads use different ones. */
-#include "kernels.cuh"
+/* Teams walk the rows in memory order and combine each into its segment with an atomic. Atomics on
+ * one address take turns, so a row stops at the first of three places that will take it:
+ *
+ *   1. registers, if it has the id that its warp sees most;
+ *   2. its block's cache in shared memory, if the output is small or the id is frequent;
+ *   3. the table in global memory.
+ *
+ * For a plain sum that needs no rounding the table is the output. Any other is finished into it. */
+#include "tables.cuh"
 
 #include <algorithm>
 
 namespace {
 
 /* Shared memory then holds six blocks on an H100's multiprocessor, and two on a T4's. */
-constexpr int PRIVATE_BYTES = 32 << 10;
-/* A few waves: enough to even out the multiprocessors, and few copies to empty. */
+constexpr size_t CACHE_BYTES = 30 << 10;
+/* A cache of fewer cells is copied, or many lanes of a warp would meet in one. */
+constexpr int MIN_CACHE_CELLS = 1024;
+/* A few waves: enough to even out the multiprocessors, and few caches to empty. */
 constexpr int MULTIPROCESSOR_BLOCKS = 12;
 /* Values and ids that a thread has in flight. */
-constexpr int BATCH = 4;
-/* Enough to repay a block for clearing and emptying its copies. */
-constexpr int MIN_BLOCK_ELEMENTS = 16 * BLOCK_THREADS;
+constexpr int BATCH = 8;
+/* Enough to repay a block for clearing and emptying its cache. */
+constexpr int MIN_TEAM_ROWS = 32;
+/* One block finishes a table of this many cells in about the time of a launch. */
+constexpr int64_t MAX_CELLS_FOR_ONE_BLOCK = 16 * BLOCK_THREADS;
+/* By each thread of a launch that finishes a larger one. */
+constexpr int FINISHED_CELLS = 4;
 
-template <class T>
-struct Scatter {
-    const T *values;
-    const int64_t *segment_ids;
-    T *output;
-    int *invalid;
-    int64_t row_count, width, segment_count;
+constexpr int64_t DROPPED = -1;
 
-    /* Calls add(index in the output, value) for this thread's share of the values. */
-    template <class Add>
-    __device__ void for_each_value(Add add) const {
-        /* Row and column advance by a fixed stride, which keeps division out of the loop. */
-        const int64_t stride = int64_t{gridDim.x} * BLOCK_THREADS;
-        const int64_t row_stride = stride / width, column_stride = stride % width;
-        const int64_t first = int64_t{blockIdx.x} * BLOCK_THREADS + threadIdx.x;
-        int64_t row = first / width, column = first % width;
+/* The id that a warp keeps in registers, and the calling thread's share of its rows. */
+template <class Reduction>
+struct HotSegment {
+    /* Lanes that a rival must lead by, so that chance alone seldom changes the id. */
+    static constexpr int LEAD = 4;
 
-        while (row < row_count) {
-            int64_t ids[BATCH], columns[BATCH];
-            T terms[BATCH];
-#pragma unroll
-            for (int k = 0; k < BATCH; k++) {
-                ids[k] = row < row_count ? __ldg(&segment_ids[row]) : -1;
-                terms[k] = row < row_count ? __ldg(&values[row * width + column]) : 0;
-                columns[k] = column;
-                const bool wraps = column + column_stride >= width;
-                row += row_stride + wraps;
-                column += column_stride - (wraps ? width : 0);
-            }
-#pragma unroll
-            for (int k = 0; k < BATCH; k++) {
-                if (ids[k] >= segment_count)
-                    *invalid = 1;
-                else if (ids[k] >= 0)
-                    add(ids[k] * width + columns[k], terms[k]);
-            }
+    int64_t id = DROPPED;
+    typename Reduction::partial sum = Reduction::identity();
+    unsigned count = 0;
+
+    /* For the whole warp. `sample` is the id of one of each thread's rows. */
+    __device__ bool loses_to(int64_t rival, int64_t sample) const {
+        return __popc(__ballot_sync(WHOLE_WARP, sample == rival)) >=
+               __popc(__ballot_sync(WHOLE_WARP, sample == id)) + LEAD;
+    }
+
+    /* For the whole warp, whose teams' shares go into the cache as one. */
+    __device__ void retire(const Cache<Reduction> &cache) {
+        if (id == DROPPED)
+            return;
+        const Seat &seat = cache.seat;
+        const int team_lanes = cache.teams.team_lanes;
+#pragma unroll 1
+        for (int distance = team_lanes; distance < WARP_THREADS; distance *= 2) {
+            const auto later_sum = __shfl_down_sync(WHOLE_WARP, sum, distance);
+            const unsigned later_count = __shfl_down_sync(WHOLE_WARP, count, distance);
+            if (seat.lane + distance < WARP_THREADS)
+                sum = Reduction::combine(sum, later_sum), count += later_count;
         }
+        if (seat.is_used && seat.lane < team_lanes)
+            cache.add(id, Cells<Reduction>::to_cell(sum), count);
     }
 };
 
-template <class T>
-__global__ void __launch_bounds__(BLOCK_THREADS) scatter_directly(Scatter<T> job) {
-    job.for_each_value([&](int64_t index, T term) { atomicAdd(&job.output[index], term); });
-}
+template <class Reduction>
+struct Scatter {
+    Reduction reduction;
+    Teams teams;
+    int64_t row_count;
+    const typename Reduction::stored *values;
+    const int64_t *segment_ids;
+    int *invalid;
 
-/* `copies` is a power of two. An element's copies lie side by side, in different banks. */
-template <class T>
-__global__ void __launch_bounds__(BLOCK_THREADS) scatter_privately(Scatter<T> job, int copies) {
-    T *sums = segsum::dynamic_shared<T>();
-    const int thread = static_cast<int>(threadIdx.x);
-    const int output_size = static_cast<int>(job.segment_count * job.width);
+    struct Batch {
+        int64_t ids[BATCH];
+        typename Reduction::stored terms[BATCH];
+    };
 
-    for (int i = thread; i < output_size * copies; i += BLOCK_THREADS)
-        sums[i] = 0;
-    __syncthreads();
-
-    T *own = sums + (thread & (copies - 1));
-    job.for_each_value(
-        [&](int64_t index, T term) { atomicAdd(&own[static_cast<int>(index) * copies], term); });
-    __syncthreads();
-
-    for (int index = thread; index < output_size; index += BLOCK_THREADS) {
-        T sum = 0;
-        for (int copy = 0; copy < copies; copy++) /* each thread starts in another bank */
-            sum += sums[index * copies + ((thread + copy) & (copies - 1))];
-        if (sum != 0)
-            atomicAdd(&job.output[index], sum);
+    /* The thread's rows among the block's, from `first` on. A batch with a bad id is dropped. */
+    __device__ Batch load_batch(const Seat &seat, int64_t first, int64_t segment_count) const {
+        const int64_t row = first + seat.team;
+        const int64_t left = seat.is_used ? row_count - row : 0;
+        const int64_t *id = segment_ids + row;
+        const typename Reduction::stored *value = values + row * teams.width + seat.column;
+        Batch batch;
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            batch.ids[k] = DROPPED, batch.terms[k] = reduction.padding();
+            if (k * teams.per_block < left)
+                batch.ids[k] = __ldg(id), batch.terms[k] = __ldg(value);
+            id += teams.per_block, value += teams.per_block * teams.width;
+        }
+        int64_t highest = batch.ids[0];
+#pragma unroll
+        for (const int64_t loaded : batch.ids)
+            highest = max(highest, loaded);
+        if (highest >= segment_count) {
+            *invalid = 1;
+#pragma unroll
+            for (int64_t &loaded : batch.ids)
+                loaded = DROPPED;
+        }
+        return batch;
     }
+
+    /* A team's lanes all hold the same ids, and each asks for another. So a narrow team asks for
+     * only some, which is sample enough. */
+    __device__ static void ask_for_slots(const Seat &seat, const Cache<Reduction> &cache,
+                                         const int64_t (&ids)[BATCH]) {
+        int64_t id = DROPPED;
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            id = seat.team_lane == k ? ids[k] : id;
+        if (id >= 0)
+            cache.ask_for_slot(id);
+    }
+
+    __device__ void add_own_rows(const Seat &seat, const Cache<Reduction> &cache) const {
+        const int batch_rows = BATCH * teams.per_block;
+        const int64_t stride = int64_t{gridDim.x / teams.strips} * batch_rows;
+        HotSegment<Reduction> hot;
+#pragma unroll 1
+        for (int64_t first = seat.part * batch_rows; first < row_count; first += stride) {
+            const Batch batch = load_batch(seat, first, cache.table.segment_count);
+            const auto &[ids, terms] = batch;
+            const int64_t rival = __shfl_sync(WHOLE_WARP, ids[0], 0);
+            if (hot.loses_to(rival, ids[1]) && rival >= 0) {
+                hot.retire(cache);
+                hot = {rival};
+            }
+            if (cache.shape.is_contested)
+                ask_for_slots(seat, cache, ids);
+
+            if (hot.id == DROPPED && !cache.is_in_use()) {
+#pragma unroll
+                for (int k = 0; k < BATCH; k++)
+                    if (ids[k] >= 0)
+                        cache.table.add(ids[k], seat.column, cell_of(terms[k]), 1);
+                continue;
+            }
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) {
+                if (ids[k] == hot.id)
+                    hot.sum = Reduction::combine(hot.sum, reduction.lift(terms[k])), hot.count++;
+                else if (ids[k] >= 0)
+                    cache.add(ids[k], cell_of(terms[k]), 1);
+            }
+        }
+        hot.retire(cache);
+    }
+
+    __device__ typename Cells<Reduction>::cell cell_of(typename Reduction::stored term) const {
+        return Cells<Reduction>::to_cell(reduction.lift(term));
+    }
+};
+
+/* Whether all the other blocks are through with the table. None of them waits for that. */
+__device__ bool is_last_block(unsigned *ended_blocks) {
+    __threadfence();
+    __syncthreads();
+    const bool is_last = threadIdx.x == 0 && atomicAdd(ended_blocks, 1U) == gridDim.x - 1;
+    __threadfence();
+    return __syncthreads_or(is_last);
 }
 
-template <class T>
-cudaError_t scatter(const Device &device, const segsum_call &call) {
-    const Scatter<T> job = {address<T>(call.values), address<int64_t>(call.indices),
-                            address<T>(call.output), device.invalid_index,
-                            call.row_count,          call.width,
-                            call.segment_count};
-    const size_t output_bytes = call.segment_count * call.width * sizeof(T);
-    const int64_t blocks =
-        std::min<int64_t>(divide_up(call.row_count * call.width, MIN_BLOCK_ELEMENTS),
-                          device.multiprocessor_count * MULTIPROCESSOR_BLOCKS);
+/* With `ended_blocks`, the last block to end finishes the table. */
+template <class Reduction>
+__global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(4))
+    scatter(Scatter<Reduction> job, CacheShape shape, Table<Reduction> table,
+            unsigned *ended_blocks, typename Reduction::stored *output) {
+    __shared__ typename Cache<Reduction>::Tags tags;
+    const Seat seat(job.teams);
+    const Cache<Reduction> cache = {table, shape, job.teams, seat, tags};
+    cache.clear();
+    __syncthreads();
+    job.add_own_rows(seat, cache);
+    __syncthreads();
+    cache.empty_into_table();
+    if (ended_blocks && is_last_block(ended_blocks))
+        table.finish(job.reduction, threadIdx.x, BLOCK_THREADS, output);
+}
 
-    SEGSUM_CUDA_TRY(cudaMemsetAsync(job.output, 0, output_bytes));
-    /* A copy pays only if a block has more to add than there is to empty. */
-    if (output_bytes > PRIVATE_BYTES || call.row_count < blocks * call.segment_count)
-        return launch(scatter_directly<T>, {blocks_for(blocks), BLOCK_THREADS}, job);
-    int copies = 1;
-    while (copies < BLOCK_THREADS && 2 * copies * output_bytes <= PRIVATE_BYTES)
-        copies *= 2;
-    return launch(scatter_privately<T>, {blocks_for(blocks), BLOCK_THREADS, copies * output_bytes},
-                  job, copies);
+template <class Reduction>
+__global__ void __launch_bounds__(BLOCK_THREADS)
+    finish_table(Reduction reduction, Table<Reduction> table, typename Reduction::stored *output) {
+    table.finish(reduction, int64_t{blockIdx.x} * BLOCK_THREADS + threadIdx.x,
+                 int64_t{gridDim.x} * BLOCK_THREADS, output);
+}
+
+/* Where the table is, and what has to be zeroed before the call. */
+struct Layout {
+    bool is_in_output, has_counts;
+    void *cells = nullptr;
+    unsigned long long *counts = nullptr;
+    unsigned *ended_blocks = nullptr;
+
+    /* A max tells an empty segment by its cell, unless that could be the lowest integer's. */
+    Layout(const segsum_call &call, Workspace &workspace)
+        : is_in_output(call.reduction == SEGSUM_SUM && !(call.dtype & SEGSUM_HALF_DTYPES)),
+          has_counts(call.reduction == SEGSUM_MEAN ||
+                     (segsum_takes_extreme(&call) && call.empty == SEGSUM_EMPTY_ZERO &&
+                      call.dtype & (SEGSUM_INT32 | SEGSUM_INT64))) {
+        const int64_t cell_count = call.segment_count * call.width;
+        if (is_in_output)
+            return;
+        cells = workspace.take(cell_count * partial_size(call.dtype));
+        if (has_counts)
+            counts = workspace.take<unsigned long long>(call.segment_count * sizeof *counts);
+        if (cell_count <= MAX_CELLS_FOR_ONE_BLOCK)
+            ended_blocks = workspace.take<unsigned>(sizeof *ended_blocks);
+    }
+};
+
+size_t cache_bytes(const segsum_call &call, const Layout &layout, const Teams &teams, int64_t slots,
+                   int copies) {
+    return slots * (partial_size(call.dtype) * copies * teams.columns +
+                    (layout.has_counts ? sizeof(unsigned) : 0));
+}
+
+CacheShape choose_cache(const segsum_call &call, const Layout &layout, const Teams &teams,
+                        int64_t parts) {
+    constexpr int CONTESTED_SLOTS = 1 << CacheShape::CONTESTED_SLOT_BITS;
+    /* A slot for every segment pays only if a block has more to add than there is to empty. */
+    if (call.segment_count > CONTESTED_SLOTS &&
+        (cache_bytes(call, layout, teams, call.segment_count, 1) > CACHE_BYTES ||
+         call.row_count < parts * call.segment_count))
+        return {true, CONTESTED_SLOTS, 1};
+    CacheShape shape = {false, static_cast<int>(call.segment_count), 1};
+    while (shape.copies < teams.per_warp &&
+           2 * shape.copies * shape.slots * teams.columns <= MIN_CACHE_CELLS)
+        shape.copies *= 2;
+    return shape;
 }
 
 } // namespace
 
+size_t unsorted_workspace_size(const segsum_call &call) {
+    Workspace workspace;
+    const Layout layout(call, workspace);
+    return workspace.used;
+}
+
 cudaError_t unsorted(const Device &device, const segsum_call &call) {
-    return with_value_type(call.dtype,
-                           [&](auto zero) { return scatter<decltype(zero)>(device, call); });
+    Workspace workspace(call.workspace);
+    const Layout layout(call, workspace);
+    void *cells = layout.is_in_output ? segsum_address(call.output) : layout.cells;
+    SEGSUM_CUDA_TRY(
+        cudaMemsetAsync(cells, 0, layout.is_in_output ? call.output->bytes : workspace.used));
+
+    const Teams teams(call.width);
+    const int64_t most_blocks = int64_t{device.multiprocessor_count} * MULTIPROCESSOR_BLOCKS;
+    const int64_t parts =
+        std::clamp<int64_t>(divide_up(call.row_count, teams.per_block * MIN_TEAM_ROWS), 1,
+                            divide_up(most_blocks, teams.strips));
+    const CacheShape shape = choose_cache(call, layout, teams, parts);
+    const size_t shared_bytes = cache_bytes(call, layout, teams, shape.slots, shape.copies);
+
+    return with_reduction(call, [&](auto reduction) {
+        using Reduction = decltype(reduction);
+        using stored = typename Reduction::stored;
+        const Scatter<Reduction> job = {reduction,
+                                        teams,
+                                        call.row_count,
+                                        address<stored>(call.values),
+                                        address<int64_t>(call.indices),
+                                        device.invalid_index};
+        const Table<Reduction> table = {static_cast<typename Table<Reduction>::cell *>(cells),
+                                        layout.counts, call.segment_count, call.width};
+        stored *output = address<stored>(call.output);
+        SEGSUM_CUDA_TRY(launch(scatter<Reduction>,
+                               {blocks_for(parts * teams.strips), BLOCK_THREADS, shared_bytes}, job,
+                               shape, table, layout.ended_blocks, output));
+        if (layout.is_in_output || layout.ended_blocks)
+            return cudaSuccess;
+        const dim3 grid =
+            blocks_for(call.segment_count * call.width, FINISHED_CELLS * BLOCK_THREADS);
+        return launch(finish_table<Reduction>, {grid, BLOCK_THREADS}, reduction, table, output);
+    });
 }

@@ -5,7 +5,7 @@
  * atomic flushes subnormals. Atomics on one address also take turns, so `unsorted/w1-1k` should
  * defeat it, with every thread of the GPU queueing for a thousand addresses.
  *
- * impls/cuda keeps the even split and drops the price: tile.cuh has no atomic addition, and
+ * impls/cuda keeps the even split and drops the price: merge_path.cuh has no atomic addition, and
  * unsorted.cu gives each block its own copy of a small output. */
 #include <segsum/sdk/cuda.h>
 

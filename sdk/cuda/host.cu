@@ -199,9 +199,8 @@ segsum_status stop_timer(void *device, double *seconds, char *message) {
 }
 
 segsum_status read_probe(void *device, const segsum_call *call, char *message) {
-    return on_device(device, "launch the read probe", message, [&](Session &session) {
-        return stream_buffers(*call->values, *call->indices, *call->output, session.probe_sink);
-    });
+    return on_device(device, "launch the read probe", message,
+                     [&](Session &session) { return stream_call(*call, session.probe_sink); });
 }
 
 /* By reading: a write would leave dirty lines, for the timed kernel to write back. */
@@ -212,7 +211,7 @@ segsum_status flush_cache(void *device, char *message) {
             SEGSUM_CUDA_TRY(cudaMalloc(&flush.handle, flush.bytes));
             SEGSUM_CUDA_TRY(cudaMemset(flush.handle, 1, flush.bytes));
         }
-        return stream_buffers(flush, {}, {}, session.probe_sink);
+        return stream_buffer(flush, session.probe_sink);
     });
 }
 

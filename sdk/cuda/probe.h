@@ -6,10 +6,11 @@
 
 namespace segsum {
 
-/* Enqueues one kernel that reads two buffers and overwrites a third. `sink` is a device word that
- * it may overwrite too. */
-cudaError_t stream_buffers(const segsum_buffer &first, const segsum_buffer &second,
-                           const segsum_buffer &written, int *sink);
+/* Enqueues one kernel that reads the call's inputs (of a bag's values, the gathered rows) and
+ * overwrites its output. `sink` is a device word that it may overwrite too. */
+cudaError_t stream_call(const segsum_call &call, int *sink);
+/* Likewise, and only reads `buffer`. */
+cudaError_t stream_buffer(const segsum_buffer &buffer, int *sink);
 
 /* Runs a kernel that does nothing, which fails on a GPU that the plugin has no code for. */
 cudaError_t try_a_kernel();

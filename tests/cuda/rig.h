@@ -16,6 +16,8 @@ typedef struct {
     const void *values;
     const int64_t *indices;
     size_t shift; /* elements between the start of each allocation and its buffer */
+    const int64_t *gather;
+    const void *weights;
 } trial;
 
 static inline segsum_status try_to_open(plugin_device *device, const char *path, const char *key,
@@ -41,13 +43,15 @@ static inline segsum_buffer place(plugin_device *device, const void *from, int64
 static inline int64_t index_count(const segsum_call *call) {
     if (call->kernel == SEGSUM_AXIS)
         return 0;
-    return call->kernel == SEGSUM_RAGGED ? call->segment_count + 1 : call->row_count;
+    return call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG) ? call->segment_count + 1 : call->row_count;
 }
 
 static inline segsum_status run_trial(plugin_device *device, const trial *given, void *result) {
     segsum_call call = given->call;
     call.struct_size = sizeof call;
     call.index_dtype = SEGSUM_INT64;
+    if (call.reduction == 0)
+        call.reduction = SEGSUM_SUM, call.empty = SEGSUM_EMPTY_ZERO;
     const size_t size = segsum_element_size(call.dtype);
     const size_t workspace_bytes = device->plugin.workspace_size(device->handle, &call);
     segsum_buffer buffers[] = {
@@ -55,16 +59,19 @@ static inline segsum_status run_trial(plugin_device *device, const trial *given,
         place(device, given->indices, index_count(&call), sizeof(int64_t), given->shift),
         place(device, NULL, call.segment_count * call.width, size, given->shift),
         place(device, NULL, (int64_t)workspace_bytes, 1, 0),
+        place(device, given->gather, call.gather_count, sizeof(int64_t), given->shift),
+        place(device, given->weights, given->weights ? call.gather_count : 0, size, given->shift),
     };
     call.values = &buffers[0], call.indices = &buffers[1];
     call.output = &buffers[2], call.workspace = &buffers[3];
+    call.gather = &buffers[4], call.weights = &buffers[5];
 
     segsum_status status = device->plugin.run(device->handle, &call, message);
     if (status == SEGSUM_OK)
         status = device_synchronise(device, message);
     if (status == SEGSUM_OK)
         status = device_download(device, result, call.output, message);
-    for (size_t i = 0; i < 4; i++)
+    for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         device_release(device, &buffers[i]);
     return status;
 }

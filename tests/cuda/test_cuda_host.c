@@ -59,6 +59,29 @@ TEST(a_probe_can_be_timed_on_any_buffers) {
     device_release(&device, &output);
 }
 
+/* In words of each size. Under AddressSanitizer, the last row shows that none is read too far. */
+TEST(a_probe_follows_the_indices_of_a_bag) {
+    const int64_t rows[] = {999, 0, 999, 5, 998}, widths[] = {3, 6, 8, 1000};
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+        segsum_buffer values = place(&device, NULL, 1000 * widths[i], 2, 0);
+        segsum_buffer gather = place(&device, rows, 5, 8, 0), none = {0};
+        const segsum_call call = {.kernel = SEGSUM_BAG,
+                                  .dtype = SEGSUM_FLOAT16,
+                                  .index_dtype = SEGSUM_INT64,
+                                  .width = widths[i],
+                                  .values = &values,
+                                  .indices = &none,
+                                  .output = &none,
+                                  .gather = &gather,
+                                  .weights = &none,
+                                  .gather_count = 5};
+        assert_int_equal(device.plugin.read_probe(device.handle, &call, message), SEGSUM_OK);
+        assert_int_equal(device_synchronise(&device, message), SEGSUM_OK);
+        device_release(&device, &values);
+        device_release(&device, &gather);
+    }
+}
+
 TEST(bad_options_are_refused_by_name) {
     const char *const options[][3] = {
         {"colour", "red", "unknown option 'colour'"},
@@ -82,6 +105,7 @@ int main(void) {
         WITH_DEVICE(the_twin_has_its_own_name_and_limit_and_no_clock),
         WITH_DEVICE(running_out_of_memory_leaves_the_device_usable),
         WITH_DEVICE(a_probe_can_be_timed_on_any_buffers),
+        WITH_DEVICE(a_probe_follows_the_indices_of_a_bag),
         cmocka_unit_test(bad_options_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

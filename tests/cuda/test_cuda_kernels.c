@@ -1,38 +1,71 @@
-/* cuda-emulated against serial, on what only this implementation finds hard: sizes at the edges of
- * its tiles, strips and pieces, every alignment, and a bad index anywhere among many tiles. */
+/* The twins of cuda against serial, on what only this implementation finds hard: sizes at the edges
+ * of its tiles, strips and pieces, every alignment, and a bad index anywhere among many tiles. The
+ * emulator shuffles the threads, and the simulator has every dtype and reduction. */
 #include "base/random.h"
 #include "rig.h"
 
+#include <segsum/sdk/half.h>
 #include <stdlib.h>
 
 #ifndef TRIALS
-#define TRIALS 150
+#define TRIALS 100
 #endif
 #define PICK(list) (list)[random_below(&stream, sizeof(list) / sizeof *(list))]
 
-enum { MAX_ELEMENTS = 1 << 20, USUAL_ELEMENTS = 20000 };
+enum { MAX_ELEMENTS = 1 << 20, USUAL_ELEMENTS = 24000 };
 
 static random_stream stream = {1};
 static plugin_device serial, cuda;
 static int64_t values[MAX_ELEMENTS], indices[MAX_ELEMENTS];
+static int64_t gather[MAX_ELEMENTS], weights[MAX_ELEMENTS];
 static int64_t expected[MAX_ELEMENTS], actual[MAX_ELEMENTS];
 
-static const int64_t widths[] = {1, 1, 1, 1, 1, 2, 3, 4, 5, 8, 11, 16, 17, 32, 33, 65, 128, 132};
-static const int64_t lengths[] = {0, 1, 2, 3, 4, 7, 14, 15, 16, 17, 64, 119, 129, 1791, 3839, 4100};
+static const int64_t widths[] = {1, 1, 1, 1, 1, 2, 3, 4, 5, 6, 8, 11, 16, 17, 32, 33, 65, 128, 264};
+static const int64_t lengths[] = {0, 1, 2, 3, 4, 6, 11, 16, 22, 23, 24, 64, 129, 239, 2815, 5888};
 
-/* Small integers, so that every order of additions gives the same bits. */
-static void fill_values(const segsum_call *call) {
-    for (int64_t i = 0; i < call->row_count * call->width; i++) {
-        const int64_t value = random_below(&stream, 9) - 3;
-        if (call->dtype == SEGSUM_INT32)
-            ((int32_t *)values)[i] = (int32_t)value;
-        else if (call->dtype == SEGSUM_FLOAT32)
-            ((float *)values)[i] = (float)value;
-        else if (call->dtype == SEGSUM_FLOAT64)
-            ((double *)values)[i] = (double)value;
+/* Integers, so that every order of additions gives the same bits. */
+static void fill(void *elements, int64_t count, segsum_dtype dtype, int64_t largest) {
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t value = random_below(&stream, 2 * largest) - largest + 1;
+        if (dtype == SEGSUM_INT32)
+            ((int32_t *)elements)[i] = (int32_t)value;
+        else if (dtype == SEGSUM_INT64)
+            ((int64_t *)elements)[i] = value;
+        else if (dtype == SEGSUM_FLOAT32)
+            ((float *)elements)[i] = (float)value;
+        else if (dtype == SEGSUM_FLOAT64)
+            ((double *)elements)[i] = (double)value;
+        else if (dtype == SEGSUM_FLOAT16)
+            ((segsum_float16 *)elements)[i] = segsum_narrow_float16((float)value);
         else
-            values[i] = value;
+            ((segsum_bfloat16 *)elements)[i] = segsum_narrow_bfloat16((float)value);
     }
+}
+
+/* The extreme of a few small numbers would be in every part of a segment. */
+static void fill_values(const segsum_call *call) {
+    fill(values, call->row_count * call->width, call->dtype,
+         segsum_takes_extreme(call) ? 60000 : 4);
+}
+
+static uint32_t pick_bit(uint32_t mask) {
+    for (;;) {
+        const uint32_t bit = mask & 1U << random_below(&stream, 8);
+        if (bit)
+            return bit;
+    }
+}
+
+static void pick_reduction(segsum_call *call) {
+    const segsum_claim *claim = &cuda.plugin.claims[0];
+    const bool is_bag = call->kernel == SEGSUM_BAG;
+    const segsum_dtype integers = SEGSUM_INT32 | SEGSUM_INT64;
+    call->reduction = pick_bit(claim->reductions & ~(is_bag ? SEGSUM_MIN : 0));
+    call->dtype =
+        pick_bit(claim->dtypes & ~(is_bag || call->reduction == SEGSUM_MEAN ? integers : 0));
+    /* An empty mean is not made NaN here, since two NaNs need not have the same bits. */
+    call->empty =
+        segsum_takes_extreme(call) && !is_bag ? pick_bit(claim->empties) : SEGSUM_EMPTY_ZERO;
 }
 
 /* Runs of segments, each run of one length, until rows and segments make about `steps`. */
@@ -44,7 +77,7 @@ static void lay_out_segments(segsum_call *call, int64_t steps) {
             length = PICK(lengths) % steps + (call->kernel == SEGSUM_SORTED_NO_GAPS);
             run = 1 + random_below(&stream, 1 + steps / 2 / (length + 1));
         }
-        if (call->kernel == SEGSUM_RAGGED)
+        if (call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG))
             indices[call->segment_count + 1] = call->row_count + length;
         else
             for (int64_t row = 0; row < length; row++)
@@ -54,17 +87,44 @@ static void lay_out_segments(segsum_call *call, int64_t steps) {
     }
 }
 
+/* Half of the time, runs of one id make it hot for a while. */
+static void scatter_ids(const segsum_call *call) {
+    const bool has_hot_ids = random_below(&stream, 2);
+    int64_t hot = 0;
+    for (int64_t row = 0; row < call->row_count; row++) {
+        const int64_t id = random_below(&stream, call->segment_count + 1) - 1;
+        if (random_below(&stream, 1 + call->row_count / 3) == 0)
+            hot = id;
+        indices[row] = has_hot_ids && random_below(&stream, 3) ? hot : id;
+    }
+}
+
+static void gather_rows(trial *given) {
+    segsum_call *call = &given->call;
+    call->gather_count = call->row_count;
+    call->row_count = 1 + random_below(&stream, 50);
+    for (int64_t i = 0; i < call->gather_count; i++)
+        gather[i] = random_below(&stream, call->row_count);
+    if (call->reduction == SEGSUM_SUM && random_below(&stream, 2)) {
+        fill(weights, call->gather_count, call->dtype, 3);
+        given->weights = weights;
+    }
+}
+
 static trial random_trial(segsum_kernel kernel) {
-    segsum_call call = {.kernel = kernel, .width = PICK(widths)};
-    call.dtype = 1U << random_below(&stream, 4);
+    trial given = {{.kernel = kernel, .width = PICK(widths)}, values, indices, .gather = gather};
+    segsum_call *call = &given.call;
+    given.shift = random_below(&stream, 2) * random_below(&stream, 8);
+    pick_reduction(call);
     if (kernel == SEGSUM_AXIS)
-        call.segment_length = PICK(lengths);
-    lay_out_segments(&call, 1 + random_below(&stream, USUAL_ELEMENTS / call.width));
+        call->segment_length = PICK(lengths) % (MAX_ELEMENTS / 8 / call->width);
+    lay_out_segments(call, 1 + random_below(&stream, USUAL_ELEMENTS / call->width));
     if (kernel == SEGSUM_UNSORTED)
-        for (int64_t row = 0; row < call.row_count; row++)
-            indices[row] = random_below(&stream, call.segment_count + 1) - 1;
-    fill_values(&call);
-    return (trial){call, values, indices, random_below(&stream, 2) * random_below(&stream, 4)};
+        scatter_ids(call);
+    if (kernel == SEGSUM_BAG)
+        gather_rows(&given);
+    fill_values(call);
+    return given;
 }
 
 static segsum_status compare(const trial *given) {
@@ -73,8 +133,9 @@ static segsum_status compare(const trial *given) {
     const segsum_status status = run_trial(&serial, given, expected);
     if (run_trial(&cuda, given, actual) != status ||
         (status == SEGSUM_OK && memcmp(actual, expected, bytes) != 0))
-        fail_msg("dtype %u, %ld rows, width %ld, %ld segments, shift %zu: %s", call->dtype,
-                 call->row_count, call->width, call->segment_count, given->shift, message);
+        fail_msg("dtype %u, reduction %u, %ld rows, width %ld, %ld segments, shift %zu: %s",
+                 call->dtype, call->reduction, call->row_count, call->width, call->segment_count,
+                 given->shift, message);
     return status;
 }
 
@@ -102,16 +163,23 @@ TEST(axis_matches_serial) {
     compare_many(SEGSUM_AXIS);
 }
 
-/* Three levels of carries, and three passes of axis. */
+TEST(bag_matches_serial) {
+    compare_many(SEGSUM_BAG);
+}
+
+/* Over 512 tiles of 88 steps, which take a launch to find their cuts and two to join them; and
+ * three passes of axis. A mean shows that the counts are carried too. */
 TEST(long_segments_cross_every_level) {
-    const int64_t rows = 20000, splits[] = {0, 7, 9000, 9000, rows};
+    enum { ROWS = 46000 };
+    const int64_t splits[] = {0, 7, 9000, 9000, 9100, 36000, ROWS - 1, ROWS};
     const segsum_call calls[] = {
-        {.kernel = SEGSUM_RAGGED, .segment_count = 4},
-        {.kernel = SEGSUM_AXIS, .segment_count = 1, .segment_length = rows},
+        {.kernel = SEGSUM_RAGGED, .row_count = ROWS, .segment_count = 7},
+        {.kernel = SEGSUM_AXIS, .row_count = 17000, .segment_count = 1, .segment_length = 17000},
     };
     for (size_t i = 0; i < 2; i++) {
         trial given = {calls[i], values, splits};
-        given.call.dtype = SEGSUM_FLOAT32, given.call.row_count = rows, given.call.width = 34;
+        given.call.dtype = SEGSUM_FLOAT64, given.call.width = 17;
+        given.call.reduction = SEGSUM_MEAN, given.call.empty = SEGSUM_EMPTY_ZERO;
         fill_values(&given.call);
         assert_int_equal(compare(&given), SEGSUM_OK);
     }
@@ -119,13 +187,15 @@ TEST(long_segments_cross_every_level) {
 
 TEST(a_bad_index_is_found_anywhere) {
     const segsum_kernel kernels[] = {SEGSUM_RAGGED, SEGSUM_SORTED, SEGSUM_SORTED_NO_GAPS,
-                                     SEGSUM_UNSORTED};
+                                     SEGSUM_UNSORTED, SEGSUM_BAG};
     int invalid_count = 0;
-    for (int i = 0; i < 2 * TRIALS; i++) {
-        const trial given = random_trial(kernels[i % 4]);
-        const int64_t count = index_count(&given.call);
+    for (int i = 0; i < 3 * TRIALS; i++) {
+        const trial given = random_trial(kernels[i % 5]);
+        const bool spoils_gather = given.call.gather_count > 0 && random_below(&stream, 2);
+        int64_t *spoilt = spoils_gather ? gather : indices;
+        const int64_t count = spoils_gather ? given.call.gather_count : index_count(&given.call);
         const int64_t places[] = {0, count ? count - 1 : 0, random_below(&stream, count)};
-        const int64_t first = PICK(places), old = indices[first];
+        const int64_t first = PICK(places), old = spoilt[first];
         const int64_t wrong[] = {old - 1,
                                  old + 1,
                                  old + 2,
@@ -135,19 +205,21 @@ TEST(a_bad_index_is_found_anywhere) {
                                  INT64_MAX,
                                  old + 500,
                                  old + (1LL << 32),
-                                 given.call.segment_count};
+                                 spoils_gather ? given.call.row_count : given.call.segment_count};
         const int64_t index = PICK(wrong), spans[] = {1, 1, count / 3 + 1};
         for (int64_t at = first, end = first + PICK(spans); at < end; at++)
-            indices[at] = index;
+            spoilt[at] = index;
         invalid_count += compare(&given) == SEGSUM_INVALID_INDEX;
     }
-    assert_true(invalid_count > TRIALS);
+    assert_true(2 * invalid_count > 3 * TRIALS);
 }
+
+static const char *twin_path;
 
 static int open_both(void **state) {
     (void)state;
     return try_to_open(&serial, BUILD_FOLDER "/lib/segsum/serial.so", NULL, NULL) ||
-           try_to_open(&cuda, BUILD_FOLDER "/lib/segsum/cuda-emulated.so", NULL, NULL);
+           try_to_open(&cuda, twin_path, NULL, NULL);
 }
 
 static int close_both(void **state) {
@@ -163,8 +235,14 @@ int main(void) {
         cmocka_unit_test(sorted_matches_serial),
         cmocka_unit_test(unsorted_matches_serial),
         cmocka_unit_test(axis_matches_serial),
+        cmocka_unit_test(bag_matches_serial),
         cmocka_unit_test(long_segments_cross_every_level),
         cmocka_unit_test(a_bad_index_is_found_anywhere),
     };
-    return cmocka_run_group_tests(tests, open_both, close_both);
+    twin_path = BUILD_FOLDER "/lib/segsum/cuda-emulated.so";
+    int failures = cmocka_run_group_tests_name("emulated", tests, open_both, close_both);
+    twin_path = BUILD_FOLDER "/lib/segsum/cuda-sim.so";
+    if (HAS_NVCC)
+        failures += cmocka_run_group_tests_name("simulated", tests, open_both, close_both);
+    return failures;
 }

@@ -133,7 +133,33 @@ def test_a_bench_is_modelled_and_repeats_exactly(bench):
     assert first["clock"] == "modelled"
     for key in ("real_time", "launches", "warp_instructions", "global_sectors", "longest_block"):
         assert first[key] == second[key] > 0
-    assert re.match(r"tile\.cuh:\d+: \d+% of the work: \d+ instructions", first["costs"])
+    assert re.match(r"\w+\.cuh?:\d+: \d+% of the work: \d+ instructions", first["costs"])
+
+
+def test_contiguous_workloads_keep_to_their_counts(bench):
+    names = "^(ragged/(uniform8|uniform64|w64)|sorted/(w3|w128)|dense/square-axis0|bag/w16)$"
+    rows = bench("--impl", "cuda-sim", "--sizes", "1M", "--filter", names)
+    assert len(rows) == 7
+    for row in rows:
+        assert row["launches"] <= 2, row["case"]
+        assert row["global_sectors"] * 32 <= 1.05 * row["bytes"], row["case"]
+        assert row["bank_conflicts"] <= 0.025 * row["warp_instructions"], row["case"]
+        assert row["atomic_conflicts"] == 0, row["case"]
+
+
+@pytest.mark.parametrize("segments", [1000, 100_000], ids=["cached", "in global memory"])
+def test_a_hot_id_does_not_serialise_the_atomics(bench, case_file, segments):
+    count = 1 << 18
+    inputs = {
+        "values": {"shape": [count], "uniform": [0, 1], "seed": 1},
+        "segment_ids": {"shape": [count], "draw": {"hot": 0.9}, "seed": 2},
+    }
+    case = {"name": "hot", "op": "unsorted_segment_sum", "dtype": "float32", "inputs": inputs}
+    cases = case_file({**case, "attrs": {"num_segments": segments}})
+    (row,) = bench("--impl", "cuda-sim", "--cases", cases)
+    # With one atomic a row, nine rows in ten would conflict, and every warp would join the queue.
+    assert row["atomic_conflicts"] < count / 20
+    assert row["longest_atomic_queue"] < count / 32 / 10
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,10 @@
 #include <charconv>
 #include <cstring>
 #include <map>
+#include <segsum/sdk/dispatch.h>
 #include <segsum/sdk/message.h>
 #include <utility>
+#include <vector>
 
 using namespace segsum::simulator;
 
@@ -91,7 +93,7 @@ segsum_status zero(void *device, const segsum_buffer *buffer, char *message) {
 /* A block that outlasts a pass over all the rows for each output element will never end. */
 ptx_budget budget_for(const Session &session, const segsum_call &call) {
     constexpr double LEAST = 1 << 24, PER_VISIT = 64;
-    const double visits = static_cast<double>(call.row_count + 1) *
+    const double visits = static_cast<double>(segsum_term_count(&call) + 1) *
                           static_cast<double>(call.segment_count + 1) *
                           static_cast<double>(call.width);
     const double block = std::min(LEAST + PER_VISIT * visits, 2.0 * MAX_BUDGET);
@@ -104,16 +106,20 @@ void begin_call(Session &session, const segsum_call &call) {
         return ptx_buffer{name, segsum_address(buffer), buffer->bytes, contents, is_output};
     };
     const bool is_zeroed = std::exchange(session.zeroed, nullptr) == segsum_address(call.output);
-    const ptx_buffer buffers[] = {
+    std::vector<ptx_buffer> buffers = {
         describe("the values", call.values, PTX_READ_ONLY),
         describe("the indices", call.indices, PTX_READ_ONLY),
         describe("the output", call.output, is_zeroed ? PTX_WRITTEN : PTX_UNWRITTEN, true),
         describe("the workspace", call.workspace, PTX_UNWRITTEN),
     };
+    if (call.kernel == SEGSUM_BAG) {
+        buffers.push_back(describe("the gather indices", call.gather, PTX_READ_ONLY));
+        buffers.push_back(describe("the weights", call.weights, PTX_READ_ONLY));
+    }
     const Locked runtime;
     runtime->is_in_call = true;
     runtime->refusal.clear();
-    ptx_begin_call(runtime->machine(), buffers, std::size(buffers), budget_for(session, call));
+    ptx_begin_call(runtime->machine(), buffers.data(), buffers.size(), budget_for(session, call));
 }
 
 /* Gives the fault, if there was one, and the finding. The runtime is then fit for another device.
@@ -170,8 +176,12 @@ segsum_status stop_timer(void *device, double *seconds, char * /*message*/) {
 }
 
 segsum_status read_probe(void * /*device*/, const segsum_call *call, char * /*message*/) {
+    size_t input_bytes = call->values->bytes;
+    if (call->kernel == SEGSUM_BAG)
+        input_bytes = call->gather_count * call->width * segsum_element_size(call->dtype) +
+                      call->gather->bytes + call->weights->bytes;
     ptx_charge_transfer(Locked()->machine(),
-                        call->values->bytes + call->indices->bytes + call->output->bytes);
+                        input_bytes + call->indices->bytes + call->output->bytes);
     return SEGSUM_OK;
 }
 

@@ -1,0 +1,83 @@
+/* The launches of ragged, sorted and bag: find the cuts, reduce the tiles, and join them. A small
+ * call does without the first, and a call of one tile without the last too. */
+#include "merge_path.cuh"
+
+#include <algorithm>
+
+namespace {
+
+/* Blocks that a GPU runs at once can all search at once. With more of them, each would idle through
+ * its search in turn, and a launch of its own is cheaper. */
+constexpr int64_t MAX_SEARCHING_TILES = 512;
+
+__global__ void __launch_bounds__(BLOCK_THREADS) find_cuts(Tiling tiling) {
+    const int64_t tile = int64_t{blockIdx.x} * BLOCK_THREADS + threadIdx.x;
+    if (tile <= tiling.tiles.count)
+        tiling.cuts[tile] = search_cut(tiling, tile);
+}
+
+Shape shape_of(const segsum_call &call, bool is_aligned) {
+    const size_t row_bytes = call.width * segsum_element_size(call.dtype);
+    const bool is_bag = call.kernel == SEGSUM_BAG;
+    if (is_aligned && row_bytes % VECTOR_BYTES == 0 && (is_bag || row_bytes >= SECTOR_BYTES))
+        return Shape::WIDE_IN_VECTORS;
+    return is_bag || call.width > WARP_THREADS ? Shape::WIDE : Shape::NARROW;
+}
+
+Teams teams_of(const segsum_call &call, Shape shape) {
+    if (shape == Shape::WIDE)
+        return Teams(call.width);
+    if (shape == Shape::WIDE_IN_VECTORS)
+        return Teams(call.width * static_cast<int>(segsum_element_size(call.dtype)) / VECTOR_BYTES);
+    /* A narrow team reads shared memory without conflicts if its lanes in a warp are a power of
+     * two. So rows of 3 take three warps side by side, with one lane in each. */
+    const auto odd_factor = static_cast<int>(call.width / (call.width & -call.width));
+    return Teams(call.width, odd_factor < BLOCK_WARPS ? odd_factor : 1);
+}
+
+/* A head and a carry are each written and read again, which is under 2% of 240 rows. */
+int team_rows_of(const segsum_call &call, Shape shape, const Teams &teams) {
+    if (shape == Shape::NARROW)
+        return narrow_team_rows(segsum_element_size(call.dtype));
+    const int batches = teams.per_block == BLOCK_WARPS ? 5 : 3;
+    return teams.per_block * batches * WIDE_BATCH <= MAX_WIDE_STEPS ? batches * WIDE_BATCH
+                                                                    : WIDE_BATCH;
+}
+
+size_t workspace_size(const segsum_call &call, bool is_aligned) {
+    Workspace workspace;
+    const Tiling tiling(call, shape_of(call, is_aligned), workspace);
+    return workspace.used + join_workspace_size(call, tiling.tiles.count);
+}
+
+} // namespace
+
+Tiling::Tiling(const segsum_call &call, Shape shape, Workspace &workspace)
+    : kernel(call.kernel), row_count(segsum_term_count(&call)), segment_count(call.segment_count),
+      teams(teams_of(call, shape)), team_rows(team_rows_of(call, shape, teams)),
+      tile_steps(teams.per_block * team_rows),
+      tiles(call, divide_up(row_count + segment_count, tile_steps), workspace),
+      cuts(tiles.count > MAX_SEARCHING_TILES ? workspace.take<Cut>((tiles.count + 1) * sizeof(Cut))
+                                             : nullptr) {}
+
+/* The shape depends on how the buffers are aligned, which is not known yet. */
+size_t merge_path_workspace_size(const segsum_call &call) {
+    return std::max(workspace_size(call, false), workspace_size(call, true));
+}
+
+cudaError_t merge_path(const Device &device, const segsum_call &call) {
+    const Shape shape = shape_of(call, is_vector_aligned(segsum_address(call.values)) &&
+                                           is_vector_aligned(segsum_address(call.output)));
+    Workspace workspace(call.workspace);
+    Tiling tiling(call, shape, workspace);
+    tiling.indices = address<int64_t>(call.indices);
+    tiling.invalid = device.invalid_index;
+
+    if (tiling.cuts)
+        SEGSUM_CUDA_TRY(launch(
+            find_cuts, {blocks_for(tiling.tiles.count + 1, BLOCK_THREADS), BLOCK_THREADS}, tiling));
+    SEGSUM_CUDA_TRY(shape == Shape::NARROW
+                        ? reduce_narrow_tiles(call, tiling)
+                        : reduce_wide_tiles(call, tiling, shape == Shape::WIDE_IN_VECTORS));
+    return join_tiles(call, tiling.tiles, workspace);
+}
