@@ -38,6 +38,10 @@ function(segsum_add_cuda_plugin name)
     endif()
     set(libraries ${arg_LIBRARIES})
     list(FILTER libraries EXCLUDE REGEX "^(CUDA::)?cudart(_static)?$") # the simulator stands in
+    if(_SEGSUM_SIMULATE_SAME_OBJECTS) # NAME.so has the very PTX that the twin needs
+      target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--no-compress>)
+      set(common SOURCES $<TARGET_OBJECTS:${name}> FOLDER ${folder})
+    endif()
     segsum_add_plugin(${name}-sim ${common} LIBRARIES ${libraries} segsum_cuda_simulator)
     _segsum_simulate(${name}-sim)
     target_link_options(${name}-sim PRIVATE LINKER:--no-undefined)
