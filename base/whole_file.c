@@ -130,6 +130,8 @@ static bool write_stream(destination *to, file_writer *write, const void *conten
 }
 
 static bool cannot_write(const char *path, char *message) {
+    if (errno == ENOMEM) /* a rescue has memory of its own to try again with */
+        end_early("segsum ran out of memory while writing %s", path);
     return FAIL(message, "cannot write %s: %s%s", path, strerror(errno), advice_on_limit(errno));
 }
 

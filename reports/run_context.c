@@ -4,7 +4,6 @@
 #include "base/list.h"
 #include "base/text.h"
 
-#include <glob.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,16 +11,17 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+/* Not through glob(), which frees twice when an allocation fails. */
 static size_t largest_cache_bytes(void) {
-    glob_t sizes = {0};
-    glob("/sys/devices/system/cpu/cpu0/cache/index*/size", 0, NULL, &sizes);
+    enum { MOST_CACHES = 8 };
     size_t largest = 0;
-    for (size_t i = 0; i < sizes.gl_pathc; i++) {
+    for (int i = 0; i < MOST_CACHES; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu0/cache/index%d/size", i);
         size_t kibibytes = 0;
-        scan_file(sizes.gl_pathv[i], "%zuK", &kibibytes);
+        scan_file(path, "%zuK", &kibibytes);
         largest = MAX(largest, kibibytes << 10);
     }
-    globfree(&sizes);
     return largest;
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MOST_PADDING = 48, MOST_ROWS = 50 };
+enum { MOST_PADDING = 48, MOST_ROWS = 50, MOST_COLUMNS = 20 };
 
 static bool needs_backslash(const char *start, const char *at) {
     const bool in_word = at > start && isalnum((unsigned char)at[-1]);
@@ -71,9 +71,21 @@ static void write_rule(FILE *stream, const table *grid, const int *widths) {
     fputs("|\n", stream);
 }
 
-static void write_table(FILE *stream, const table *grid, pool *memory) {
-    if (grid->count <= grid->width)
+/* Its first columns. */
+static table narrowed(const table *grid, pool *memory) {
+    table narrow = *grid;
+    narrow.width = MIN(grid->width, MOST_COLUMNS);
+    narrow.count = grid->count / grid->width * narrow.width;
+    narrow.cells = pool_array(memory, narrow.count, sizeof(cell));
+    for (size_t i = 0; i < narrow.count; i++)
+        narrow.cells[i] = grid->cells[i / narrow.width * grid->width + i % narrow.width];
+    return narrow;
+}
+
+static void write_table(FILE *stream, const table *whole, pool *memory) {
+    if (whole->count <= whole->width)
         return;
+    const table narrow = narrowed(whole, memory), *grid = &narrow;
     const size_t count = MIN(grid->count, (1 + MOST_ROWS) * grid->width);
     const char **texts = pool_array(memory, count, sizeof *texts);
     int *widths = pool_array(memory, grid->width, sizeof *widths); /* 0: left out */
@@ -99,6 +111,8 @@ static void write_table(FILE *stream, const table *grid, pool *memory) {
     if (count < grid->count)
         fprintf(stream, "\nAnd %zu more, which --html lists.\n",
                 (grid->count - count) / grid->width);
+    if (grid->width < whole->width)
+        fprintf(stream, "\nAnd %zu more columns, which --html has.\n", whole->width - grid->width);
 }
 
 /* Between fences that are longer than any run of backticks inside. */

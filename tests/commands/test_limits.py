@@ -152,7 +152,7 @@ def test_no_failed_allocation_changes_a_verdict(build, three_cases, tmp_path):
     command += ["--json", "out.json", "--junit", "out.xml"]
     result_file, witness = tmp_path / "out.json", tmp_path / "allocation-failed"
     kept_counts = set()
-    for number in range(0, 100000, 5):
+    for number in range(0, 100000, 3):
         env = {"LD_PRELOAD": build / "tests/cramped.so", "CRAMPED_ALLOCATION": str(number)}
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, check=False)
         if not witness.exists():

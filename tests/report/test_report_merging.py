@@ -254,3 +254,18 @@ def test_failed_and_suspect_times_are_marked(report):
     made = report(bench_file(*rows, untimed=[checked("a", "crash", "other", size=1024)]))
     assert made.table("limit")[1][1:] == ["130%? 1.00 GB/s", "crash"]
     assert made.notes[0].startswith("Above the limit: 1 result, up to 130% for a")
+
+
+def test_many_machines_keep_their_own_results(report):
+    """Each has two shards, far apart in the list, and its own speed."""
+    made = report(
+        *(
+            bench_file(timed(case, machine), machine=f"m{machine}", shard=(index, 2))
+            for index, case in ((2, "b"), (1, "a"))
+            for machine in range(1, 61)
+        )
+    )
+    assert made.notes == []
+    assert [float(line[1]) for line in made.table("side-by-side")[1:]] == [*range(60, 0, -1)]
+    assert [float(cell.split()[0]) for cell in made.table("limit")[2][1:]] == [*range(1, 61)]
+    assert "And 41 more columns" in made.markdown and "And 10 more, which" in made.markdown
