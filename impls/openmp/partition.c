@@ -1,13 +1,17 @@
 #include "partition.h"
 
 #include <segsum/sdk/dispatch.h>
-#include <segsum/sdk/merge_path.h>
 
 static int64_t index_bytes(const segsum_call *call) {
     const int64_t count = call->kernel == SEGSUM_AXIS     ? 0
                           : call->kernel == SEGSUM_RAGGED ? call->segment_count
+                          : call->kernel == SEGSUM_BAG    ? call->segment_count + call->gather_count
                                                           : call->row_count;
     return count * (int64_t)sizeof(int64_t);
+}
+
+static int64_t partial_size(segsum_dtype dtype) {
+    return larger((int64_t)segsum_element_size(dtype), sizeof(float));
 }
 
 /* A power of two, which the usual thread counts divide. */
@@ -18,48 +22,72 @@ static int64_t task_count_for(int64_t bytes) {
     return count;
 }
 
+/* Equal slabs of whole cache lines, each of at most `most` columns. */
+static void cut_into_slabs(segment_partition *cut, const segsum_call *call, int64_t most) {
+    const int64_t line = CACHE_LINE_BYTES / (int64_t)segsum_element_size(call->dtype);
+    cut->slab_width = divide_up(call->width, divide_up(call->width, most) * line) * line;
+    cut->slab_count = divide_up(call->width, cut->slab_width);
+    cut->tile_segments = 1;
+}
+
 segment_partition partition_segments(const segsum_call *call) {
     const int64_t element_bytes = (int64_t)segsum_element_size(call->dtype);
     const int64_t row_bytes = call->width * element_bytes;
-    const int64_t steps = call->row_count + call->segment_count;
+    const int64_t result_bytes = call->width * partial_size(call->dtype);
+    const int64_t steps = segsum_term_count(call) + call->segment_count;
     segment_partition cut = {
         .bytes = steps * row_bytes + index_bytes(call),
         .part_count = 1,
         .part_steps = steps,
         .slab_count = 1,
         .slab_width = call->width,
+        .tile_segments = TILE_SEGMENTS,
         .has_wide_rows = row_bytes > WIDE_ROW_BYTES,
-        .workspace = 2 * sizeof(segsum_cut),
+        .workspace = 2 * sizeof(part_record),
     };
+    if (cut.has_wide_rows)
+        cut_into_slabs(&cut, call,
+                       call->kernel == SEGSUM_BAG ? WIDE_ROW_BYTES / element_bytes
+                                                  : SLAB_BYTES / partial_size(call->dtype));
+    else if (TILE_SEGMENTS * result_bytes > TILE_RESULT_BYTES)
+        cut.tile_segments = TILE_RESULT_BYTES / result_bytes;
     if (cut.bytes < TASK_SCALE_BYTES)
         return cut;
 
-    if (cut.has_wide_rows) {
-        const int64_t line = CACHE_LINE_BYTES / element_bytes;
-        cut.slab_width = divide_up(call->width, divide_up(row_bytes, SLAB_BYTES) * line) * line;
-        cut.slab_count = divide_up(call->width, cut.slab_width);
-    }
     const int64_t wanted = divide_up(task_count_for(cut.bytes), cut.slab_count);
     const int64_t max_steps = cut.has_wide_rows ? BLOCK_ROWS : MAX_PART_STEPS;
     cut.part_count =
         larger(smaller(wanted, divide_up(steps, MIN_PART_STEPS)), divide_up(steps, max_steps));
     cut.part_steps = divide_up(steps, cut.part_count);
-    cut.workspace += (size_t)(cut.part_count - 1) * (sizeof(segsum_cut) + (size_t)row_bytes);
+    cut.workspace +=
+        (size_t)(cut.part_count - 1) * (sizeof(part_record) + 2 * (size_t)result_bytes);
     return cut;
+}
+
+/* With a spare line, so that neither a thread nor its prefetcher touches a neighbour's. */
+static int64_t padded(int64_t bytes) {
+    return (divide_up(bytes, CACHE_LINE_BYTES) + 1) * CACHE_LINE_BYTES;
+}
+
+/* A sum, or a max or min whose empty segments give the identity, needs no counts. */
+static bool needs_counts(const segsum_call *call) {
+    return segsum_takes_extreme(call) ? call->empty != SEGSUM_EMPTY_IDENTITY
+                                      : call->reduction == SEGSUM_MEAN;
 }
 
 unsorted_partition partition_unsorted(const segsum_call *call, int thread_count) {
     const int64_t element_bytes = (int64_t)segsum_element_size(call->dtype);
     const int64_t input_bytes = call->row_count * call->width * element_bytes + index_bytes(call);
-    const int64_t output_bytes = call->segment_count * call->width * element_bytes;
-    /* A spare line, so that neither a thread nor its prefetcher touches a neighbour's copy. */
-    const int64_t copy_bytes = (divide_up(output_bytes, CACHE_LINE_BYTES) + 1) * CACHE_LINE_BYTES;
-    const int64_t threads = threads_for(input_bytes + output_bytes, thread_count);
-    const int64_t copy_count = smaller(threads, 1 + input_bytes / COPY_BUDGET_DIVISOR / copy_bytes);
-    return (unsorted_partition){
-        .copy_count = copy_count,
-        .owner_count = smaller(threads / copy_count, call->segment_count),
-        .copy_stride = copy_bytes / element_bytes,
-        .workspace = (size_t)((copy_count - 1) * copy_bytes),
+    unsorted_partition cut = {
+        .output_is_table = partial_size(call->dtype) == element_bytes,
+        .table_bytes = padded(call->segment_count * call->width * partial_size(call->dtype)),
+        .count_bytes =
+            needs_counts(call) ? padded(call->segment_count * (int64_t)sizeof(int64_t)) : 0,
     };
+    const int64_t each_bytes = cut.table_bytes + cut.count_bytes;
+    const int64_t threads = threads_for(input_bytes + each_bytes, thread_count);
+    cut.table_count = smaller(threads, 1 + input_bytes / TABLE_BUDGET_DIVISOR / each_bytes);
+    cut.owner_count = smaller(threads / cut.table_count, call->segment_count);
+    cut.workspace = (size_t)(cut.table_count * each_bytes - cut.output_is_table * cut.table_bytes);
+    return cut;
 }

@@ -5,6 +5,7 @@
 #include "tuning.h"
 
 #include <segsum/plugin.h>
+#include <segsum/sdk/merge_path.h>
 #include <stdbool.h>
 
 static inline int64_t smaller(int64_t a, int64_t b) {
@@ -24,22 +25,30 @@ static inline int threads_for(int64_t bytes, int thread_count) {
     return bytes < THREADED_BYTES ? 1 : thread_count;
 }
 
-/* Ragged, sorted and axis. It depends on the sizes alone, never on the thread count. */
+typedef struct {
+    segsum_cut start;
+    int32_t head_length, carry_length; /* in rows */
+} part_record;
+
+/* All but unsorted. It depends on the sizes alone, never on the thread count. */
 typedef struct {
     int64_t bytes;
     int64_t part_count, part_steps; /* along the merge path */
     int64_t slab_count, slab_width; /* across the columns */
+    int64_t tile_segments;
     bool has_wide_rows;
-    size_t workspace; /* the cuts, then a row of carries for each cut between parts */
+    size_t workspace; /* the parts' records, then a carry and a head for each cut between parts */
 } segment_partition;
 
 segment_partition partition_segments(const segsum_call *call);
 
-/* Unsorted. Each copy of the output sums a range of rows; each of its owners, a range of ids. */
+/* Unsorted. A table has a row of partials for each segment. Each table takes a range of the rows,
+ * and each of its owners a range of the ids. */
 typedef struct {
-    int64_t copy_count, owner_count;
-    int64_t copy_stride; /* in elements */
-    size_t workspace;    /* every copy but the first, which is the output itself */
+    int64_t table_count, owner_count;
+    bool output_is_table;             /* the first one */
+    int64_t table_bytes, count_bytes; /* count_bytes is 0 if finish needs no counts */
+    size_t workspace;                 /* the counts of each table, then the tables */
 } unsorted_partition;
 
 unsorted_partition partition_unsorted(const segsum_call *call, int thread_count);

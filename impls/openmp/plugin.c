@@ -1,46 +1,21 @@
-#include "kernels.h"
 #include "partition.h"
+#include "tiers.h"
 
 #include <omp.h>
+#include <segsum/sdk/dispatch.h>
 #include <segsum/sdk/message.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     int thread_count;
-    bool uses_avx2;
+    const tier *kernels;
 } processor;
-
-#ifdef __x86_64__
-static bool has_avx2(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
-}
-#define SELECT(name, cpu, dtype)                                                                   \
-    ((cpu)->uses_avx2 ? SEGSUM_SELECT_TYPED(name##_avx2, dtype)                                    \
-                      : SEGSUM_SELECT_TYPED(name##_portable, dtype))
-#else
-static bool has_avx2(void) {
-    return false;
-}
-#define SELECT(name, cpu, dtype) SEGSUM_SELECT_TYPED(name##_portable, dtype)
-#endif
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
     (void)message;
     const processor *cpu = device;
-    switch (call->kernel) {
-    case SEGSUM_RAGGED:
-        return SELECT(ragged, cpu, call->dtype)(call, cpu->thread_count);
-    case SEGSUM_SORTED:
-    case SEGSUM_SORTED_NO_GAPS:
-        return SELECT(sorted, cpu, call->dtype)(call, cpu->thread_count);
-    case SEGSUM_UNSORTED:
-        return SELECT(unsorted, cpu, call->dtype)(call, cpu->thread_count);
-    default:
-        return SELECT(axis, cpu, call->dtype)(call, cpu->thread_count);
-    }
+    return cpu->kernels->run(call, cpu->thread_count);
 }
 
 static size_t workspace_size(void *device, const segsum_call *call) {
@@ -49,25 +24,46 @@ static size_t workspace_size(void *device, const segsum_call *call) {
                                            : partition_segments(call).workspace;
 }
 
+static bool is_available(const tier *candidate) {
+    return !candidate->is_available || candidate->is_available();
+}
+
+static const tier *fastest_tier(void) {
+    const tier *fastest = tiers;
+    while (!is_available(fastest))
+        fastest++;
+    return fastest;
+}
+
+static segsum_status choose_tier(processor *cpu, const char *name, char *message) {
+    char known[SEGSUM_NAME_SIZE] = "";
+    for (const tier *candidate = tiers; candidate < tiers + tier_count; candidate++) {
+        if (strcmp(candidate->name, name) == 0) {
+            cpu->kernels = candidate;
+            return is_available(candidate)
+                       ? SEGSUM_OK
+                       : SEGSUM_FAIL(message, SEGSUM_UNAVAILABLE,
+                                     "tier '%s' needs a processor with %s", name, candidate->needs);
+        }
+        const size_t used = strlen(known);
+        (void)snprintf(known + used, sizeof known - used, " '%s'", candidate->name);
+    }
+    return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION, "unknown tier '%s': choose one of%s", name,
+                       known);
+}
+
 static segsum_status apply_option(processor *cpu, const segsum_option *option, char *message) {
     if (strcmp(option->key, "tier") != 0)
         return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION,
                            "unknown option '%s': openmp takes only 'tier'", option->key);
-    cpu->uses_avx2 = strcmp(option->value, "avx2") == 0;
-    if (!cpu->uses_avx2 && strcmp(option->value, "portable") != 0)
-        return SEGSUM_FAIL(message, SEGSUM_BAD_OPTION,
-                           "unknown tier '%s': choose 'avx2' or 'portable'", option->value);
-    if (cpu->uses_avx2 && !has_avx2())
-        return SEGSUM_FAIL(message, SEGSUM_UNAVAILABLE,
-                           "tier 'avx2' needs a processor with AVX2 and BMI2");
-    return SEGSUM_OK;
+    return choose_tier(cpu, option->value, message);
 }
 
 static segsum_status open_processor(const segsum_open_request *request, void **device,
                                     segsum_device_info *info, char *message) {
     processor cpu = {
         .thread_count = request->thread_count > 0 ? request->thread_count : omp_get_max_threads(),
-        .uses_avx2 = has_avx2(),
+        .kernels = fastest_tier(),
     };
     for (size_t i = 0; i < request->option_count; i++) {
         const segsum_status status = apply_option(&cpu, segsum_option_at(request, i), message);
@@ -80,20 +76,24 @@ static segsum_status open_processor(const segsum_open_request *request, void **d
     memcpy(*device, &cpu, sizeof cpu);
     info->kind = SEGSUM_KIND_CPU;
     (void)snprintf(info->configuration, sizeof info->configuration, "tier=%s threads=%d",
-                   cpu.uses_avx2 ? "avx2" : "portable", cpu.thread_count);
+                   cpu.kernels->name, cpu.thread_count);
     return SEGSUM_OK;
 }
 
 static const segsum_claim claims[] = {
     {
-        .kernels = SEGSUM_CONTIGUOUS_KERNELS,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_BAG,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_BOUNDED,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
     },
     {
         .kernels = SEGSUM_UNSORTED,
-        .dtypes = SEGSUM_FOUR_DTYPES,
+        .dtypes = SEGSUM_SIX_DTYPES,
+        .reductions = SEGSUM_FOUR_REDUCTIONS,
+        .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_ANY_ORDER,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
     },

@@ -1,159 +1,179 @@
 /* Segments of width 1: runs of scalars. A loop over a short run would mispredict its exit, which
- * costs more than the sum. So every run of a tile is loaded to the same reach and masked to its own
- * length, and LANES of them are reduced together. Longer runs are summed one by one. */
-#include "segments.h"
+ * costs more than the arithmetic. So every run of a tile is loaded to the same reach and masked to
+ * its own length, and a batch of LANES runs is reduced together. Longer runs go one by one. */
+#include "indices.h"
+#include "lanes.h"
+#include "reducers.h"
 
-#include <segsum/sdk/total.h>
-
-ALWAYS_INLINE vector sum_whole(const segsum_value *values, int count) {
-    vector sum = load(values);
+ALWAYS_INLINE vector reduce_whole(reduction_rule rule, const stored *values, int count) {
+    vector result = lift_vector(rule, values);
     for (int i = LANES; i < count; i += LANES)
-        sum += load(values + i);
-    return sum;
+        result = combine_vectors(result, lift_vector(rule, values + i));
+    return result;
 }
 
 /* Up to `reach` values, with no branch. */
-ALWAYS_INLINE vector sum_within(int reach, const segsum_value *values, int32_t count) {
-    vector sum = load_masked(values, 0, count);
+ALWAYS_INLINE vector reduce_within(int reach, reduction_rule rule, const stored *values,
+                                   int32_t count) {
+    vector result = lift_masked(rule, values, 0, count);
     for (int i = LANES; i < reach; i += LANES)
-        sum += load_masked(values, i, count);
-    return sum;
+        result = combine_vectors(result, lift_masked(rule, values, i, count));
+    return result;
 }
 
-ALWAYS_INLINE segsum_value sum_medium_run(const segsum_value *values, int32_t count,
-                                          const segsum_value *limit, int64_t bytes_ahead) {
+ALWAYS_INLINE partial reduce_medium_run(const row_source *rows, const stored *values, int32_t count,
+                                        int64_t bytes_ahead) {
     prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, bytes_ahead);
-    if (limit - values >= MEDIUM_RUN)
-        return sum_lanes(sum_within(MEDIUM_RUN, values, count));
-    segsum_value sum = 0;
+    if (rows->limit - values >= MEDIUM_RUN)
+        return combine_lanes(reduce_within(MEDIUM_RUN, rows->rule, values, count));
+    partial result = identity();
     for (int i = 0; i < count; i++)
-        sum += values[i];
-    return sum;
+        result = combine(result, lift(rows->rule, values[i]));
+    return result;
 }
 
 /* STREAM_COUNT consecutive runs of `share` values each, a multiple of LINE_WIDTH. */
-static segsum_value sum_streams(const segsum_value *values, int64_t share) {
+static partial reduce_streams(reduction_rule rule, const stored *values, int64_t share) {
     const int64_t ahead = streaming_distance(STREAM_PREFETCH_BYTES);
-    segsum_total total = {0};
+    running_total total = total_start();
     for (int64_t at = 0; at < share;) {
         const int64_t block_end = smaller(share, at + BLOCK_ADDITIONS * LINE_WIDTH);
-        vector sums[STREAM_COUNT] = {0};
+        vector results[STREAM_COUNT];
+        for (int s = 0; s < STREAM_COUNT; s++)
+            results[s] = identity_vector();
         for (; at < block_end; at += LINE_WIDTH)
             for (int s = 0; s < STREAM_COUNT; s++) {
+                const stored *line = values + s * share + at;
                 if (ahead > 0)
-                    prefetch(values + s * share + at, ahead);
-                sums[s] += sum_whole(values + s * share + at, LINE_WIDTH);
+                    prefetch(line, ahead);
+                results[s] = combine_vectors(results[s], reduce_whole(rule, line, LINE_WIDTH));
             }
         for (int s = 1; s < STREAM_COUNT; s++)
-            sums[0] += sums[s];
-        segsum_total_add(&total, sum_lanes(sums[0]));
+            results[0] = combine_vectors(results[0], results[s]);
+        total_add(&total, combine_lanes(results[0]));
     }
-    return segsum_total_value(total);
+    return total_result(total);
 }
 
 /* Streams, or else halves until plain additions keep the error bound. */
-static segsum_value sum_long_run(const segsum_value *values, int32_t count,
-                                 const segsum_value *limit) {
+static __attribute__((noinline)) partial reduce_long_run(const row_source *rows,
+                                                         const stored *values, int32_t count) {
     if (count >= STREAM_COUNT * STREAM_BYTES / SEGSUM_VALUE_SIZE) {
         const int32_t share = count / (STREAM_COUNT * LINE_WIDTH) * LINE_WIDTH;
         const int32_t streamed = STREAM_COUNT * share;
-        return sum_streams(values, share) +
-               sum_long_run(values + streamed, count - streamed, limit);
+        const partial first = reduce_streams(rows->rule, values, share);
+        return combine(first, reduce_long_run(rows, values + streamed, count - streamed));
     }
     if (count > BLOCK_ADDITIONS * MEDIUM_RUN) {
         const int32_t half = count / (2 * MEDIUM_RUN) * MEDIUM_RUN;
-        const segsum_value first = sum_long_run(values, half, limit);
-        return first + sum_long_run(values + half, count - half, limit);
+        const partial first = reduce_long_run(rows, values, half);
+        return combine(first, reduce_long_run(rows, values + half, count - half));
     }
     const int64_t ahead = streaming_distance(PREFETCH_BYTES);
-    vector sum = {0};
+    vector result = identity_vector();
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
         if (ahead > 0)
             prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, ahead);
-        sum += sum_whole(values, MEDIUM_RUN);
+        result = combine_vectors(result, reduce_whole(rows->rule, values, MEDIUM_RUN));
     }
-    return sum_lanes(sum) + sum_medium_run(values, count, limit, ahead);
+    return combine(combine_lanes(result), reduce_medium_run(rows, values, count, ahead));
 }
 
-/* Bit i is set if i < count. */
-static uint64_t first_bits(int count) {
+/* A set of a tile's runs: bit i stands for run i. */
+typedef uint64_t run_set;
+
+static run_set first_runs(int count) {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-static inline uint64_t longer_than(int32_t length, const tile *segments) {
+static inline run_set longer_than(int32_t length, const tile *runs) {
     int32_vector are_longer[MASK_VECTORS];
     for (int i = 0; i < MASK_VECTORS; i++)
-        are_longer[i] = load_int32(segments->lengths + i * INT32_LANES) > length;
-    return true_bits(are_longer) & first_bits(segments->count);
+        are_longer[i] = load_int32(runs->lengths + i * INT32_LANES) > length;
+    return true_bits(are_longer) & first_runs(runs->count);
 }
 
-static bool are_few(uint64_t segments) {
-    return __builtin_popcountll(segments) <= FEW_SEGMENTS;
+static bool are_few(run_set runs) {
+    return __builtin_popcountll(runs) <= FEW_SEGMENTS;
 }
 
-static inline void clear_output(const tile *segments) {
-    segsum_value *output = segments->output;
-    if (segments->count < TILE_SEGMENTS) {
-        memset(output, 0, (size_t)segments->count * sizeof *output);
-        return;
-    }
+/* The runs that are not chosen get the identity. */
+static void reduce_one_by_one(const row_source *source, const tile *runs, run_set chosen,
+                              partial *results) {
+    const row_source rows = *source;
     /* Left as a loop, this becomes a string instruction that is slow to start. */
 #pragma GCC unroll 32
     for (int i = 0; i < TILE_SEGMENTS; i += LANES)
-        store(output + i, (vector){0});
-}
-
-/* Writes zero for the rest, and leaves the chosen empty, so that a batch can add to all alike. */
-static void sum_one_by_one(tile *segments, uint64_t chosen) {
-    clear_output(segments);
+        store(results + i, identity_vector());
     for (; chosen; chosen &= chosen - 1) {
         const int i = __builtin_ctzll(chosen);
-        const segsum_value *run = segments->values + segments->starts[i];
-        const int32_t count = segments->lengths[i];
-        segments->output[i] = count > MEDIUM_RUN
-                                  ? sum_long_run(run, count, segments->limit)
-                                  : sum_medium_run(run, count, segments->limit, PREFETCH_BYTES);
-        segments->lengths[i] = 0;
+        const stored *run = rows.values + runs->starts[i];
+        const int32_t count = runs->lengths[i];
+        results[i] = count > MEDIUM_RUN ? reduce_long_run(source, run, count)
+                                        : reduce_medium_run(&rows, run, count, PREFETCH_BYTES);
     }
 }
 
-/* Declines if many segments are longer than the reach. A few go first, one by one: memory is then
- * read, and prefetched, in order. So do those that leave no room to overshoot, or fill no batch. */
-ALWAYS_INLINE bool sum_in_batches(int reach, tile *segments) {
-    uint64_t others = longer_than(reach, segments);
-    if (!are_few(others))
-        return false;
-    const segsum_value *values = segments->values;
-    segsum_value *output = segments->output;
-    int count = segments->count & -LANES;
-    while (count > 0 && segments->limit - values < segments->starts[count - 1] + reach)
-        count -= LANES;
-    others |= first_bits(segments->count) & ~first_bits(count);
-    if (others)
-        sum_one_by_one(segments, others);
+/* Runs that are shorter than a cache line take turns to prefetch one. */
+ALWAYS_INLINE void prefetch_for_run(int reach, const stored *run, int place_in_batch) {
+    const int runs_per_line = (int)larger(LINE_WIDTH / reach, 1);
+    if (place_in_batch % runs_per_line == 0)
+        prefetch_span(run, reach * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
+}
 
+ALWAYS_INLINE vector reduce_batch(int reach, reduction_rule rule, const stored *values,
+                                  const int32_t *starts, const int32_t *lengths) {
+    vector each[LANES];
+    UNROLLED
+    for (int i = 0; i < LANES; i++) {
+        prefetch_for_run(reach, values + starts[i], i);
+        each[i] = reduce_within(reach, rule, values + starts[i], lengths[i]);
+    }
+    return combine_each(each);
+}
+
+/* How many runs fill whole batches, and can be loaded to the reach within the buffer. */
+static inline int batched_count(int reach, const row_source *rows, const tile *runs) {
+    int count = runs->count & -LANES;
+    while (count > 0 && rows->limit - rows->values < runs->starts[count - 1] + reach)
+        count -= LANES;
+    return count;
+}
+
+/* Declines if many runs are longer than the reach. A few go first, one by one: memory is then read,
+ * and prefetched, in order. */
+ALWAYS_INLINE bool reduce_in_batches(int reach, const row_source *rows, const tile *runs,
+                                     partial *results) {
+    const run_set too_long = longer_than(reach, runs);
+    if (!are_few(too_long))
+        return false;
+    const int count = batched_count(reach, rows, runs);
+    const run_set unbatched = first_runs(runs->count) & ~first_runs(count);
+    if (too_long | unbatched)
+        reduce_one_by_one(rows, runs, too_long | unbatched, results);
+
+    const reduction_rule rule = rows->rule;
+    const stored *values = rows->values;
     for (int64_t first = 0; first < count; first += LANES) {
-        vector sums[LANES];
-#pragma GCC unroll 8
-        for (int i = 0; i < LANES; i++) {
-            const segsum_value *run = values + segments->starts[first + i];
-            if (i * reach * SEGSUM_VALUE_SIZE % CACHE_LINE_BYTES == 0)
-                prefetch_span(run, reach * SEGSUM_VALUE_SIZE, PREFETCH_BYTES);
-            sums[i] = sum_within(reach, run, segments->lengths[first + i]);
-        }
-        const vector batch = sum_each(sums);
-        store(output + first, others ? load(output + first) + batch : batch);
+        const int32_t *lengths = runs->lengths + first;
+        vector batch = reduce_batch(reach, rule, values, runs->starts + first, lengths);
+        if (too_long)
+            batch = choose(load_counts(lengths) > (partial)reach, load(results + first), batch);
+        store(results + first, batch);
     }
     return true;
 }
 
-static inline bool sum_at_shortest_reach(tile *segments) {
-    return sum_in_batches(SHORT_RUN, segments) || sum_in_batches(2 * SHORT_RUN, segments) ||
-           sum_in_batches(MEDIUM_RUN / 2, segments) || sum_in_batches(MEDIUM_RUN, segments);
+static inline bool reduce_at_shortest_reach(const row_source *rows, const tile *runs,
+                                            partial *results) {
+    return reduce_in_batches(SHORT_RUN, rows, runs, results) ||
+           reduce_in_batches(2 * SHORT_RUN, rows, runs, results) ||
+           reduce_in_batches(MEDIUM_RUN / 2, rows, runs, results) ||
+           reduce_in_batches(MEDIUM_RUN, rows, runs, results);
 }
 
-void TIERED(sum_scalars)(tile *segments) {
-    const bool is_sparse = longer_than(SHORT_RUN, segments) && are_few(longer_than(0, segments));
-    if (is_sparse || !sum_at_shortest_reach(segments))
-        sum_one_by_one(segments, longer_than(0, segments));
+void IN_BUILD(reduce_scalars)(const row_source *rows, const tile *runs, partial *results) {
+    const bool is_sparse = longer_than(SHORT_RUN, runs) && are_few(longer_than(0, runs));
+    if (is_sparse || !reduce_at_shortest_reach(rows, runs, results))
+        reduce_one_by_one(rows, runs, longer_than(0, runs), results);
 }

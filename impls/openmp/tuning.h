@@ -12,7 +12,7 @@ enum {
     TASK_SCALE_BYTES = 16 << 10,
     /* Fewer cuts are searched for by one thread, mostly in its cache. */
     THREADED_CUTS = 128,
-    /* Keeps the carries, one row a part, under 2% of the data. */
+    /* Keeps the carries and heads, two rows a part, to a few percent of the data. */
     MIN_PART_STEPS = 64,
     /* Lets a tile count rows in 32 bits. */
     MAX_PART_STEPS = 1 << 30,
@@ -25,8 +25,10 @@ enum {
     STREAM_PREFETCH_BYTES = PREFETCH_BYTES / STREAM_COUNT,
     /* A shorter stream loses more in starting than it gains. */
     STREAM_BYTES = 64 << 10,
-    /* An output this large will not stay in the cache anyway, so a short axis writes past it. */
+    /* An output this large will not stay in the cache anyway, so even runs are written past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
+    /* In a shorter stretch, too many lines would be written partly one way and partly the other. */
+    UNCACHED_RUNS = 4096,
 
     /* Plain additions in a row before their sum moves on: half the error bound. */
     BLOCK_ADDITIONS = 128,
@@ -43,24 +45,48 @@ enum {
     MEDIUM_RUN = 64,
     /* Loading more vectors of narrow rows in vain would cost more than a mispredicted branch. */
     MASKED_VECTORS = 16,
-    /* An axis up to this long is summed without tiles. */
-    SHORT_AXIS = 16,
+    /* Runs of scalars that all have one length, up to this, are reduced without tiles. */
+    SHORT_EVEN_RUN = 16,
+    /* The splits of so many are checked at once: then splits and values still stream together. */
+    EVEN_STRETCH_SEGMENTS = 4 * TILE_SEGMENTS,
+    /* Rows whose partials take up to this many bytes can share a vector, or be masked as one. */
+    NARROW_ROW_BYTES = 32,
+    /* A tile of wide rows has fewer segments, so that its results stay in the first cache. */
+    TILE_RESULT_BYTES = 4 << 10,
 
     /* In a long segment, narrow rows are joined into no fewer than this many wide ones. */
     FOLDED_ROWS = 16,
-    /* Rows above this are cut into parts of one block, so that only the carries need totals. */
+    /* Rows above this are cut into parts of one block, whose carries are joined pairwise. */
     WIDE_ROW_BYTES = 2 << 10,
-    /* Of such a row, one task sums this much: the running sums stay in the cache. */
+    /* Of such a row, one task keeps this many bytes of partials, which stay in the cache. */
     SLAB_BYTES = 32 << 10,
+    /* One task joins this many columns of the carries. */
+    CARRY_STRIP_WIDTH = 256,
 
-    /* Unsorted ids that are checked together. */
-    TILE_ROWS = 256,
-    /* How many rows ahead an unsorted row's sums are prefetched. */
-    SUMS_PREFETCH_ROWS = 32,
-    /* The same within a tile, whose first rows go without. */
-    PICKED_PREFETCH_ROWS = 16,
-    /* The private copies of an unsorted output take at most the input's size divided by this. */
-    COPY_BUDGET_DIVISOR = 4,
+    /* How far ahead a bag's rows are prefetched: this many bytes of them, within these counts. */
+    GATHER_PREFETCH_BYTES = 4 << 10,
+    GATHER_PREFETCH_LEAST = 4,
+    GATHER_PREFETCH_MOST = 32,
+
+    /* Unsorted rows that are looked at for a hot id once, and those that are sifted together. */
+    SCATTER_BLOCK_ROWS = 2048,
+    SIFTED_ROWS = 256,
+    /* An id is hot if it has this many of a block's first rows. */
+    HOT_SAMPLE_ROWS = 32,
+    HOT_SAMPLE_HITS = 8,
+    /* An update through memory takes about as many cycles, so as many can be under way. */
+    SPARE_ROWS = 8,
+    /* A larger table outgrows a core's own caches, so its rows are prefetched. */
+    NEAR_TABLE_BYTES = 256 << 10,
+    /* How many rows ahead that is done, and the same among sifted rows, whose first go without. */
+    TABLE_PREFETCH_ROWS = 32,
+    SIFTED_PREFETCH_ROWS = 16,
+    /* Input that bypasses the larger caches has to wait in the first, so it is fetched later. */
+    ONCE_PREFETCH_BYTES = 1 << 10,
+    /* The tables beyond the first take at most the input's size divided by this. */
+    TABLE_BUDGET_DIVISOR = 4,
+    /* One task joins this much of each table, which then is still in the first cache to finish. */
+    JOINED_STRIP_BYTES = 8 << 10,
 };
 
 #endif

@@ -1,116 +1,155 @@
-/* Vectors of segsum_value in the compiler's own notation, and how they load and store.
+/* sdk/reduction.h for a vector of partials, in the compiler's own notation: identity_vector(),
+ * lift_vector(), combine_vectors() and finish_vector() do to every lane what their namesakes do.
  *
  * Loads are unaligned and start from an element's index, never from its address, so a buffer's
- * alignment changes no bit. To load fewer values than a vector holds, the kernels load it whole
- * and mask it, and take a slower way only where that would pass the end of the buffer. */
+ * alignment changes no bit. */
 #ifndef OPENMP_VECTOR_H
 #define OPENMP_VECTOR_H
 
-#include "tuning.h"
+#include "machine.h"
 
-#include <segsum/sdk/dtype.h>
-#include <string.h>
+#include <segsum/sdk/reduction.h>
 
-#ifdef TIER_AVX2
-#define VECTOR_BYTES 32
-#else
-#define VECTOR_BYTES 16
+#if SEGSUM_VALUE_SIZE == 2
+#include "halves.h"
 #endif
-#define LANES (VECTOR_BYTES / SEGSUM_VALUE_SIZE)
 
-/* For functions that a constant argument specialises. */
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#if SEGSUM_VALUE_SIZE == 8
+#define LANES (VECTOR_BYTES / 8)
+typedef int64_t lane_bits;
+#else
+#define LANES (VECTOR_BYTES / 4)
+typedef int32_t lane_bits;
+#endif
 
-typedef segsum_value vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
-enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE };
-enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
+typedef partial vector __attribute__((vector_size(VECTOR_BYTES)));
+/* What a comparison gives: a lane is all ones or all zeros. */
+typedef lane_bits lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
-static inline vector load(const segsum_value *from) {
+/* How many values a cache line holds, and how many bytes of values one vector takes. */
+enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE, LOAD_BYTES = LANES * SEGSUM_VALUE_SIZE };
+
+static inline vector load(const partial *from) {
     vector loaded;
     memcpy(&loaded, from, sizeof loaded);
     return loaded;
 }
 
-static inline int32_vector load_int32(const int32_t *from) {
-    int32_vector loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
+static inline void store(partial *to, vector lanes) {
+    memcpy(to, &lanes, sizeof lanes);
 }
 
-static inline uint64_vector load_uint64(const uint64_t *from) {
-    uint64_vector loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
+static inline vector broadcast(partial value) {
+    return value - (vector){0}; /* adding would lose the sign of -0 */
 }
 
-static inline void store(segsum_value *to, vector stored) {
-    memcpy(to, &stored, sizeof stored);
+static inline vector choose(lane_mask condition, vector if_true, vector if_false) {
+    return (vector)((condition & (lane_mask)if_true) | (~condition & (lane_mask)if_false));
 }
 
-static inline void store_uint32(int32_t *to, uint32_vector stored) {
-    memcpy(to, &stored, sizeof stored);
+static inline vector identity_vector(void) {
+    return broadcast(identity());
 }
 
-/* Leaves out the lanes from `limit` on. */
-static inline void store_before(segsum_value *to, const segsum_value *limit, vector stored) {
-    if (__builtin_expect(limit - to >= LANES, 1))
-        store(to, stored);
-    else if (to < limit)
-        memcpy(to, (vector[]){stored}, (size_t)(limit - to) * sizeof *to);
+#ifdef SEGSUM_TEMPLATE_MAX
+
+/* A float is flipped by its sign bit, and an integer by all of its bits. */
+static inline vector flip_vector(reduction_rule rule, vector lanes) {
+    const lane_mask flipped_bits =
+        SEGSUM_VALUE_IS_FLOAT ? (lane_mask)(-(vector){0}) : ~(lane_mask){0};
+    return (vector)((lane_mask)lanes ^ (flipped_bits & -(lane_bits)rule.is_min));
 }
 
-static inline int64_t values_to_alignment(const segsum_value *from) {
-    return (int64_t)(-(uintptr_t)from % VECTOR_BYTES / SEGSUM_VALUE_SIZE);
-}
-
-/* A store to an aligned address that skips the cache, and so need not read the line first.
- * finish_uncached_stores() must follow before another thread looks. */
-static inline void store_uncached(segsum_value *to, vector stored) {
-#ifdef TIER_AVX2
-    __asm__("vmovntps %1, %0" : "=m"(*(vector *)to) : "x"(stored));
+static inline vector larger_lanes(vector a, vector b) {
+#if HAS_AVX && SEGSUM_VALUE_IS_FLOAT && SEGSUM_VALUE_SIZE == 8
+    __asm__("vmaxpd %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+#elif HAS_AVX && SEGSUM_VALUE_IS_FLOAT
+    __asm__("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+#elif HAS_AVX && SEGSUM_VALUE_SIZE == 4
+    __asm__("vpmaxsd %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
 #else
-    store(to, stored);
+    a = choose(a > b, a, b);
+#endif
+    return a;
+}
+
+/* Beside a NaN, larger_lanes() gives its second operand. So a NaN in `left` stays, and one in
+ * `right` sets all the bits, which is a NaN too. */
+static inline vector combine_vectors(vector left, vector right) {
+#if SEGSUM_VALUE_IS_FLOAT
+    return (vector)((lane_mask)larger_lanes(right, left) | (right != right));
+#else
+    return larger_lanes(left, right);
 #endif
 }
 
-static inline void finish_uncached_stores(void) {
-#ifdef TIER_AVX2
-    __builtin_ia32_sfence();
+#else
+
+static inline vector flip_vector(reduction_rule rule, vector lanes) {
+    (void)rule;
+    return lanes;
+}
+
+static inline vector combine_vectors(vector left, vector right) {
+    return left + right;
+}
+
+#endif
+
+static inline vector lift_vector(reduction_rule rule, const stored *from) {
+#if SEGSUM_VALUE_SIZE == 2
+    return flip_vector(rule, widen_vector(from));
+#else
+    return flip_vector(rule, load((const partial *)from));
 #endif
 }
 
-/* The vector at values[first], with zero in the lanes from values[count] on. Clearing their bits,
- * unlike multiplying by 0, also removes a neighbour's NaN. */
-static inline vector load_masked(const segsum_value *values, int first, int32_t count) {
+/* The vector at values[first], with the identity in the lanes from values[count] on. Replacing
+ * them, unlike multiplying by 0, also removes a neighbour's NaN. */
+static inline vector lift_masked(reduction_rule rule, const stored *values, int first,
+                                 int32_t count) {
     int32_vector positions = {0};
     for (int word = 0; word < INT32_LANES; word++)
         positions[word] = first + word * LANES / INT32_LANES;
-    return (vector)((int32_vector)load(values + first) & (count > positions));
+    return choose((lane_mask)(count > positions), lift_vector(rule, values + first),
+                  identity_vector());
 }
 
-/* A hint that reads nothing, so it may point anywhere. */
-static inline void prefetch(const void *from, int64_t bytes_ahead) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead));
-}
-
-ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {
-    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
-        prefetch(from, bytes_ahead + byte);
-}
-
-/* How far to prefetch in a loop that does little but read in order. Zen 3 follows such a loop a
- * tenth faster when no hint runs ahead of it. So there the distance points back, at lines that are
- * in the cache: a large loop loses less to such a hint than to a branch around it. */
-static inline int64_t streaming_distance(int64_t bytes_ahead) {
-#ifdef TIER_AVX2
-    if (__builtin_cpu_is("znver3"))
-        return -bytes_ahead;
+/* Whether finish() looks at its count. A sum's does not. */
+static inline bool needs_counts(reduction_rule rule) {
+#ifdef SEGSUM_TEMPLATE_MAX
+    (void)rule;
+    return true;
+#else
+    return SEGSUM_VALUE_IS_FLOAT && rule.is_mean;
 #endif
-    return bytes_ahead;
+}
+
+/* Counts are held as partials, ready to divide by. Of an integer one, only 0 matters. */
+static inline vector same_counts(int64_t count) {
+    return broadcast(SEGSUM_VALUE_IS_FLOAT ? (partial)count : count > 0);
+}
+
+static inline vector load_counts(const int32_t *counts) {
+    int32_t __attribute__((vector_size(LANES * sizeof(int32_t)))) loaded;
+    memcpy(&loaded, counts, sizeof loaded);
+    return __builtin_convertvector(loaded, vector);
+}
+
+static inline void finish_vector(reduction_rule rule, stored *output, vector results,
+                                 vector counts) {
+    if (needs_counts(rule)) {
+#ifndef SEGSUM_TEMPLATE_MAX
+        results /= counts;
+#endif
+        results = choose(counts == 0, broadcast((partial)SEGSUM_WIDEN(rule.if_empty)),
+                         flip_vector(rule, results));
+    }
+#if SEGSUM_VALUE_SIZE == 2
+    *(half_vector *)output = narrow_vector(results);
+#else
+    store((partial *)output, results);
+#endif
 }
 
 #endif

@@ -5,16 +5,23 @@ from pathlib import Path
 import pytest
 
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
-needs_avx2 = pytest.mark.skipif(not {"avx2", "bmi2"} <= CPU_FLAGS, reason="the CPU lacks AVX2")
+AVX2 = {"avx2", "fma", "f16c", "bmi2"}
+NEEDS = {
+    "avx512": AVX2 | {"avx512f", "avx512vl", "avx512bw", "avx512dq"},
+    "avx2": AVX2,
+    "portable": set(),
+}
+
+
+def tier(name, *options):
+    lacks = ", ".join(sorted(NEEDS[name] - CPU_FLAGS))
+    skip = pytest.mark.skipif(bool(lacks), reason=f"tier {name}: the processor lacks {lacks}")
+    return pytest.param("openmp", ["--impl-option", f"tier={name}", *options], marks=skip, id=name)
 
 
 @pytest.mark.parametrize(
     ("impl", "options"),
-    [
-        ("serial", []),
-        ("openmp", ["--impl-option", "tier=portable", "--threads", 3]),
-        pytest.param("openmp", ["--impl-option", "tier=avx2"], marks=needs_avx2),
-    ],
+    [("serial", []), tier("portable", "--threads", 3), tier("avx2"), tier("avx512")],
 )
 def test_passes_every_case(check, affordable, impl, options):
     rows = check("--impl", impl, "--random", 200, "--seed", 1, *options, *affordable)

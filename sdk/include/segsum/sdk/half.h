@@ -6,10 +6,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __F16C__
-#include <immintrin.h>
-#endif
-
 typedef struct {
     uint16_t bits;
 } segsum_float16;
@@ -46,14 +42,17 @@ static inline segsum_bfloat16 segsum_narrow_bfloat16(float value) {
     return narrow;
 }
 
-#ifdef __F16C__
+#ifdef __F16C__ /* The intrinsics' header would add half a second to every file's build. */
 
 static inline float segsum_widen_float16(segsum_float16 value) {
-    return _cvtsh_ss(value.bits);
+    float wide;
+    __asm__("vcvtph2ps %1, %0" : "=x"(wide) : "x"(segsum_float_from_bits(value.bits)));
+    return wide;
 }
 
 static inline segsum_float16 segsum_narrow_float16(float value) {
-    const segsum_float16 narrow = {_cvtss_sh(value, _MM_FROUND_TO_NEAREST_INT)};
+    __asm__("vcvtps2ph %2, %1, %0" : "=x"(value) : "x"(value), "i"(0 /* to nearest */));
+    const segsum_float16 narrow = {(uint16_t)segsum_float_bits(value)};
     return narrow;
 }
 

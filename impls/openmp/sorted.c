@@ -1,6 +1,9 @@
-/* A segment ends where the id changes (segments_tmpl.c does the rest). Vector comparisons find the
- * changes, and only there can an id be wrong, so validation costs nothing for the rows between. */
-#include "segments.h"
+/* A segment ends where the id changes (merge_path_tmpl.c does the rest). Vector comparisons find
+ * the changes, and only there can an id be wrong, so validation costs nothing for the rows between.
+ */
+#include "indices.h"
+#include "partition.h"
+#include "tile.h"
 
 enum { WINDOW = 64, CHANGES_AT_ONCE = 8 };
 
@@ -110,7 +113,7 @@ static bool check_rest(const segsum_call *call, segsum_cut from, int64_t row_cou
     return read_tile(call, from, row_count, &rest) && rest.lengths[0] == row_count;
 }
 
-segsum_status TIERED(sorted)(const segsum_call *call, int thread_count) {
-    static const boundaries from_ids = {cut, read_tile, check_rest};
-    return TIERED(sum_segments)(call, &from_ids, thread_count);
+segsum_status IN_TIER(sorted)(const segsum_call *call, int thread_count) {
+    static const boundaries from_ids = {cut, read_tile, .check_rest = check_rest};
+    return SELECT_BUILD(walk, call)(call, &from_ids, thread_count);
 }

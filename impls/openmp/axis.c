@@ -1,0 +1,32 @@
+/* [outer, n, inner] reduced over n is `outer` segments of n rows each, `inner` wide, so their ends
+ * are multiples of n (merge_path_tmpl.c does the rest). */
+#include "tile.h"
+
+static segsum_cut cut(const segsum_call *call, int64_t step) {
+    return segsum_cut_even(call->segment_length, step);
+}
+
+/* Counts modulo 2^32: only the first segment, which starts before the tile, can be that long. */
+static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
+    (void)row_count;
+    const uint32_t length = (uint32_t)call->segment_length;
+    const uint32_t rows_before = (uint32_t)(from.row - from.segment * call->segment_length);
+    for (uint32_t i = 0; i < TILE_SEGMENTS; i++) {
+        next->starts[i] = (int32_t)(i * length - rows_before);
+        next->lengths[i] = (int32_t)length;
+    }
+    next->starts[0] = 0;
+    next->lengths[0] = (int32_t)(length - rows_before);
+    return true;
+}
+
+static even_stretch find_even(const segsum_call *call, segsum_cut from, segsum_cut end) {
+    const int64_t length = call->segment_length;
+    const bool is_short = length > 0 && length <= SHORT_EVEN_RUN;
+    return (even_stretch){is_short ? end.segment - from.segment : 0, (int)length};
+}
+
+segsum_status IN_TIER(axis)(const segsum_call *call, int thread_count) {
+    static const boundaries evenly = {cut, read_tile, find_even};
+    return SELECT_BUILD(walk, call)(call, &evenly, thread_count);
+}

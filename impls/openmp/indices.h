@@ -1,0 +1,77 @@
+/* Vectors of indices, and how their lanes become bits. */
+#ifndef OPENMP_INDICES_H
+#define OPENMP_INDICES_H
+
+#include "machine.h"
+
+static inline int32_vector load_int32(const int32_t *from) {
+    int32_vector loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static inline uint64_vector load_uint64(const uint64_t *from) {
+    uint64_vector loaded;
+    memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+}
+
+static inline void store_uint32(int32_t *to, uint32_vector lanes) {
+    memcpy(to, &lanes, sizeof lanes);
+}
+
+static inline uint64_t or_lanes(uint64_vector lanes) {
+    uint64_t bits = 0;
+    for (int lane = 0; lane < INT64_LANES; lane++)
+        bits |= lanes[lane];
+    return bits;
+}
+
+/* The low halves of the lanes of `a`, then of `b`. */
+static inline uint32_vector low_halves(uint64_vector a, uint64_vector b) {
+    const float_vector first = (float_vector)a, second = (float_vector)b;
+#if VECTOR_BYTES == 64
+    return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6, 8, 10, 12, 14, 16,
+                                     18, 20, 22, 24, 26, 28, 30);
+#elif VECTOR_BYTES == 32 /* AVX2 shuffles two vectors only within 16 bytes. */
+    const uint64_vector pairs =
+        (uint64_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 8, 10, 4, 6, 12, 14);
+    return (uint32_vector)SHUFFLE_AS(uint64_vector, pairs, pairs, 0, 2, 1, 3);
+#else
+    return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6);
+#endif
+}
+
+/* A comparison of the lanes of `a`, then of `b`. SSE2 has none for 64 bits. */
+static inline int32_vector are_zero(uint64_vector a, uint64_vector b) {
+#if HAS_AVX
+    return (int32_vector)low_halves((uint64_vector)(a == 0), (uint64_vector)(b == 0));
+#else
+    return low_halves(a | a >> 32, b | b >> 32) == 0;
+#endif
+}
+
+/* One bit for each of 64 lanes of comparisons. */
+enum { MASK_VECTORS = 64 / INT32_LANES };
+ALWAYS_INLINE uint64_t true_bits(const int32_vector truths[MASK_VECTORS]) {
+#if HAS_AVX && VECTOR_BYTES == 32
+    uint64_t bits = 0;
+    for (int i = 0; i < MASK_VECTORS; i++)
+        bits |= (uint64_t)__builtin_ia32_movmskps256((float_vector)truths[i]) << i * INT32_LANES;
+    return bits;
+#else
+    uint32_vector lane_bits = {0}, low = {0}, high = {0};
+    for (int lane = 0; lane < INT32_LANES; lane++)
+        lane_bits[lane] = 1U << lane;
+    for (int i = 0; i < MASK_VECTORS / 2; i++) {
+        low |= (uint32_vector)truths[i] & lane_bits << i * INT32_LANES;
+        high |= (uint32_vector)truths[MASK_VECTORS / 2 + i] & lane_bits << i * INT32_LANES;
+    }
+    uint64_t bits = 0;
+    for (int lane = 0; lane < INT32_LANES; lane++)
+        bits |= low[lane] | (uint64_t)high[lane] << 32;
+    return bits;
+#endif
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* What a tier's processor offers, whatever the dtype: its vectors, and hints for its caches. */
+#ifndef OPENMP_MACHINE_H
+#define OPENMP_MACHINE_H
+
+#include "tuning.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#if VECTOR_BYTES != 16 && VECTOR_BYTES != 32 && VECTOR_BYTES != 64
+#error "no kernel handles vectors of this size"
+#endif
+
+/* Whether a vector is one AVX register. Then a few operations that the compiler's own notation
+ * lacks are written as instructions. Unlike an intrinsic, one line serves 32 and 64 bytes, and
+ * hundreds of builds need not parse <immintrin.h>. */
+#if (VECTOR_BYTES == 32 && defined(__AVX2__)) || (VECTOR_BYTES == 64 && defined(__AVX512F__))
+#define HAS_AVX 1
+#else
+#define HAS_AVX 0
+#endif
+
+/* Whether this tier has kernels of its own for narrow rows (see CMakeLists.txt). */
+#define IS_SHORT_TIER (VECTOR_BYTES <= NARROW_ROW_BYTES)
+
+/* For functions that a constant argument specialises. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
+
+#ifdef __clang__
+#define SHUFFLE_AS(indices, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE_AS(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
+#endif
+
+typedef float float_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
+enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
+
+/* A hint that reads nothing, so it may point anywhere. */
+static inline void prefetch(const void *from, int64_t bytes_ahead) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead));
+}
+
+/* The same for data that is read once, and should push nothing else out of the caches. */
+static inline void prefetch_once(const void *from, int64_t bytes_ahead) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): as above
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead), 0, 0);
+}
+
+ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {
+    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
+        prefetch(from, bytes_ahead + byte);
+}
+
+/* How far to prefetch in a loop that does little but read in order. Zen 3 follows such a loop a
+ * tenth faster when no hint runs ahead of it. So there the distance points back, at lines that are
+ * in the cache: a large loop loses less to such a hint than to a branch around it. */
+static inline int64_t streaming_distance(int64_t bytes_ahead) {
+#if HAS_AVX
+    if (__builtin_cpu_is("znver3"))
+        return -bytes_ahead;
+#endif
+    return bytes_ahead;
+}
+
+#endif

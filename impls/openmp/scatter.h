@@ -1,0 +1,27 @@
+/* One task of the unsorted kernel, as scatter_tmpl.c is given it. */
+#ifndef OPENMP_SCATTER_H
+#define OPENMP_SCATTER_H
+
+#include "kernels.h"
+#include "partition.h"
+#include "vector.h"
+
+typedef struct {
+    int64_t begin, end;
+} range;
+
+typedef struct {
+    reduction_rule rule;
+    const stored *values;
+    const int64_t *ids;
+    int64_t row_count, width, segment_count;
+    partial *table;
+    int64_t *counts; /* or NULL */
+    range owned;     /* the ids whose rows this task takes */
+} scatter;
+
+/* Combines the owned ones of `rows` into the table. Returns false for an id that is too large. */
+typedef bool scatter_function(const scatter *task, range rows);
+scatter_function IN_BUILD(scatter_rows), IN_SHORT_BUILD(scatter_rows);
+
+#endif
