@@ -157,8 +157,7 @@ verdict workload_build(const workload *chosen, size_t max_bytes, built_workload 
         snprintf(message, SEGSUM_MESSAGE_SIZE, "its output is empty, so it reaches no kernel");
         return VERDICT_SKIP;
     }
-    if (!shared_tensor_copy(&built->output, &built->plan.output, message))
-        return VERDICT_FAIL;
+    shared_tensor_copy(&built->output, &built->plan.output);
     built->bytes = problem_bytes(&built->problem) + built->output.bytes;
     if (takes_gather(request.op))
         built->bytes += (size_t)plan_gathered_bytes(&built->plan) - tensor_bytes(&request.values);

@@ -28,8 +28,7 @@ static bool make_splits(const segsum_tensor *lengths, sum_problem *problem, char
     if (lengths->rank != 1)
         return FAIL(message, "bad_rank: row_lengths has rank %d, not 1", lengths->rank);
     shared_tensor *splits = &problem->inputs[INPUT_INDICES];
-    if (!shared_tensor_create(splits, SEGSUM_INT64, 1, &(int64_t){lengths->shape[0] + 1}, message))
-        return false;
+    shared_tensor_create(splits, SEGSUM_INT64, 1, &(int64_t){lengths->shape[0] + 1});
     const segsum_request request = problem_request(problem);
     segsum_error error;
     if (request_check(&request, &error) != SEGSUM_OK ||
@@ -144,9 +143,9 @@ static exit_status run_problem(session *current, const sum_problem *problem, cha
     if (!make_plan(&request, &plan, message) ||
         !session_start(current, options->impls.count ? options->impls : fastest, message) ||
         !session_require_named(current, message) ||
-        (options->save_case && !save_case(options->save_case, problem, message)) ||
-        !shared_tensor_copy(&output, &plan.output, message))
+        (options->save_case && !save_case(options->save_case, problem, message)))
         return STATUS_BAD_INPUT;
+    shared_tensor_copy(&output, &plan.output);
 
     exit_status status = STATUS_PASSED;
     if (plan.step_count > 0)

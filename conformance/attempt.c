@@ -53,10 +53,9 @@ static void try_halved(implementation *impl, const suite_case *chosen, int times
     const sweep_case smaller = sweep_halved(chosen->sweep, times);
     const int timeout_count = impl->timeout_count;
     sum_problem problem;
-    *result = (trial_result){VERDICT_SKIP};
     rules.repeat_count = 0;
-    if (sweep_build(&smaller, chosen->dtype, &problem, result->message))
-        trial_run(impl, &problem, rules, result);
+    sweep_build(&smaller, chosen->dtype, &problem);
+    trial_run(impl, &problem, rules, result);
     problem_free(&problem);
     impl->timeout_count = timeout_count;
 }

@@ -99,8 +99,8 @@ static bool still_fails(void *context, const sum_problem *candidate) {
     hunt *search = context;
     trial_result result = {VERDICT_SKIP};
     sum_problem copy;
-    if (problem_copy(&copy, candidate, result.message))
-        trial_run(search->impl, &copy, search->rules, &result);
+    problem_copy(&copy, candidate);
+    trial_run(search->impl, &copy, search->rules, &result);
     const bool fails = result.outcome == search->outcome;
     if (fails)
         memcpy(search->message, result.message, sizeof result.message);

@@ -205,11 +205,13 @@ static bool build_anew(const case_suite *suite, const suite_case *chosen, sum_pr
     if (chosen->entry)
         return build_entry(suite, chosen->entry, built, message) == SEGSUM_OK;
     if (chosen->sweep)
-        return sweep_build(chosen->sweep, chosen->dtype, built, message);
-    if (chosen->choices)
-        return random_reduction_build(suite->seed, chosen->random_index, chosen->reduction,
-                                      chosen->dtype, built, message);
-    return random_sum_build(suite->seed, chosen->random_index, built, message);
+        sweep_build(chosen->sweep, chosen->dtype, built);
+    else if (chosen->choices)
+        random_reduction_build(suite->seed, chosen->random_index, chosen->reduction, chosen->dtype,
+                               built);
+    else
+        random_sum_build(suite->seed, chosen->random_index, built);
+    return true;
 }
 
 bool suite_build(const case_suite *suite, suite_case *chosen, sum_problem *built, char *message) {

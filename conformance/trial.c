@@ -342,9 +342,7 @@ void trial_run(implementation *impl, sum_problem *problem, trial_rules rules,
                .inputs_are_new = true};
     if (!find_terms(&impl->facts.claims, &t.request, &t.terms, result))
         return;
-    result->outcome = VERDICT_FAIL;
-    if (!shared_tensor_copy(&t.output, &result->plan.output, result->message))
-        return;
+    shared_tensor_copy(&t.output, &result->plan.output);
     t.right_output = must(calloc(t.output.bytes, 1));
     ask_for_huge_pages(t.right_output, t.output.bytes);
     settle_rules(&t);

@@ -52,13 +52,10 @@ static inline size_t problem_bytes(const sum_problem *problem) {
     return bytes;
 }
 
-/* Free the copy even if this fails. */
-static inline bool problem_copy(sum_problem *copy, const sum_problem *problem, char *message) {
+static inline void problem_copy(sum_problem *copy, const sum_problem *problem) {
     *copy = (sum_problem){problem->op, problem->attrs, .max_bytes = problem->max_bytes};
     for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (!shared_tensor_copy(&copy->inputs[role], &problem->inputs[role].view, message))
-            return false;
-    return true;
+        shared_tensor_copy(&copy->inputs[role], &problem->inputs[role].view);
 }
 
 static inline void problem_free(sum_problem *problem) {

@@ -1,6 +1,7 @@
 #include "harness/shared_tensor.h"
 
 #include "base/early_end.h"
+#include "base/message.h"
 
 #include <errno.h>
 #include <string.h>
@@ -57,16 +58,14 @@ static bool map_afresh(shared_tensor *made) {
     return false;
 }
 
-bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
-                          const int64_t *shape, char *message) {
-    *tensor = (shared_tensor){0};
+void shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
+                          const int64_t *shape) {
     shared_tensor made = {.view = {.dtype = dtype, .rank = rank}};
     if (rank <= SEGSUM_MAX_RANK) {
         for (int32_t axis = 0; axis < rank; axis++)
             made.view.shape[axis] = shape[axis];
         made.bytes = tensor_bytes(&made.view);
     }
-    (void)message;
     end_early_if_signalled();
     if (!take_spare(&made) && !map_afresh(&made)) {
         shared_tensor_forget_spares();
@@ -75,18 +74,15 @@ bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t ran
                       strerror(errno), advice_on_limit(errno));
     }
     *tensor = made;
-    return true;
 }
 
-bool shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model, char *message) {
+void shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model) {
     *tensor = (shared_tensor){0};
     if (!model->dtype)
-        return true;
-    if (!shared_tensor_create(tensor, model->dtype, model->rank, model->shape, message))
-        return false;
+        return;
+    shared_tensor_create(tensor, model->dtype, model->rank, model->shape);
     if (model->data)
         memcpy(tensor->view.data, model->data, tensor->bytes);
-    return true;
 }
 
 static void unmap(shared_tensor *tensor) {

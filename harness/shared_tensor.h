@@ -13,11 +13,12 @@ typedef struct {
     int descriptor;
 } shared_tensor;
 
-/* Filled with zeros. The caller has held the size against its memory limit. */
-bool shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
-                          const int64_t *shape, char *message);
+/* Filled with zeros. The caller has held the size against its memory limit, so if there is no
+ * room after all, the run ends early. */
+void shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
+                          const int64_t *shape);
 /* With the dtype and shape of `model`, and its elements too if it has any data. */
-bool shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model, char *message);
+void shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model);
 void shared_tensor_free(shared_tensor *tensor);
 
 /* Freed tensors' pages are used again. After this, the next tensors get new ones. */

@@ -50,18 +50,17 @@ void draw_values(random_stream *stream, const segsum_tensor *values);
 void reverse_signs(const segsum_tensor *values);
 
 /* Gives a bag that has its values so many valid indices into them. */
-bool draw_gather(random_stream *stream, int64_t count, sum_problem *problem, char *message);
+void draw_gather(random_stream *stream, int64_t count, sum_problem *problem);
 
 /* Gives a problem that has its values, and its gather if it is a bag, valid splits or ids; and
  * num_segments where that is needed. */
-bool draw_indices(random_stream *stream, int64_t most_segments, sum_problem *problem,
-                  char *message);
+void draw_indices(random_stream *stream, int64_t most_segments, sum_problem *problem);
 
 /* Each makes one index bad, if there is any. The output grows by two rows at most. */
 void spoil_index(random_stream *stream, sum_problem *problem);
 void spoil_gather(random_stream *stream, sum_problem *problem);
 
 /* Makes every index an int32. One that does not fit stays negative, or too large. */
-bool narrow_to_int32(sum_problem *problem, char *message);
+void narrow_to_int32(sum_problem *problem);
 
 #endif

@@ -6,17 +6,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-static bool copy_tensor(shared_tensor *copy, const segsum_tensor *model) {
-    char unused[SEGSUM_MESSAGE_SIZE];
-    return shared_tensor_copy(copy, model, unused);
-}
-
 static const segsum_tensor *input_of(const sum_problem *problem, input_role role) {
     return &problem->inputs[role].view;
 }
 
-static bool copy_input(const sum_problem *problem, input_role role, sum_problem *edited) {
-    return copy_tensor(&edited->inputs[role], input_of(problem, role));
+static void copy_input(const sum_problem *problem, input_role role, sum_problem *edited) {
+    shared_tensor_copy(&edited->inputs[role], input_of(problem, role));
 }
 
 bool apply_edit(problem_edit *edit, const sum_problem *problem, edit_range range,
@@ -25,21 +20,20 @@ bool apply_edit(problem_edit *edit, const sum_problem *problem, edit_range range
     if (!edit(problem, range, edited))
         return false;
     for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (!input_of(edited, role)->dtype && !copy_input(problem, role, edited))
-            return false;
+        if (!input_of(edited, role)->dtype)
+            copy_input(problem, role, edited);
     return true;
 }
 
-static bool create_shorter(shared_tensor *made, segsum_tensor model, int32_t axis, int64_t by) {
+static void create_shorter(shared_tensor *made, segsum_tensor model, int32_t axis, int64_t by) {
     model.data = NULL;
     model.shape[axis] -= by;
-    return copy_tensor(made, &model);
+    shared_tensor_copy(made, &model);
 }
 
-static bool copy_without(shared_tensor *copy, const segsum_tensor *tensor, int32_t axis,
+static void copy_without(shared_tensor *copy, const segsum_tensor *tensor, int32_t axis,
                          int64_t begin, int64_t end) {
-    if (!create_shorter(copy, *tensor, axis, end - begin))
-        return false;
+    create_shorter(copy, *tensor, axis, end - begin);
     const int64_t slice_bytes = shape_product(tensor->shape + axis + 1, tensor->rank - axis - 1) *
                                 (int64_t)dtype_size(tensor->dtype);
     const char *from = tensor->data;
@@ -49,13 +43,12 @@ static bool copy_without(shared_tensor *copy, const segsum_tensor *tensor, int32
                      (size_t)((tensor->shape[axis] - end) * slice_bytes));
         from += tensor->shape[axis] * slice_bytes;
     }
-    return true;
 }
 
-static bool cut_input(const sum_problem *problem, input_role role, int64_t begin, int64_t end,
+static void cut_input(const sum_problem *problem, input_role role, int64_t begin, int64_t end,
                       sum_problem *edited) {
-    return !input_of(problem, role)->dtype ||
-           copy_without(&edited->inputs[role], input_of(problem, role), 0, begin, end);
+    if (input_of(problem, role)->dtype)
+        copy_without(&edited->inputs[role], input_of(problem, role), 0, begin, end);
 }
 
 /* Renumbers the indices once the numbers from `begin` up to `end` are gone. It goes by their low 32
@@ -67,12 +60,10 @@ static void close_up(const segsum_tensor *indices, int64_t begin, int64_t end) {
     }
 }
 
-static bool renumber(const sum_problem *problem, input_role role, edit_range gone,
+static void renumber(const sum_problem *problem, input_role role, edit_range gone,
                      sum_problem *edited) {
-    if (!copy_input(problem, role, edited))
-        return false;
+    copy_input(problem, role, edited);
     close_up(input_of(edited, role), gone.begin, gone.end);
-    return true;
 }
 
 /* segment_sum allows no gap where rows were cut out before `row`. */
@@ -85,21 +76,20 @@ static void close_gap(const segsum_tensor *ids, int64_t row) {
 }
 
 /* Leaves the splits or ids to the caller. */
-static bool remove_terms(const sum_problem *problem, int64_t begin, int64_t end,
+static void remove_terms(const sum_problem *problem, int64_t begin, int64_t end,
                          sum_problem *edited) {
     if (!takes_gather(problem->op))
-        return cut_input(problem, INPUT_VALUES, begin, end, edited);
-    return cut_input(problem, INPUT_GATHER, begin, end, edited) &&
-           cut_input(problem, INPUT_WEIGHTS, begin, end, edited);
+        cut_input(problem, INPUT_VALUES, begin, end, edited);
+    cut_input(problem, INPUT_GATHER, begin, end, edited);
+    cut_input(problem, INPUT_WEIGHTS, begin, end, edited);
 }
 
 bool cut_terms(const sum_problem *problem, edit_range range, sum_problem *edited) {
-    if (!remove_terms(problem, range.begin, range.end, edited))
-        return false;
+    remove_terms(problem, range.begin, range.end, edited);
     if (takes_splits(problem->op))
-        return renumber(problem, INPUT_INDICES, range, edited);
-    if (!cut_input(problem, INPUT_INDICES, range.begin, range.end, edited))
-        return false;
+        renumber(problem, INPUT_INDICES, range, edited);
+    else
+        cut_input(problem, INPUT_INDICES, range.begin, range.end, edited);
     if (forbids_gaps(problem->op))
         close_gap(input_of(edited, INPUT_INDICES), range.begin);
     return true;
@@ -108,9 +98,11 @@ bool cut_terms(const sum_problem *problem, edit_range range, sum_problem *edited
 bool cut_axis(const sum_problem *problem, edit_range range, sum_problem *edited) {
     if (range.variant == 0 && !takes_gather(problem->op))
         return cut_terms(problem, range, edited);
-    return copy_without(&edited->inputs[INPUT_VALUES], input_of(problem, INPUT_VALUES),
-                        range.variant, range.begin, range.end) &&
-           (range.variant > 0 || renumber(problem, INPUT_GATHER, range, edited));
+    copy_without(&edited->inputs[INPUT_VALUES], input_of(problem, INPUT_VALUES), range.variant,
+                 range.begin, range.end);
+    if (range.variant == 0)
+        renumber(problem, INPUT_GATHER, range, edited);
+    return true;
 }
 
 static void renumber_ids(edit_range range, sum_problem *edited) {
@@ -122,10 +114,10 @@ static void renumber_ids(edit_range range, sum_problem *edited) {
 static bool drop_by_splits(const sum_problem *problem, edit_range range, sum_problem *edited) {
     const segsum_tensor *splits = input_of(problem, INPUT_INDICES);
     const int64_t first = integer_at(splits, range.begin), stop = integer_at(splits, range.end);
-    if (first < 0 || first > stop || stop > term_count_of(problem) ||
-        !remove_terms(problem, first, stop, edited) ||
-        !cut_input(problem, INPUT_INDICES, range.begin, range.end, edited))
+    if (first < 0 || first > stop || stop > term_count_of(problem))
         return false;
+    remove_terms(problem, first, stop, edited);
+    cut_input(problem, INPUT_INDICES, range.begin, range.end, edited);
     close_up(input_of(edited, INPUT_INDICES), first, stop);
     return true;
 }
@@ -141,9 +133,8 @@ static bool drop_by_ids(const sum_problem *problem, edit_range range, sum_proble
     int64_t dropped = 0;
     for (int64_t row = 0; row < row_count; row++)
         dropped += is_within(range, integer_at(ids, row));
-    if (!create_shorter(&edited->inputs[INPUT_VALUES], *values, 0, dropped) ||
-        !create_shorter(&edited->inputs[INPUT_INDICES], *ids, 0, dropped))
-        return false;
+    create_shorter(&edited->inputs[INPUT_VALUES], *values, 0, dropped);
+    create_shorter(&edited->inputs[INPUT_INDICES], *ids, 0, dropped);
 
     const size_t row_bytes = problem->inputs[INPUT_VALUES].bytes / (size_t)MAX(row_count, 1);
     char *kept_values = input_of(edited, INPUT_VALUES)->data;
@@ -161,11 +152,12 @@ bool drop_segments(const sum_problem *problem, edit_range range, sum_problem *ed
 }
 
 bool merge_segments(const sum_problem *problem, edit_range range, sum_problem *edited) {
-    if (takes_splits(problem->op))
-        return cut_input(problem, INPUT_INDICES, range.begin + 1, range.end + 1, edited);
-    if (!copy_input(problem, INPUT_INDICES, edited))
-        return false;
-    renumber_ids(range, edited);
+    if (takes_splits(problem->op)) {
+        cut_input(problem, INPUT_INDICES, range.begin + 1, range.end + 1, edited);
+    } else {
+        copy_input(problem, INPUT_INDICES, edited);
+        renumber_ids(range, edited);
+    }
     return true;
 }
 
@@ -185,8 +177,8 @@ static bool simplify_input(const sum_problem *problem, input_role role, edit_ran
         const double value = number_at(input_of(problem, role), i);
         if (!can_become(value, target))
             continue;
-        if (!changed && !copy_input(problem, role, edited))
-            return false;
+        if (!changed)
+            copy_input(problem, role, edited);
         changed = true;
         set_integer(input_of(edited, role), i,
                     target == TO_LAST_DIGIT ? (int64_t)value % 10 : constants[target]);
@@ -236,7 +228,8 @@ bool join_axes(const sum_problem *problem, edit_range range, sum_problem *edited
     joined.rank--;
     for (int32_t later = axis + 1; later < joined.rank; later++)
         joined.shape[later] = joined.shape[later + 1];
-    return copy_tensor(&edited->inputs[INPUT_VALUES], &joined);
+    shared_tensor_copy(&edited->inputs[INPUT_VALUES], &joined);
+    return true;
 }
 
 bool simplify_attributes(const sum_problem *problem, edit_range range, sum_problem *edited) {

@@ -16,8 +16,8 @@ typedef enum { TO_ZERO, TO_ONE, TO_MINUS_ONE, TO_LAST_DIGIT, SIMPLE_VALUE_COUNT 
 /* Makes the inputs and attributes that it changes. */
 typedef bool problem_edit(const sum_problem *problem, edit_range range, sum_problem *edited);
 
-/* Writes a changed copy into `edited`, which the caller frees. False if nothing would change, or
- * memory ran out. The copy need not be a valid call. */
+/* Writes a changed copy into `edited`, which the caller frees. False if nothing would change.
+ * The copy need not be a valid call. */
 bool apply_edit(problem_edit *edit, const sum_problem *problem, edit_range range,
                 sum_problem *edited);
 

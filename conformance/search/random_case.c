@@ -95,8 +95,7 @@ static int64_t draw_table_rows(random_stream *stream, int64_t term_count, int64_
 }
 
 /* Takes a problem that has its operator, and gives it all else but a reduction and an `empty`. */
-static bool draw_inputs(random_stream *stream, segsum_dtype dtype, sum_problem *built,
-                        char *message) {
+static void draw_inputs(random_stream *stream, segsum_dtype dtype, sum_problem *built) {
     const segsum_operator op = built->op;
     segsum_tensor values = {.dtype = dtype, .rank = draw_rank(stream, op)};
     const bool is_large = one_in(stream, LARGE_ONE_IN);
@@ -116,30 +115,25 @@ static bool draw_inputs(random_stream *stream, segsum_dtype dtype, sum_problem *
     if (takes_gather(op))
         values.shape[0] = draw_table_rows(stream, term_count, width);
 
-    if (!shared_tensor_copy(&built->inputs[INPUT_VALUES], &values, message))
-        return false;
+    shared_tensor_copy(&built->inputs[INPUT_VALUES], &values);
     draw_values(stream, &built->inputs[INPUT_VALUES].view);
     if (takes_axes(op))
-        return true;
+        return;
 
     const int64_t most_segments = is_large ? row_count : draw_row_count(stream, width, false);
-    if ((takes_gather(op) && !draw_gather(stream, term_count, built, message)) ||
-        !draw_indices(stream, MAX(most_segments, row_count), built, message))
-        return false;
+    if (takes_gather(op))
+        draw_gather(stream, term_count, built);
+    draw_indices(stream, MAX(most_segments, row_count), built);
     if (one_in(stream, BAD_INDEX_ONE_IN))
         (takes_gather(op) && !one_in(stream, 3) ? spoil_gather : spoil_index)(stream, built);
-    return true;
 }
 
-bool random_sum_build(uint64_t seed, int64_t index, sum_problem *built, char *message) {
+void random_sum_build(uint64_t seed, int64_t index, sum_problem *built) {
     random_stream stream = stream_of(seed, index);
     const segsum_dtype dtype = draw_dtype(&stream);
     *built = (sum_problem){
         (segsum_operator)draw_between(&stream, SEGSUM_REDUCE_SUBARRAYS_SUM, SEGSUM_REDUCE_SUM)};
-    if (draw_inputs(&stream, dtype, built, message))
-        return true;
-    problem_free(built);
-    return false;
+    draw_inputs(&stream, dtype, built);
 }
 
 /* The index is flipped, so that a reduction does not repeat the sum of the same number. */
@@ -156,18 +150,15 @@ segsum_kernel random_reduction_kernel(uint64_t seed, int64_t index) {
     return operator_of(start_reduction(seed, index, &stream))->kernel;
 }
 
-static bool draw_weights(random_stream *stream, sum_problem *built, char *message) {
+static void draw_weights(random_stream *stream, sum_problem *built) {
     shared_tensor *weights = &built->inputs[INPUT_WEIGHTS];
-    if (!shared_tensor_create(weights, built->inputs[INPUT_VALUES].view.dtype, 1,
-                              built->inputs[INPUT_GATHER].view.shape, message))
-        return false;
+    shared_tensor_create(weights, built->inputs[INPUT_VALUES].view.dtype, 1,
+                         built->inputs[INPUT_GATHER].view.shape);
     draw_values(stream, &weights->view);
-    return true;
 }
 
 /* What only the operators with a reduction take. */
-static bool draw_options(random_stream *stream, segsum_reduction reduction, sum_problem *built,
-                         char *message) {
+static void draw_options(random_stream *stream, segsum_reduction reduction, sum_problem *built) {
     built->attrs.reduction = reduction;
     if (takes_empty(built->op) && one_in(stream, 2))
         built->attrs.empty = 1U << random_below(stream, EMPTY_COUNT);
@@ -175,17 +166,17 @@ static bool draw_options(random_stream *stream, segsum_reduction reduction, sum_
         reverse_signs(&built->inputs[INPUT_VALUES].view);
     const bool is_weighted =
         takes_gather(built->op) && reduction == SEGSUM_SUM && !one_in(stream, 3);
-    return (!is_weighted || draw_weights(stream, built, message)) &&
-           (!one_in(stream, 4) || narrow_to_int32(built, message));
+    if (is_weighted)
+        draw_weights(stream, built);
+    if (one_in(stream, 4))
+        narrow_to_int32(built);
 }
 
-bool random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
-                            segsum_dtype dtype, sum_problem *built, char *message) {
+void random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
+                            segsum_dtype dtype, sum_problem *built) {
     random_stream stream;
     *built = (sum_problem){start_reduction(seed, index, &stream)};
-    if (draw_inputs(&stream, dtype, built, message) &&
-        (!takes_reduction(built->op) || draw_options(&stream, reduction, built, message)))
-        return true;
-    problem_free(built);
-    return false;
+    draw_inputs(&stream, dtype, built);
+    if (takes_reduction(built->op))
+        draw_options(&stream, reduction, built);
 }

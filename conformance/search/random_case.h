@@ -11,11 +11,11 @@
 
 /* The six operators that only sum, in the four dtypes of more than 16 bits. */
 segsum_dtype random_sum_dtype(uint64_t seed, int64_t index);
-bool random_sum_build(uint64_t seed, int64_t index, sum_problem *built, char *message);
+void random_sum_build(uint64_t seed, int64_t index, sum_problem *built);
 
 /* Every kernel, in whichever reduction and dtype is asked for. The kernel must take those. */
 segsum_kernel random_reduction_kernel(uint64_t seed, int64_t index);
-bool random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
-                            segsum_dtype dtype, sum_problem *built, char *message);
+void random_reduction_build(uint64_t seed, int64_t index, segsum_reduction reduction,
+                            segsum_dtype dtype, sum_problem *built);
 
 #endif

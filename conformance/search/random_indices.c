@@ -80,21 +80,17 @@ static void unsort(random_stream *stream, int64_t *ids, int64_t count, int64_t s
     }
 }
 
-static bool write_splits(const segment_list *segments, sum_problem *problem, char *message) {
+static void write_splits(const segment_list *segments, sum_problem *problem) {
     const int64_t count = segments->count + 1;
-    if (!shared_tensor_create(&problem->inputs[INPUT_INDICES], SEGSUM_INT64, 1, &count, message))
-        return false;
+    shared_tensor_create(&problem->inputs[INPUT_INDICES], SEGSUM_INT64, 1, &count);
     int64_t *splits = problem->inputs[INPUT_INDICES].view.data;
     for (int64_t segment = 0; segment < segments->count; segment++)
         splits[segment + 1] = splits[segment] + segments->lengths[segment];
-    return true;
 }
 
-static bool write_ids(random_stream *stream, const segment_list *segments, sum_problem *problem,
-                      char *message) {
+static void write_ids(random_stream *stream, const segment_list *segments, sum_problem *problem) {
     const int64_t count = problem->inputs[INPUT_VALUES].view.shape[0];
-    if (!shared_tensor_create(&problem->inputs[INPUT_INDICES], SEGSUM_INT64, 1, &count, message))
-        return false;
+    shared_tensor_create(&problem->inputs[INPUT_INDICES], SEGSUM_INT64, 1, &count);
     int64_t *ids = problem->inputs[INPUT_INDICES].view.data;
     for (int64_t segment = 0, row = 0; segment < segments->count; segment++)
         for (int64_t i = 0; i < segments->lengths[segment]; i++)
@@ -108,24 +104,22 @@ static bool write_ids(random_stream *stream, const segment_list *segments, sum_p
         problem->attrs.has_num_segments = true;
         problem->attrs.num_segments = segments->count;
     }
-    return true;
 }
 
-bool draw_indices(random_stream *stream, int64_t most_segments, sum_problem *problem,
-                  char *message) {
+void draw_indices(random_stream *stream, int64_t most_segments, sum_problem *problem) {
     segment_list segments = {must(calloc((size_t)most_segments, sizeof(int64_t))), 0,
                              most_segments};
     draw_lengths(stream, term_count_of(problem), !forbids_gaps(problem->op), &segments);
-    const bool written = takes_splits(problem->op) ? write_splits(&segments, problem, message)
-                                                   : write_ids(stream, &segments, problem, message);
+    if (takes_splits(problem->op))
+        write_splits(&segments, problem);
+    else
+        write_ids(stream, &segments, problem);
     free(segments.lengths);
-    return written;
 }
 
-bool draw_gather(random_stream *stream, int64_t count, sum_problem *problem, char *message) {
+void draw_gather(random_stream *stream, int64_t count, sum_problem *problem) {
     enum { ANYWHERE, HOT_ROWS, RUNS_OF_ONE_ROW, RUNS_OF_NEIGHBOURS, GATHER_PATTERN_COUNT };
-    if (!shared_tensor_create(&problem->inputs[INPUT_GATHER], SEGSUM_INT64, 1, &count, message))
-        return false;
+    shared_tensor_create(&problem->inputs[INPUT_GATHER], SEGSUM_INT64, 1, &count);
     int64_t *gather = problem->inputs[INPUT_GATHER].view.data;
     const int64_t row_count = problem->inputs[INPUT_VALUES].view.shape[0];
     const int64_t pattern = random_below(stream, GATHER_PATTERN_COUNT);
@@ -135,7 +129,6 @@ bool draw_gather(random_stream *stream, int64_t count, sum_problem *problem, cha
             gather[i] = (gather[i - 1] + (pattern == RUNS_OF_NEIGHBOURS)) % row_count;
         else
             gather[i] = (pattern == HOT_ROWS ? draw_position : random_below)(stream, row_count);
-    return true;
 }
 
 /* `limit` is the least index that is too large. */
@@ -192,18 +185,16 @@ void spoil_gather(random_stream *stream, sum_problem *problem) {
     gather[position] = suspect;
 }
 
-bool narrow_to_int32(sum_problem *problem, char *message) {
+void narrow_to_int32(sum_problem *problem) {
     for (input_role role = 0; role < INPUT_COUNT; role++) {
         shared_tensor *wide = &problem->inputs[role], narrow;
         if (!holds_indices(role) || !wide->view.dtype)
             continue;
-        if (!shared_tensor_create(&narrow, SEGSUM_INT32, 1, wide->view.shape, message))
-            return false;
+        shared_tensor_create(&narrow, SEGSUM_INT32, 1, wide->view.shape);
         for (int64_t i = 0; i < wide->view.shape[0]; i++)
             set_integer(&narrow.view, i,
                         MIN(MAX(integer_at(&wide->view, i), INT32_MIN), INT32_MAX));
         shared_tensor_free(wide);
         *wide = narrow;
     }
-    return true;
 }

@@ -185,8 +185,7 @@ static sum_problem pose(const plan_step *sizes) {
     }
 }
 
-static bool create_inputs(const sweep_case *sweep, segsum_dtype dtype, shared_tensor *inputs,
-                          char *message) {
+static void create_inputs(const sweep_case *sweep, segsum_dtype dtype, shared_tensor *inputs) {
     const plan_step *sizes = &sweep->sizes;
     const bool is_axis = sizes->kernel == SEGSUM_AXIS;
     const int64_t axes[] = {sizes->segment_count, sizes->segment_length, sizes->width};
@@ -196,21 +195,17 @@ static bool create_inputs(const sweep_case *sweep, segsum_dtype dtype, shared_te
                                          [INPUT_WEIGHTS] =
                                              sweep->is_weighted ? sizes->gather_count : 0};
     for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (counts[role] > 0 &&
-            !shared_tensor_create(&inputs[role], holds_indices(role) ? SEGSUM_INT64 : dtype, 1,
-                                  &counts[role], message))
-            return false;
-    return shared_tensor_create(&inputs[INPUT_VALUES], dtype, 1 + is_axis + (sizes->width > 1),
-                                is_axis ? axes : rows, message);
+        if (counts[role] > 0)
+            shared_tensor_create(&inputs[role], holds_indices(role) ? SEGSUM_INT64 : dtype, 1,
+                                 &counts[role]);
+    shared_tensor_create(&inputs[INPUT_VALUES], dtype, 1 + is_axis + (sizes->width > 1),
+                         is_axis ? axes : rows);
 }
 
-bool sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built, char *message) {
+void sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built) {
     const plan_step *sizes = &sweep->sizes;
     *built = pose(sizes);
-    if (!create_inputs(sweep, dtype, built->inputs, message)) {
-        problem_free(built);
-        return false;
-    }
+    create_inputs(sweep, dtype, built->inputs);
     const segsum_request request = problem_request(built);
     random_stream random = {sweep_bytes(sweep, dtype)};
     write_values(sweep, request.values, (random_stream){random_next(&random)});
@@ -223,5 +218,4 @@ bool sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built
     write_weights(sweep, request.weights, &random);
     if (sweep->flaw)
         spoil_index_at(&request, sizes, sweep->flaw_position, sweep->flaw);
-    return true;
 }

@@ -91,6 +91,6 @@ sweep_case sweep_halved(const sweep_case *sweep, int times);
 size_t sweep_bytes(const sweep_case *sweep, segsum_dtype dtype);
 
 /* Under the reduction of its sizes. The same sweep and flavour always give the same problem. */
-bool sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built, char *message);
+void sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built);
 
 #endif

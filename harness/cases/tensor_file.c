@@ -7,11 +7,12 @@ static bool read_npy(FILE *stream, const tensor_source *source, shared_tensor *t
                      char *message) {
     npy_header header;
     size_t used = 0;
-    return npy_read_header(stream, source->role != ROLE_VALUES, source->dtype, &header, message) &&
-           check_dtype(header.view.dtype, source->dtype, message) &&
-           check_memory(&header.view, source->max_bytes, &used, message) &&
-           shared_tensor_copy(tensor, &header.view, message) &&
-           npy_read_elements(stream, &header, &tensor->view, message);
+    if (!npy_read_header(stream, source->role != ROLE_VALUES, source->dtype, &header, message) ||
+        !check_dtype(header.view.dtype, source->dtype, message) ||
+        !check_memory(&header.view, source->max_bytes, &used, message))
+        return false;
+    shared_tensor_copy(tensor, &header.view);
+    return npy_read_elements(stream, &header, &tensor->view, message);
 }
 
 static bool read_json(FILE *stream, tensor_source *source, shared_tensor *tensor, char *message) {

@@ -253,8 +253,7 @@ static bool fill(const tensor_source *source, segsum_tensor *view, char *message
 }
 
 bool tensor_source_build(const tensor_source *source, shared_tensor *tensor, char *message) {
-    if (!shared_tensor_copy(tensor, &source->view, message))
-        return false;
+    shared_tensor_copy(tensor, &source->view);
     if (source->view.rank > SEGSUM_MAX_RANK || fill(source, &tensor->view, message))
         return true;
     shared_tensor_free(tensor);

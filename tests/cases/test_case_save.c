@@ -19,7 +19,7 @@ static void assert_done(bool done) {
 
 static sum_problem sum_of(segsum_dtype dtype, int64_t count) {
     sum_problem problem = {.op = SEGSUM_REDUCE_SUM};
-    assert_done(shared_tensor_create(&problem.inputs[INPUT_VALUES], dtype, 1, &count, message));
+    shared_tensor_create(&problem.inputs[INPUT_VALUES], dtype, 1, &count);
     return problem;
 }
 
@@ -35,7 +35,7 @@ TEST(random_cases_come_back_bit_for_bit) {
     int with_npy = 0;
     for (int64_t index = 0; index < 200; index++) {
         sum_problem problem;
-        assert_done(random_sum_build(1, index, &problem, message));
+        random_sum_build(1, index, &problem);
         with_npy += round_trip(&problem) > 1;
     }
     assert_in_range(with_npy, 5, 195);
@@ -68,13 +68,11 @@ TEST(so_do_requests_that_the_operator_refuses) {
     sum_problem problem = sum_of(SEGSUM_INT32, 5000);
     problem.op = SEGSUM_SEGMENT_SUM;
     problem.attrs = (attributes){true, true, true, true, INT64_MIN, 2, {INT64_MAX, -1}};
-    assert_done(shared_tensor_copy(&problem.inputs[INPUT_INDICES],
-                                   &problem.inputs[INPUT_VALUES].view, message));
+    shared_tensor_copy(&problem.inputs[INPUT_INDICES], &problem.inputs[INPUT_VALUES].view);
     assert_int_equal(round_trip(&problem), 2);
 
     problem = (sum_problem){.op = SEGSUM_REDUCE_SUM};
-    assert_done(
-        shared_tensor_create(&problem.inputs[INPUT_VALUES], SEGSUM_FLOAT64, 9, NULL, message));
+    shared_tensor_create(&problem.inputs[INPUT_VALUES], SEGSUM_FLOAT64, 9, NULL);
     assert_int_equal(round_trip(&problem), 1);
 }
 
@@ -104,8 +102,7 @@ TEST(saving_one_case_never_changes_another) {
 TEST(a_save_that_runs_out_of_room_leaves_the_old_case_and_nothing_else) {
     sum_problem old = sum_of(SEGSUM_INT32, 1), larger = sum_of(SEGSUM_INT32, 5000);
     larger.op = SEGSUM_SEGMENT_SUM;
-    assert_done(shared_tensor_create(&larger.inputs[INPUT_INDICES], SEGSUM_INT64, 1,
-                                     &(int64_t){5000}, message));
+    shared_tensor_create(&larger.inputs[INPUT_INDICES], SEGSUM_INT64, 1, &(int64_t){5000});
     assert_done(case_save("case.json", "old", NULL, &old, message));
 
     struct rlimit before;

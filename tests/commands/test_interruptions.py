@@ -121,7 +121,7 @@ def test_a_stopped_gate_never_passes(segsum, plugin, tmp_path, ticket, pace, ver
 def test_a_gate_stopped_before_its_plugins_open_replaces_an_old_pass(segsum, tmp_path):
     (tmp_path / "out.json").write_text('{"verdict": "pass"}')
     sides = ["--baseline", "serial", "--candidate", "serial", *WORKLOADS, *OUTPUTS]
-    segsum("gate", *sides, "--wrap", "sh -c 'kill $PPID; read line <&47' sh", status=-signal.SIGTERM)
+    segsum("gate", *sides, "--wrap", "sh -c 'kill $PPID' sh", status=-signal.SIGTERM)
     assert read_result(tmp_path)["verdict"] == "inconclusive"
     assert "Gate: **incomplete**" in segsum("report", "out.json").stdout
 

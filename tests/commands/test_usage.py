@@ -42,7 +42,7 @@ def test_version(segsum):
         ("check --impl serial --cases nonesuch.json", "nonesuch.json"),
         ("check --impl serial --seed 1", "--seed needs --random"),
         ("check --filter (", "--filter '('"),
-        ("check --dtype float16", "float32"),
+        ("check --dtype float8", "float32"),
         ("check --shard 0/2", "K from 1 to N"),
         ("check --shard 3/2", "K from 1 to N"),
         ("check --threads 0", "from 1 to"),

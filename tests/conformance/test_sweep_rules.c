@@ -75,7 +75,7 @@ static void assert_is_built_as_it_says(const sweep_case *sweep) {
     sum_problem problem;
     segsum_error error;
     call_plan plan;
-    assert_true(sweep_build(sweep, SEGSUM_FLOAT32, &problem, error.message));
+    sweep_build(sweep, SEGSUM_FLOAT32, &problem);
     const segsum_request request = problem_request(&problem);
     assert_int_equal(plan_make(&request, &plan, &error), SEGSUM_OK);
     const plan_step *made = plan.steps, *said = &sweep->sizes;

@@ -23,7 +23,7 @@ static int reset(void **state) {
 
 static void try_sweep(sweep_case sweep) {
     sum_problem problem;
-    assert_true(sweep_build(&sweep, SEGSUM_FLOAT32, &problem, result.message));
+    sweep_build(&sweep, SEGSUM_FLOAT32, &problem);
     *puppet.log = '\0';
     puppet.call_count = puppet.unload_count = 0;
     trial_run(&impl, &problem, sweep.rules, &result);
@@ -172,8 +172,7 @@ TEST(a_long_case_gets_three_calls_and_a_huge_one_no_guard_pages) {
     puppet.loading = VERDICT_FAIL; /* so that the pages are never touched */
     for (int64_t more = 0; more <= 1; more++) {
         sum_problem problem = {SEGSUM_REDUCE_SUM};
-        assert_true(shared_tensor_create(problem.inputs, SEGSUM_FLOAT32, 1,
-                                         &(int64_t){(64 << 20) - 1 + more}, result.message));
+        shared_tensor_create(problem.inputs, SEGSUM_FLOAT32, 1, &(int64_t){(64 << 20) - 1 + more});
         *puppet.log = '\0';
         trial_run(&impl, &problem, (trial_rules){0}, &result);
         assert_string_equal(puppet.log, more ? "shared" : "end");

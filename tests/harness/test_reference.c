@@ -43,7 +43,7 @@ static void hold_against_a_scatter(const sum_problem *problem, random_stream *ra
     segsum_error error;
     shared_tensor shared;
     plan_make(&request, &plan, &error);
-    assert_true(shared_tensor_copy(&shared, &plan.output, message));
+    shared_tensor_copy(&shared, &plan.output);
     const segsum_tensor *output = &shared.view;
     assert_true(has_contract_shape(&request, output));
     segsum_tensor misshapen = *output;
@@ -81,7 +81,7 @@ TEST(random_cases_agree_with_a_plain_scatter) {
     random_stream random = {1};
     for (int64_t index = 0; index < 250; index++) {
         sum_problem problem;
-        assert_true(random_sum_build(3, index, &problem, message));
+        random_sum_build(3, index, &problem);
         if (!outline_of(&problem).has_bad_index && tensor_count(&problem.inputs->view) < 20000)
             hold_against_a_scatter(&problem, &random);
         problem_free(&problem);
@@ -94,8 +94,7 @@ TEST(so_do_cases_of_several_windows_and_strips) {
                                {SEGSUM_RAGGED, 5, 8200, 3}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         sum_problem problem;
-        assert_true(
-            sweep_build(&(sweep_case){.sizes = sizes[i]}, SEGSUM_FLOAT32, &problem, message));
+        sweep_build(&(sweep_case){.sizes = sizes[i]}, SEGSUM_FLOAT32, &problem);
         hold_against_a_scatter(&problem, &(random_stream){i});
         problem_free(&problem);
     }

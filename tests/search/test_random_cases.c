@@ -83,8 +83,7 @@ static void note_case(const sum_problem *problem) {
 
 static sum_problem build(uint64_t seed, int64_t index) {
     sum_problem problem;
-    char message[SEGSUM_MESSAGE_SIZE];
-    assert_true(random_sum_build(seed, index, &problem, message));
+    random_sum_build(seed, index, &problem);
     assert_int_equal(problem.inputs[INPUT_VALUES].view.dtype, random_sum_dtype(seed, index));
     return problem;
 }

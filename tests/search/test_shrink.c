@@ -38,9 +38,8 @@ static int64_t value_count(const sum_problem *problem) {
 static sum_problem next_failing(mistake *shows, int64_t *index) {
     for (;;) {
         sum_problem problem;
-        char message[SEGSUM_MESSAGE_SIZE];
         assert_in_range(*index, 0, 5000);
-        assert_true(random_sum_build(SEED, (*index)++, &problem, message));
+        random_sum_build(SEED, (*index)++, &problem);
         if (shows(&problem))
             return problem;
         problem_free(&problem);
@@ -126,9 +125,7 @@ static bool narrows_indices(const sum_problem *problem) {
     if (!accepts_bad_indices(problem))
         return false;
     sum_problem narrowed = *problem;
-    char message[SEGSUM_MESSAGE_SIZE];
-    assert_true(shared_tensor_copy(&narrowed.inputs[INPUT_INDICES],
-                                   &problem->inputs[INPUT_INDICES].view, message));
+    shared_tensor_copy(&narrowed.inputs[INPUT_INDICES], &problem->inputs[INPUT_INDICES].view);
     int64_t *indices = narrowed.inputs[INPUT_INDICES].view.data;
     for (int64_t i = 0; i < narrowed.inputs[INPUT_INDICES].view.shape[0]; i++)
         indices[i] = (int32_t)indices[i];
