@@ -1,0 +1,1 @@
+segsum_add_command_test(test_merge_path_lesson.py)

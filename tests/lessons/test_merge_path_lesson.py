@@ -1,0 +1,16 @@
+"""The merge-path lesson. The CUDA lessons are checked with the CUDA emulator and simulator."""
+
+import re
+
+
+def test_the_lesson_passes_what_it_claims(check, affordable, build):
+    plugin = build / "lessons/merge-path.so"
+    rows = check("--impl", plugin, "--dtype", "float32", "--random", 100, "--seed", 1, *affordable)
+    assert {row["status"] for row in rows} == {"pass", "skip"}
+
+
+def test_its_page_leads_to_each_back_end(source):
+    page = source / "docs/merge-path.md"
+    links = re.findall(r"\]\((\.\./impls/(\w+)/merge_path[^)]*)\)", page.read_text())
+    assert {folder for _, folder in links} == {"lessons", "openmp", "cuda", "opencl", "xpu_sim"}
+    assert [link for link, _ in links if not (page.parent / link).is_file()] == []
