@@ -13,10 +13,12 @@
 /* AddressSanitizer must be told of every change of stack. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
+#define IS_SANITIZED true
 #define START_SWITCH __sanitizer_start_switch_fiber
 #define FINISH_SWITCH __sanitizer_finish_switch_fiber
 #define FORGET_STACK __asan_unpoison_memory_region
 #else
+#define IS_SANITIZED false
 #define START_SWITCH(frames, bottom, bytes) ((void)(frames))
 #define FINISH_SWITCH(frames, bottom, bytes) ((void)(frames))
 #define FORGET_STACK(bottom, bytes) ((void)0)
@@ -38,8 +40,13 @@ struct xpu_fiber {
     void *argument;
 };
 
-/* Not swapcontext(), of which AddressSanitizer warns however well it is informed. */
+/* AddressSanitizer warns of swapcontext() however well it is informed. Doing without it takes two
+ * system calls for one. */
 static void switch_context(context *from, context *to) {
+    if (!IS_SANITIZED) {
+        swapcontext(&from->registers, &to->registers);
+        return;
+    }
     void *frames = NULL;
     volatile bool is_back = false;
     getcontext(&from->registers);

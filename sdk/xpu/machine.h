@@ -139,18 +139,25 @@ static inline int64_t xpu_line_count(int64_t bytes) {
     return (bytes + LINE_BYTES - 1) / LINE_BYTES;
 }
 
-/* Overwrites the `mask` bytes of the vector at `to` with those at `from`. */
+/* Overwrites the `mask` bytes of the vector at `to` with those at `from`. Both are read whole,
+ * which every buffer on the chip has room for. */
 static inline void xpu_blend(void *to, const void *from, segsum_xpu_mask mask) {
     if (mask == UINT64_MAX) { /* the usual case, and of a size that the compiler copies inline */
         memcpy(to, from, LINE_BYTES);
         return;
     }
-    while (mask) {
-        const int begin = __builtin_ctzll(mask);
-        const segsum_xpu_mask after = mask + (mask & -mask); /* carries to the end of the run */
-        const int end = after ? __builtin_ctzll(after) : LINE_BYTES;
-        memcpy((char *)to + begin, (const char *)from + begin, (size_t)(end - begin));
-        mask &= after;
+    typedef uint8_t bytes __attribute__((vector_size(16)));
+    typedef uint64_t words __attribute__((vector_size(16)));
+    const uint64_t every_byte = UINT64_MAX / 0xff;
+    const bytes own_bit = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    for (size_t at = 0; at < LINE_BYTES; at += sizeof(bytes), mask >>= sizeof(bytes)) {
+        const words bits = {(mask & 0xff) * every_byte, (mask >> 8 & 0xff) * every_byte};
+        const bytes is_kept = (bytes)(((bytes)bits & own_bit) == 0);
+        bytes kept, taken;
+        memcpy(&kept, (char *)to + at, sizeof kept);
+        memcpy(&taken, (const char *)from + at, sizeof taken);
+        kept = (kept & is_kept) | (taken & ~is_kept);
+        memcpy((char *)to + at, &kept, sizeof kept);
     }
 }
 

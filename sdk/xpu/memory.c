@@ -153,13 +153,23 @@ static inline unsigned char *scalar(xpu_core *core, segsum_xpu_address address, 
     return operand(core, address, bytes, segsum_xpu_first(bytes), is_write);
 }
 
+/* With the usual sizes spelt out, the compiler copies them inline. */
+static inline void copy_scalar(void *to, const void *from, int64_t bytes) {
+    if (bytes == 8)
+        memcpy(to, from, 8);
+    else if (bytes == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, (size_t)bytes);
+}
+
 void segsum_xpu_load(segsum_xpu_core *core, void *to, segsum_xpu_address from, int64_t bytes) {
-    memcpy(to, scalar(xpu_core_of(core), from, bytes, false), (size_t)bytes);
+    copy_scalar(to, scalar(xpu_core_of(core), from, bytes, false), bytes);
 }
 
 void segsum_xpu_store(segsum_xpu_core *core, segsum_xpu_address to, const void *from,
                       int64_t bytes) {
-    memcpy(scalar(xpu_core_of(core), to, bytes, true), from, (size_t)bytes);
+    copy_scalar(scalar(xpu_core_of(core), to, bytes, true), from, bytes);
 }
 
 segsum_xpu_vector segsum_xpu_load_vector(segsum_xpu_core *core, segsum_xpu_address from,
