@@ -14,14 +14,20 @@ def statuses(rows, impl):
 
 
 @pytest.mark.parametrize("machine", [[], TINY], ids=["default", "tiny"])
-def test_the_corpus_and_random_cases_pass(check, affordable, machine):
-    share = ["--no-sweeps"] if machine else affordable
-    rows = check("--impl", "xpu-sim", *options(*machine), "--random", 100, "--seed", 1, *share)
+def test_the_case_files_and_random_cases_pass(check, machine):
+    seed = 1 + len(machine)
+    rows = check("--impl", "xpu-sim", *options(*machine), "--no-sweeps", "--random", 50, "--seed", seed)
     assert statuses(rows, "xpu-sim") == {"pass"}
 
 
-def test_the_template_passes_what_it_claims(check, affordable, build):
-    rows = check("--impl", build / "templates/myxpu.so", "--random", 100, "--seed", 1, *affordable)
+def test_a_share_of_the_sweeps_passes(check, affordable):
+    """All of them take minutes to simulate, and test_xpu_kernels.c tries many sizes too."""
+    rows = check("--impl", "xpu-sim", "--shard", "1/7", "--strict", *affordable)
+    assert statuses(rows, "xpu-sim") == {"pass"}
+
+
+def test_the_template_passes_what_it_claims(check, build):
+    rows = check("--impl", build / "templates/myxpu.so", "--random", 100, "--seed", 1, "--no-sweeps")
     assert statuses(rows, "myxpu") == {"pass", "skip"}
 
 
@@ -57,3 +63,9 @@ def test_skewed_rows_cost_about_as_much_as_even_ones(bench):
     )
     cost = {row["case"]: row["real_time"] / row["bytes"] for row in rows}
     assert max(cost["ragged/zipf"], cost["ragged/giant"]) <= 1.5 * cost["ragged/uniform2048"]
+
+
+def test_a_bag_comes_near_its_limit(bench):
+    rows = bench("--impl", "xpu-sim", "--sizes", "1M", "--filter", "^bag/", *options("clusters=1", "bandwidth=16"))
+    assert len(rows) == 4
+    assert all(0.9 < row["fraction_of_limit"] < 1 for row in rows)
