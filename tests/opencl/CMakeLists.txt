@@ -31,4 +31,8 @@ set_property(TEST test_opencl_device test_opencl_commands APPEND PROPERTY ENVIRO
 # Oclgrind preloads its runtime, and a sanitizer insists on coming first.
 if(NOT SEGSUM_SANITIZE)
   segsum_add_command_test(test_oclgrind.py)
+  find_program(SEGSUM_OCLGRIND oclgrind)
+  if(NOT SEGSUM_OCLGRIND) # Debian 13 has none
+    set_property(TEST test_oclgrind PROPERTY DISABLED ON)
+  endif()
 endif()
