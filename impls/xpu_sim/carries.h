@@ -45,7 +45,7 @@ static inline int64_t carry_workspace_bytes(const segsum_xpu_shape *shape) {
 }
 
 /* Every core of a cluster calls this once it has walked its part. `ends` is in shared memory. */
-void join_cores(part *self, segsum_xpu_address ends, part_ends labels);
+void join_cores(part *own, segsum_xpu_address ends, part_ends labels);
 
 /* The kernel of the second launch, for one cluster. Its argument is the job. */
 void join_clusters(segsum_xpu_core *core, const void *arguments);
