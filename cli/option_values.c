@@ -130,6 +130,16 @@ bool parse_dtypes(const char *text, void *value, char *message) {
     return dtype_named(text) || FAIL(message, "expected one of " DTYPE_NAMES);
 }
 
+bool parse_reduction(const char *text, void *value, char *message) {
+    *(segsum_reduction *)value = reduction_named(text);
+    return reduction_named(text) || FAIL(message, "expected one of " REDUCTION_NAMES);
+}
+
+bool parse_empty(const char *text, void *value, char *message) {
+    *(segsum_empty *)value = empty_named(text);
+    return empty_named(text) || FAIL(message, "expected one of " EMPTY_NAMES);
+}
+
 bool parse_shard(const char *text, void *value, char *message) {
     shard *part = value;
     return (take_integer(&text, &part->index) && take_character(&text, '/') &&

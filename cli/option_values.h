@@ -18,6 +18,8 @@ value_parser parse_seed;         /* optional_seed */
 value_parser parse_margin;       /* optional_margin */
 value_parser parse_pattern;      /* optional_pattern */
 value_parser parse_dtypes;       /* segsum_dtype */
+value_parser parse_reduction;    /* segsum_reduction */
+value_parser parse_empty;        /* segsum_empty */
 value_parser parse_shard;        /* shard */
 value_parser parse_size;         /* int64_t */
 value_parser parse_sizes;        /* size_list */

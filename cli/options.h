@@ -68,7 +68,8 @@ typedef struct {
     bool large, strict, coverage, no_sweeps;
     const char *save_failures;
 
-    const char *values, *row_splits, *row_lengths, *segment_ids, *out, *save_case;
+    const char *values, *row_splits, *row_lengths, *segment_ids, *gather, *weights, *out,
+        *save_case;
     attributes attrs;
 
     size_list sizes;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "core/names.h"
+#include "harness/cases/reserved_files.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -54,9 +55,10 @@ static bool is_in_case_folder(const char *path, text_list cases) {
 }
 
 static bool is_input(const command_options *options, const char *path) {
-    const char *single[] = {options->values,      options->row_splits,     options->row_lengths,
-                            options->segment_ids, options->baseline,       options->candidate,
-                            options->policy,      options->baseline_policy};
+    const char *single[] = {options->values,         options->row_splits, options->row_lengths,
+                            options->segment_ids,    options->gather,     options->weights,
+                            options->baseline,       options->candidate,  options->policy,
+                            options->baseline_policy};
     struct stat existing;
     return stat(path, &existing) == 0 &&
            (is_among(path, (text_list){single, COUNT_OF(single)}) ||
@@ -90,6 +92,7 @@ bool outputs_are_sound_with(const command_options *options, const char *option, 
                             next->path);
         if (!check_writable(next->path, message))
             return false;
+        reserve_for_output(next->option, next->path);
     }
     return true;
 }

@@ -32,7 +32,7 @@ static bool make_splits(const segsum_tensor *lengths, sum_problem *problem, char
     const segsum_request request = problem_request(problem);
     segsum_error error;
     if (request_check(&request, &error) != SEGSUM_OK ||
-        row_lengths_scan(lengths, request.values.shape[0], &error) != SEGSUM_OK)
+        row_lengths_scan(lengths, request_term_count(&request), &error) != SEGSUM_OK)
         return fail_with(&error, message);
     row_lengths_to_splits(lengths, splits->view.data);
     return true;
@@ -51,32 +51,63 @@ static bool read_indices(const command_options *options, sum_problem *problem, c
     return read;
 }
 
+static bool check_given(segsum_operator op, bool is_taken, bool is_given, const char *option,
+                        char *message) {
+    return is_taken == is_given || FAIL(message, "%s %s %s", segsum_operator_name(op),
+                                        is_taken ? "needs" : "takes no", option);
+}
+
+static bool check_options(segsum_operator op, const command_options *options, char *message) {
+    if (options->row_splits && options->row_lengths)
+        return FAIL(message, "give --row-splits or --row-lengths, not both");
+    if (options->impls.count > 1 || __builtin_popcount(options->dtypes) > 1)
+        return FAIL(message, "run takes one --impl and one --dtype");
+    const bool takes_ids = input_name(op, INPUT_INDICES) && !takes_splits(op);
+    return check_given(op, true, options->values, "--values", message) &&
+           check_given(op, takes_splits(op), options->row_splits || options->row_lengths,
+                       "--row-splits or --row-lengths", message) &&
+           check_given(op, takes_ids, options->segment_ids, "--segment-ids", message) &&
+           check_given(op, takes_gather(op), options->gather, "--gather", message) &&
+           (takes_gather(op) || check_given(op, false, options->weights, "--weights", message));
+}
+
+static bool read_values(const command_options *options, sum_problem *problem, char *message) {
+    shared_tensor *values = &problem->inputs[INPUT_VALUES];
+    if (!tensor_file_read_values(options->values, options->dtypes, problem->max_bytes, values,
+                                 message))
+        return false;
+    /* The operator would refuse these too, but cannot know why they are integers. */
+    const segsum_dtype dtype = values->view.dtype;
+    const bool is_mean = takes_reduction(problem->op) && problem->attrs.reduction == SEGSUM_MEAN;
+    if (!options->dtypes && !dtype_is_float(dtype) && (is_mean || takes_gather(problem->op)))
+        return FAIL(message,
+                    "bad_dtype: %s takes floats, but values is %s; whole numbers in JSON are "
+                    "floats only if --dtype says so",
+                    is_mean ? "a mean" : segsum_operator_name(problem->op),
+                    segsum_dtype_name(dtype));
+    return !options->weights || tensor_file_read_values(options->weights, dtype, problem->max_bytes,
+                                                        &problem->inputs[INPUT_WEIGHTS], message);
+}
+
 static bool read_problem(const session *current, sum_problem *problem, char *message) {
     const command_options *options = current->options;
     if (options->operands.count != 1 || !operator_named(options->operands.items[0]))
         return FAIL(message, "run takes one operator: " OPERATOR_NAMES);
-    const char *name = options->operands.items[0];
-    *problem = (sum_problem){operator_named(name), options->attrs,
+    *problem = (sum_problem){operator_named(options->operands.items[0]), options->attrs,
                              .max_bytes = current->selection.max_bytes};
+    return check_options(problem->op, options, message) && read_values(options, problem, message) &&
+           (!options->gather ||
+            tensor_file_read_indices(options->gather, problem->max_bytes,
+                                     &problem->inputs[INPUT_GATHER], message)) &&
+           (!input_name(problem->op, INPUT_INDICES) || read_indices(options, problem, message));
+}
 
-    const char *wanted = input_name(problem->op, INPUT_INDICES);
-    const bool has_splits = takes_splits(problem->op);
-    const bool takes_ids = wanted && !has_splits;
-    if (!options->values)
-        return FAIL(message, "%s needs --values", name);
-    if (has_splits != (options->row_splits || options->row_lengths))
-        return FAIL(message, "%s %s --row-splits or --row-lengths", name,
-                    has_splits ? "needs" : "takes no");
-    if (options->row_splits && options->row_lengths)
-        return FAIL(message, "give --row-splits or --row-lengths, not both");
-    if (takes_ids != (options->segment_ids != NULL))
-        return FAIL(message, "%s %s --segment-ids", name, takes_ids ? "needs" : "takes no");
-    if (options->impls.count > 1 || __builtin_popcount(options->dtypes) > 1)
-        return FAIL(message, "run takes one --impl and one --dtype");
-
-    return tensor_file_read_values(options->values, options->dtypes, problem->max_bytes,
-                                   &problem->inputs[INPUT_VALUES], message) &&
-           (!wanted || read_indices(options, problem, message));
+/* Without --empty, the answer must not depend on the implementation. A saved case leaves it open.
+ */
+static segsum_request definite_request(const sum_problem *problem) {
+    segsum_request request = problem_request(problem);
+    request.empty = empty_or_identity(request.op, request.empty);
+    return request;
 }
 
 static bool make_plan(const segsum_request *request, call_plan *plan, char *message) {
@@ -90,7 +121,7 @@ static bool make_plan(const segsum_request *request, call_plan *plan, char *mess
 static exit_status call_and_verify(implementation *impl, const sum_problem *problem,
                                    const call_plan *plan, const shared_tensor *output,
                                    char *message) {
-    const segsum_request request = problem_request(problem);
+    const segsum_request request = definite_request(problem);
     segsum_claim terms = {0};
     if (impl->opening == VERDICT_PASS &&
         claims_accept(&impl->facts.claims, &request, plan, &terms, message) != SEGSUM_OK) {
@@ -136,7 +167,7 @@ static bool write_output(const char *path, const segsum_tensor *output, char *me
 
 static exit_status run_problem(session *current, const sum_problem *problem, char *message) {
     const command_options *options = current->options;
-    const segsum_request request = problem_request(problem);
+    const segsum_request request = definite_request(problem);
     const text_list fastest = {(const char *[]){"openmp"}, 1};
     call_plan plan;
     shared_tensor output;

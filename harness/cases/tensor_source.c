@@ -1,6 +1,7 @@
 #include "harness/cases/tensor_source.h"
 
 #include "harness/cases/npy.h"
+#include "harness/cases/reserved_files.h"
 #include "harness/cases/shape_rule.h"
 
 #include <inttypes.h>
@@ -104,7 +105,7 @@ static bool read_file(const tensor_source *source, segsum_tensor *view, char *me
     FILE *stream = NULL;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         (void)FAIL(message, "a pipe or device cannot be read twice; name an ordinary file");
-    else
+    else if (check_not_reserved(path, message))
         stream = open_to_read(path, message);
     npy_header header;
     bool read = stream &&
