@@ -1,6 +1,6 @@
 #include "python/binding/arrays.h"
 
-#include "core/dtypes.h"
+#include "core/tensor.h"
 #include "python/binding/dlpack.h"
 
 /* What an array's __array_struct__ holds. With this published layout, building needs no header of
@@ -22,11 +22,14 @@ static const struct {
 } kinds[] = {{'i', "int%d"},  {'u', "uint%d"},    {'f', "float%d"}, {0, "a handle"},
              {0, "bfloat%d"}, {'c', "complex%d"}, {'b', "bool"}};
 
-enum { LARGEST_ELEMENT = 8, NAME_SIZE = 48 };
+enum { BFLOAT_KIND = 4, LARGEST_ELEMENT = 8, NAME_SIZE = 48 };
 
 /* By kind and bytes: whatever the core's table knows by that name. */
 static segsum_dtype dtypes[COUNT_OF(kinds)][LARGEST_ELEMENT + 1];
 static PyObject *array_type, *numpy_empty, *struct_name;
+/* In the order of the core's table. Each is found when it is first needed, since bfloat16 takes a
+ * package that the user may lack. */
+static PyObject *numpy_dtypes[DTYPE_COUNT];
 
 static const char *name_type(size_t kind, int bits, char name[NAME_SIZE]) {
     if (kind >= COUNT_OF(kinds))
@@ -61,10 +64,29 @@ static bool find_dtype(size_t kind, int bits, const char *name, segsum_dtype *dt
                                  name, name_type(kind, bits, found)));
 }
 
-static bool view_numpy(const numpy_array *array, const char *name, array_view *view) {
+/* NumPy has no letter for the kind of ml_dtypes' bfloat16, so its scalar type's name has to tell.
+ */
+static bool holds_bfloat16(PyObject *object) {
+    PyObject *dtype = PyObject_GetAttrString(object, "dtype");
+    PyObject *scalar = dtype ? PyObject_GetAttrString(dtype, "type") : NULL;
+    PyObject *name = scalar ? PyObject_GetAttrString(scalar, "__name__") : NULL;
+    const bool holds = name && PyUnicode_CompareWithASCIIString(name, "bfloat16") == 0;
+    Py_XDECREF(name);
+    Py_XDECREF(scalar);
+    Py_XDECREF(dtype);
+    PyErr_Clear();
+    return holds;
+}
+
+static size_t find_kind(PyObject *object, const numpy_array *array) {
     size_t kind = 0;
     while (kind < COUNT_OF(kinds) && kinds[kind].numpy_kind != array->kind)
         kind++;
+    const bool is_unknown = kind == COUNT_OF(kinds) && array->element_bytes == 2;
+    return is_unknown && holds_bfloat16(object) ? BFLOAT_KIND : kind;
+}
+
+static bool view_numpy(const numpy_array *array, size_t kind, const char *name, array_view *view) {
     segsum_tensor *tensor = &view->tensor;
     *tensor = (segsum_tensor){.data = array->data, .rank = array->rank, .strides = view->strides};
     if (!find_dtype(kind, 8 * array->element_bytes, name, &tensor->dtype))
@@ -104,7 +126,7 @@ bool view_array(PyObject *object, const char *name, array_view *view) {
     if ((PyObject *)Py_TYPE(object) == array_type) {
         view->holder = PyObject_GetAttr(object, struct_name);
         const numpy_array *array = view->holder ? PyCapsule_GetPointer(view->holder, NULL) : NULL;
-        return array && view_numpy(array, name, view);
+        return array && view_numpy(array, find_kind(object, array), name, view);
     }
     if (PyCapsule_CheckExact(object)) {
         Py_INCREF(object);
@@ -146,13 +168,35 @@ bool view_widen(array_view *view) {
     return true;
 }
 
+PyObject *call_arrays_module(const char *function, const char *name, PyObject *argument) {
+    PyObject *arrays = PyImport_ImportModule("segsum._arrays");
+    PyObject *result =
+        arrays ? PyObject_CallMethod(arrays, function, argument ? "sO" : "s", name, argument)
+               : NULL;
+    Py_XDECREF(arrays);
+    return result;
+}
+
 PyObject *allocate_array(const segsum_tensor *shape) {
-    PyObject *extents = PyTuple_New(shape->rank);
+    PyObject **dtype = &numpy_dtypes[dtype_of(shape->dtype) - dtype_table];
+    if (!*dtype)
+        *dtype = call_arrays_module("numpy_dtype", segsum_dtype_name(shape->dtype), NULL);
+    PyObject *extents = *dtype ? PyTuple_New(shape->rank) : NULL;
     for (int32_t axis = 0; extents && axis < shape->rank; axis++) {
         PyObject *extent = PyLong_FromLongLong(shape->shape[axis]);
         if (!extent || PyTuple_SetItem(extents, axis, extent) != 0)
             Py_CLEAR(extents);
     }
-    const char *dtype = segsum_dtype_name(shape->dtype);
-    return extents ? PyObject_CallFunction(numpy_empty, "Ns", extents, dtype) : NULL;
+    return extents ? PyObject_CallFunction(numpy_empty, "NO", extents, *dtype) : NULL;
+}
+
+PyObject *copy_array(const segsum_tensor *tensor) {
+    PyObject *copy = allocate_array(tensor);
+    array_view view = {0};
+    if (copy && view_array(copy, "the copy", &view))
+        tensor_pack(tensor, view.tensor.data);
+    else
+        Py_CLEAR(copy);
+    view_release(&view);
+    return copy;
 }

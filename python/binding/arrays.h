@@ -26,5 +26,10 @@ bool view_widen(array_view *view);
 
 /* Uninitialised, with the tensor's dtype and shape. */
 PyObject *allocate_array(const segsum_tensor *shape);
+/* A NumPy array of the tensor's elements. */
+PyObject *copy_array(const segsum_tensor *tensor);
+
+/* Calls a function of segsum/_arrays.py with a name, and with `argument` unless that is NULL. */
+PyObject *call_arrays_module(const char *function, const char *name, PyObject *argument);
 
 #endif

@@ -2,6 +2,7 @@
  * core's table, so a new operator needs nothing here but its attributes. */
 #include "python/binding/arrays.h"
 
+#include "core/names.h"
 #include "core/request.h"
 #include "core/tensor.h"
 
@@ -64,6 +65,16 @@ static bool read_attributes(PyObject *num_segments, PyObject *dim, python_call *
     return !PyErr_Occurred();
 }
 
+/* Either may be NULL. */
+static bool read_reduction(const char *reduction, const char *empty, segsum_request *request) {
+    if (reduction && !(request->reduction = reduction_named(reduction)))
+        return raise_status(SEGSUM_BAD_ARGUMENT, "reduction '%s' is none of " REDUCTION_NAMES,
+                            reduction);
+    if (empty && !(request->empty = empty_named(empty)))
+        return raise_status(SEGSUM_BAD_ARGUMENT, "empty '%s' is none of " EMPTY_NAMES, empty);
+    return true;
+}
+
 /* Sees what it can in place, and has segsum/_arrays.py convert the rest. */
 static bool view_argument(PyObject *object, const char *name, bool is_indices, array_view *view) {
     const segsum_tensor *tensor = &view->tensor;
@@ -74,10 +85,7 @@ static bool view_argument(PyObject *object, const char *name, bool is_indices, a
             return view_widen(view);
     }
     view_release(view);
-    PyObject *arrays = PyErr_Occurred() ? NULL : PyImport_ImportModule("segsum._arrays");
-    PyObject *converted =
-        arrays ? PyObject_CallMethod(arrays, "convert", "sO", name, object) : NULL;
-    Py_XDECREF(arrays);
+    PyObject *converted = PyErr_Occurred() ? NULL : call_arrays_module("convert", name, object);
     const bool viewed = converted && view_array(converted, name, view);
     Py_XDECREF(converted);
     return viewed;
@@ -95,7 +103,9 @@ static bool read_inputs(const char *op, PyObject *inputs, python_call *call) {
         if (!name)
             continue;
         PyObject *input = PyTuple_GetItem(inputs, place++);
-        if (!input || !view_argument(input, name, role == INPUT_INDICES, &call->inputs[role]))
+        if (input == Py_None && is_optional(role))
+            continue;
+        if (!input || !view_argument(input, name, holds_indices(role), &call->inputs[role]))
             return false;
         *request_input(request, role) = call->inputs[role].tensor;
     }
@@ -159,20 +169,23 @@ static PyObject *run(segsum_context *context, python_call *call, PyObject *out) 
 
 static PyObject *compute(PyObject *module, PyObject *arguments, PyObject *attributes) {
     (void)module;
-    static char *names[] = {"", "", "", "", "num_segments", "dim", "keep_dim", "reduce_all", NULL};
-    const char *op;
+    static char *names[] = {"",    "",         "",           "",          "num_segments",
+                            "dim", "keep_dim", "reduce_all", "reduction", "empty",
+                            NULL};
+    const char *op, *reduction = NULL, *empty = NULL;
     PyObject *capsule, *inputs, *out, *num_segments = Py_None, *dim = Py_None;
     int keep_dim = false, reduce_all = false;
-    if (!PyArg_ParseTupleAndKeywords(arguments, attributes, "OsO!O|$OOpp", names, &capsule, &op,
+    if (!PyArg_ParseTupleAndKeywords(arguments, attributes, "OsO!O|$OOppss", names, &capsule, &op,
                                      &PyTuple_Type, &inputs, &out, &num_segments, &dim, &keep_dim,
-                                     &reduce_all))
+                                     &reduce_all, &reduction, &empty))
         return NULL;
     segsum_context *context = PyCapsule_GetPointer(capsule, context_name);
     python_call call = {.request = {.struct_size = sizeof call.request,
                                     .keep_dim = keep_dim,
                                     .reduce_all = reduce_all}};
-    const bool is_read =
-        context && read_attributes(num_segments, dim, &call) && read_inputs(op, inputs, &call);
+    const bool is_read = context && read_attributes(num_segments, dim, &call) &&
+                         read_reduction(reduction, empty, &call.request) &&
+                         read_inputs(op, inputs, &call);
     PyObject *output = is_read ? run(context, &call, out) : NULL;
     for (input_role role = 0; role < INPUT_COUNT; role++)
         view_release(&call.inputs[role]);
@@ -180,11 +193,28 @@ static PyObject *compute(PyObject *module, PyObject *arguments, PyObject *attrib
     return output;
 }
 
+/* NumPy's own from_dlpack() has no bfloat16. */
+static PyObject *copy_to_numpy(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *name;
+    PyObject *tensor;
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &tensor))
+        return NULL;
+    array_view view = {0};
+    const bool is_viewed = view_argument(tensor, name, false, &view) &&
+                           (segsum_tensor_bytes(&view.tensor) != SIZE_MAX ||
+                            raise_status(SEGSUM_BAD_RANK, "%s has too many axes", name));
+    PyObject *copy = is_viewed ? copy_array(&view.tensor) : NULL;
+    view_release(&view);
+    return copy;
+}
+
 PyMODINIT_FUNC PyInit__binding(void);
 PyMODINIT_FUNC PyInit__binding(void) {
     static PyMethodDef functions[] = {
         {"open_context", open_context, METH_VARARGS},
         {"compute", (PyCFunction)(void (*)(void))compute, METH_VARARGS | METH_KEYWORDS},
+        {"copy_to_numpy", copy_to_numpy, METH_VARARGS},
         {0},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "segsum._binding",

@@ -18,6 +18,19 @@ Input = Union[ArrayLike, SupportsDLPack]
 Output = Union[NDArray[Any], SupportsDLPack]
 
 
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    """The binding calls this, for the dtype of a result."""
+    if name == "bfloat16":
+        try:
+            import ml_dtypes  # noqa: F401 (it teaches NumPy the name)
+        except ModuleNotFoundError:
+            cause = (
+                "NumPy has no bfloat16 for the result; install ml_dtypes, or pass a tensor as out"
+            )
+            raise refusal("bad_dtype", cause) from None
+    return np.dtype(name)
+
+
 def is_foreign_tensor(given: object) -> bool:
     return not isinstance(given, np.ndarray) and hasattr(given, "__dlpack__")
 
@@ -70,7 +83,13 @@ def as_output(name: str, given: object) -> object:
 
 
 # Every operator's inputs, by name. Its other arguments are attributes.
-INPUTS = {"values": as_values, "row_splits": as_indices, "segment_ids": as_indices}
+INPUTS = {
+    "values": as_values,
+    "row_splits": as_indices,
+    "segment_ids": as_indices,
+    "gather": as_indices,
+    "weights": as_values,
+}
 
 
 def convert(name: str, given: object) -> object:

@@ -11,8 +11,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from segsum import _programs
-from segsum._arrays import INPUTS, as_array, as_indices
+from segsum import _binding, _programs
+from segsum._arrays import INPUTS, as_indices
 from segsum._errors import Error, refusal
 from segsum._operators import OPERATORS, as_axes
 
@@ -25,7 +25,9 @@ def save_case(
     """Saves a call as a case file, for the --cases of `segsum check`, `bench` and `gate`.
 
     The arguments are the operator's own, as in save_case("rows.json", "ragged_sum", data, indptr).
-    A SciPy sparse matrix can stand for the values and the indices: the case then sums its rows.
+    A SciPy sparse matrix can stand for the values and the indices: the case then reduces its rows.
+    As embedding_bag's `gather`, it stands for the splits and the weights too: the case is then its
+    product with the values.
 
     The case is named after the file. Large arrays go into .npy files beside it. A call that the
     operator refuses raises Error, and nothing is written.
@@ -39,10 +41,13 @@ def save_case(
         raise TypeError(f"a case has no {min(given.keys() & NOT_SAVED)!r}")
     if hasattr(given.get("values"), "tocsr"):
         given = unpack_sparse(name, signature, given)
-    OPERATORS[name](**given)  # raises its errors as it would for any caller
+    if hasattr(given.get("gather"), "tocsr"):
+        given = unpack_bags(given)
+    dtype = OPERATORS[name](**given).dtype  # raises its errors as it would for any caller
 
     with tempfile.TemporaryDirectory() as folder:
         options = {key: as_option(key, value, Path(folder)) for key, value in given.items()}
+        options["dtype"] = dtype.name  # a .npy file cannot say bfloat16
         if options.get("dim") == "":
             options.update(dim=None, reduce_all=True)
         status, printed = _programs.run(
@@ -52,12 +57,25 @@ def save_case(
         raise Error(printed)
 
 
-def unpack_sparse(op: str, signature: inspect.Signature, given: dict[str, Any]) -> dict[str, Any]:
-    matrix, takes = given["values"], signature.parameters
+def check_sparse(matrix: Any, other_arguments: set[str]) -> None:
     if len(matrix.shape) != 2:
         raise refusal("bad_rank", f"the sparse matrix has rank {len(matrix.shape)}, not 2")
-    if given.keys() & (INPUTS.keys() - {"values"}):
-        raise TypeError("a sparse matrix brings its own indices")
+    if other_arguments & INPUTS.keys():
+        raise TypeError("a sparse matrix brings its own indices and weights")
+
+
+def unpack_bags(given: dict[str, Any]) -> dict[str, Any]:
+    check_sparse(given["gather"], given.keys() - {"values", "gather"})
+    rows = given["gather"].tocsr()
+    bags = {"gather": rows.indices[: rows.nnz], "row_splits": rows.indptr}
+    return {**given, **bags, "weights": rows.data[: rows.nnz]}
+
+
+def unpack_sparse(op: str, signature: inspect.Signature, given: dict[str, Any]) -> dict[str, Any]:
+    matrix, takes = given["values"], signature.parameters
+    if "gather" in takes:
+        raise refusal("bad_argument", f"{op} takes dense values, and a sparse matrix as gather")
+    check_sparse(matrix, given.keys() - {"values"})
     if "row_splits" in takes:
         rows = matrix.tocsr()
         return {**given, "values": rows.data[: rows.nnz], "row_splits": rows.indptr}
@@ -75,8 +93,13 @@ def as_option(name: str, value: Any, folder: Path) -> object:
         return None
     if name in INPUTS:
         file = folder / f"{name}.npy"
-        np.save(file, (as_indices if INPUTS[name] is as_indices else as_array)(name, value))
+        np.save(
+            file,
+            (as_indices if INPUTS[name] is as_indices else _binding.copy_to_numpy)(name, value),
+        )
         return file
     if name == "dim":
         return ",".join(str(operator.index(axis)) for axis in as_axes(value) or ())
+    if name in ("reduction", "empty"):
+        return value
     return operator.index(value) if name == "num_segments" else bool(value)

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 class Error(ValueError):
     """segsum refused a call.
 
-    `name` is the error's, such as "splits_decrease". `position` is that of the first bad split or
-    id, or None.
+    `name` is the error's, such as "splits_decrease". `position` is that of the first bad split,
+    id or gather index, or None.
     """
 
     __module__ = "segsum"

@@ -5,6 +5,12 @@ They share three keywords:
 out      an array or CPU tensor to fill and return, C-contiguous, of the result's shape and dtype
 impl     an implementation's name, or a plugin's path
 threads  how many it may use; by default OMP_NUM_THREADS, or every CPU
+
+Those that take a `reduction` other than the sum also say what an empty segment gives, with `empty`:
+
+identity  -inf for a max and inf for a min, or an integer's extremes; NaN for a mean
+finite    the dtype's finite extremes; 0 for a mean
+zero      0
 """
 
 from __future__ import annotations
@@ -12,7 +18,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Sequence
-from typing import Any, Callable, SupportsIndex, TypeVar, Union
+from typing import Any, Callable, Literal, SupportsIndex, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +28,8 @@ from segsum._arrays import Input, Output
 from segsum._errors import Error
 
 Implementation = Union[str, "os.PathLike[str]"]
+Reduction = Literal["sum", "mean", "max", "min"]
+Empty = Literal["identity", "finite", "zero"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 DEFAULT = "openmp"  # the arrays are in the host's memory, so a GPU would mostly wait for copies
@@ -40,7 +48,7 @@ contexts = Contexts()
 
 def compute(
     op: str,
-    inputs: tuple[Input, ...],
+    inputs: tuple[Input | None, ...],
     out: Output | None,
     impl: Implementation,
     threads: int | None,
@@ -162,6 +170,100 @@ def reduce_sum(
     """
     attributes = {"dim": as_axes(dim), "keep_dim": keep_dim, "reduce_all": reduce_all}
     return compute("reduce_sum", (values,), out, impl, threads, **attributes)
+
+
+@operator
+def ragged_reduce(
+    values: Input,
+    row_splits: Input,
+    reduction: Reduction = "sum",
+    *,
+    empty: Empty = "identity",
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """As ragged_sum(), for a sum, mean, max or min."""
+    inputs = values, row_splits
+    return compute("ragged_reduce", inputs, out, impl, threads, reduction=reduction, empty=empty)
+
+
+@operator
+def sorted_segment_reduce(
+    values: Input,
+    segment_ids: Input,
+    num_segments: SupportsIndex | None = None,
+    reduction: Reduction = "sum",
+    *,
+    empty: Empty = "identity",
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """As sorted_segment_sum(), for a sum, mean, max or min."""
+    attributes = {"num_segments": num_segments, "reduction": reduction, "empty": empty}
+    inputs = values, segment_ids
+    return compute("sorted_segment_reduce", inputs, out, impl, threads, **attributes)
+
+
+@operator
+def unsorted_segment_reduce(
+    values: Input,
+    segment_ids: Input,
+    num_segments: SupportsIndex,
+    reduction: Reduction = "sum",
+    *,
+    empty: Empty = "identity",
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """As unsorted_segment_sum(), for a sum, mean, max or min."""
+    attributes = {"num_segments": num_segments, "reduction": reduction, "empty": empty}
+    inputs = values, segment_ids
+    return compute("unsorted_segment_reduce", inputs, out, impl, threads, **attributes)
+
+
+@operator
+def axis_reduce(
+    values: Input,
+    dim: SupportsIndex | Sequence[SupportsIndex] | None = None,
+    reduction: Reduction = "sum",
+    *,
+    empty: Empty = "identity",
+    keep_dim: bool = False,
+    reduce_all: bool = False,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """As reduce_sum(), for a sum, mean, max or min."""
+    attributes = {"dim": as_axes(dim), "keep_dim": keep_dim, "reduce_all": reduce_all}
+    return compute(
+        "axis_reduce", (values,), out, impl, threads, reduction=reduction, empty=empty, **attributes
+    )
+
+
+@operator
+def embedding_bag(
+    values: Input,
+    gather: Input,
+    row_splits: Input,
+    reduction: Literal["sum", "mean", "max"] = "sum",
+    *,
+    weights: Input | None = None,
+    out: Output | None = None,
+    impl: Implementation = DEFAULT,
+    threads: int | None = None,
+) -> NDArray[Any]:
+    """Row i of the result reduces values[gather[row_splits[i] : row_splits[i + 1]]].
+
+    The values are floats, and an empty bag gives 0. A sum may have `weights`, of the values' dtype:
+    a factor for each entry of `gather`. For a CSR matrix m, the product m @ values is
+    embedding_bag(values, m.indices, m.indptr, weights=m.data).
+    """
+    inputs = values, row_splits, gather, weights
+    return compute("embedding_bag", inputs, out, impl, threads, reduction=reduction)
 
 
 def as_axes(dim: Any) -> tuple[SupportsIndex, ...] | None:

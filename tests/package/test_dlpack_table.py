@@ -1,6 +1,8 @@
 """DLPack's table of C functions, which PyTorch offers. Here a tensor of ctypes stands in for it."""
 
 import ctypes as c
+import multiprocessing
+import sys
 
 import numpy as np
 import pytest
@@ -66,6 +68,29 @@ def test_it_is_read_written_and_released():
     assert segsum.ragged_sum(values, [0, 2, 3], out=out) is out
     assert out.array.tolist() == [9, 3, 4]
     assert (values.holders, out.holders) == (0, 0)
+
+
+def bfloat16_tensor(*bits):
+    tensor = Tensor(np.array([0, 0, 0, 0, *bits], np.uint16))
+    tensor.exported.dtype, tensor.exported.shape[0] = (4, 16, 1, 0), len(bits)
+    return tensor
+
+
+def sum_bfloat16_without_ml_dtypes():
+    sys.modules["ml_dtypes"] = None
+    ones, out = bfloat16_tensor(*[0x3F80] * 512), bfloat16_tensor(0)
+    segsum.ragged_sum(ones, [0, 512], out=out)
+    with pytest.raises(segsum.Error) as caught:
+        segsum.ragged_sum(ones, [0, 512])
+    return out.array[-1], str(caught.value)
+
+
+def test_bfloat16_needs_ml_dtypes_only_for_a_result_that_is_not_given():
+    """In a new process, since this one may have found the package already."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        bits, refusal = pool.apply_async(sum_bfloat16_without_ml_dtypes).get(timeout=60)
+    assert bits == 0x4400
+    assert "install ml_dtypes, or pass a tensor as out" in refusal
 
 
 @pytest.mark.parametrize(

@@ -46,11 +46,12 @@ def golden_cases():
         for case in json.loads(path.read_text())["cases"]:
             expect = case.get("expect", {})
             has_leeway = path.stem == "rounding" or "may-overflow" in case["name"]
-            if has_leeway or path.stem == "invalid-requests" or not expect:
+            is_malformed = path.stem == "invalid-requests" or expect.get("error") == "bad_argument"
+            if has_leeway or is_malformed or not expect:
                 continue  # a signature refuses most invalid requests first
-            for dtype in np.atleast_1d(case["dtype"]):
+            for dtype in set(np.atleast_1d(case["dtype"])) - {"bfloat16"}:  # test_bfloat16.py
                 inputs = {
-                    name: written_out(tensor, dtype if name == "values" else "int64")
+                    name: written_out(tensor, dtype if name in ("values", "weights") else "int64")
                     for name, tensor in case["inputs"].items()
                 }
                 output = written_out(expect.get("output", 0), dtype)
@@ -62,7 +63,7 @@ def test_every_operator_gives_the_golden_results_and_errors():
     tried = set()
     for case, inputs, output in golden_cases():
         function, expect = getattr(segsum, case["op"]), case["expect"]
-        attrs = {k: int(v) if isinstance(v, str) else v for k, v in case.get("attrs", {}).items()}
+        attrs = {k: int(v) if k == "num_segments" else v for k, v in case.get("attrs", {}).items()}
         if "error" in expect:
             with pytest.raises(segsum.Error) as caught:
                 function(**inputs, **attrs)
@@ -71,7 +72,8 @@ def test_every_operator_gives_the_golden_results_and_errors():
         else:
             result = function(**inputs, **attrs)
             assert (result.dtype, result.shape) == (output.dtype, output.shape), case["name"]
-            np.testing.assert_allclose(result, output, rtol=1e-6, err_msg=case["name"])
+            rtol = 1e-3 if output.dtype == np.float16 else 1e-6
+            np.testing.assert_allclose(result, output, rtol=rtol, err_msg=case["name"])
         tried.add(case["op"])
     schema = json.loads((SOURCE / "docs/case-file.schema.json").read_text())
     assert tried == set(schema["definitions"]["case"]["properties"]["op"]["enum"])
@@ -109,6 +111,42 @@ def test_inputs_in_any_layout(layout):
     values, arrange = np.arange(12.0).reshape(4, 3), LAYOUTS[layout]
     sums = segsum.ragged_sum(arrange(values), arrange(np.array(SPLITS)))
     assert sums.tolist() == [[3, 5, 7], [0, 0, 0], [15, 17, 19]]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_bag_s_inputs_in_any_layout(layout):
+    inputs = np.arange(6.0).reshape(3, 2), [2, 2, 0, 1], SPLITS, [1, 0.5, -1, 2]
+    *arrays, weights = (LAYOUTS[layout](np.array(each)) for each in inputs)
+    assert segsum.embedding_bag(*arrays, weights=weights).tolist() == [[6, 7.5], [0, 0], [4, 5]]
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, Tensor])
+def test_float16_is_added_in_float32(wrap):
+    result = segsum.ragged_sum(wrap(np.ones(4096, np.float16)), [0, 4096])
+    assert (result.dtype, result.tolist()) == (np.float16, [4096])
+
+
+def test_each_function_passes_on_its_reduction_and_convention():
+    values, ids, lowest = np.float32([-1, -2, 3, 5]), [0, 0, 2, 2], np.finfo("f4").min
+    assert segsum.ragged_reduce(values, SPLITS, "max").tolist() == [-1, -np.inf, 5]
+    assert segsum.ragged_reduce(values, SPLITS, "max", empty="finite").tolist() == [-1, lowest, 5]
+    for function in segsum.sorted_segment_reduce, segsum.unsorted_segment_reduce:
+        assert function(values, ids, 3, "min", empty="zero").tolist() == [-2, 0, 3]
+    assert segsum.axis_reduce(values[:0], 0, "max", empty="finite", keep_dim=True) == [lowest]
+    assert segsum.embedding_bag(values, [3, 3, 0, 1], SPLITS, "mean").tolist() == [5, 0, -1.5]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"reduction": "amax"}, "reduction 'amax' is none of sum, mean, max, min"),
+        ({"empty": "nan"}, "empty 'nan' is none of identity, finite, zero"),
+        ({"reduction": "mean"}, "bad_dtype: a mean takes floats, but values is int64"),
+    ],
+)
+def test_a_reduction_that_there_is_not(keywords, words):
+    with pytest.raises(segsum.Error, match=words):
+        segsum.ragged_reduce([1, 2, 3, 4], SPLITS, **keywords)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u2", "i4", ">i4", "u4", "u8", "q"])
@@ -171,7 +209,8 @@ SHARED = np.ones(4)
         ({"row_splits": [0.0, 4.0]}, "bad_dtype: row_splits must be integers, not float64"),
         ({"row_splits": np.array([0, 2**63], "u8")}, "holds 9223372036854775808, which int64"),
         ({"row_splits": [SPLITS]}, "bad_rank: row_splits has rank 2"),
-        ({"values": np.ones(4, "f2")}, "bad_dtype: values is float16; convert it to one of int32,"),
+        ({"values": np.ones(4, "i2")}, "bad_dtype: values is int16; convert it to one of int32,"),
+        ({"values": np.zeros(4, "V2")}, "bad_dtype: values is not of a numeric type"),
         ({"values": Tensor(np.ones(4, "u1"))}, "bad_dtype: values is uint8"),
         ({"values": list("abcd")}, "bad_dtype: values is not of a numeric type"),
         ({"values": np.ones((4,) + (1,) * 9)}, "bad_rank: values has rank 10"),

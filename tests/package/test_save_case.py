@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
-from segsum import Error, ragged_sum, save_case, unsorted_segment_sum
+from segsum import Error, embedding_bag, save_case, unsorted_segment_sum
 
 DENSE = np.array([[1, 0, 2], [0, 0, 0], [0, 4, 8], [0, 0, 0]], np.float32)
 
@@ -34,6 +34,12 @@ def test_arrays_and_attributes(assert_saved):
     assert_saved([[1, 4, 10]], "reduce_sum", DENSE, 0, keep_dim=True)
     assert_saved([1, 4, 10], "reduce_sum", DENSE.T, [-1])
     assert_saved([15], "reduce_sum", DENSE, [])
+    assert_saved(
+        [2, 0, 4], "ragged_reduce", np.float16([1, 2, 4]), [0, 2, 2, 3], "max", empty="zero"
+    )
+    assert_saved([3, 0], "embedding_bag", [1.0, 2.0], [1, 0], [0, 2, 2], weights=[2.0, -1.0])
+    assert_saved([2], "embedding_bag", [1.0, 2.0], [1, 0], [0, 2], "max", weights=None)
+    assert_saved(DENSE @ DENSE.T, "embedding_bag", DENSE.T, scipy.sparse.coo_matrix(DENSE))
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dia"])
@@ -45,12 +51,12 @@ def test_a_sparse_matrix_gives_its_row_sums(assert_saved, op, layout):
 def test_a_product_with_a_dense_matrix_agrees_with_scipy_and_is_timed(bench, tmp_path):
     matrix = scipy.sparse.random(300, 200, 0.1, "csr", random_state=1)
     dense = np.random.default_rng(1).random((200, 16))
-    terms = matrix.data[:, None] * dense[matrix.indices]
-    np.testing.assert_allclose(ragged_sum(terms, matrix.indptr), matrix @ dense, rtol=1e-13)
-    save_case(tmp_path / "product.json", "ragged_sum", terms, matrix.indptr)
-    assert len(list(tmp_path.glob("values-*.npy"))) == 1
+    product = embedding_bag(dense, matrix.indices, matrix.indptr, weights=matrix.data)
+    np.testing.assert_allclose(product, matrix @ dense, rtol=1e-13)
+    save_case(tmp_path / "product.json", "embedding_bag", dense, matrix)
+    assert len(list(tmp_path.glob("weights-*.npy"))) == 1
     [row] = bench("--impl", "serial", "--cases", "product.json", "--benchmark_min_time=0.001")
-    assert (row["case"], row["dtype"], row["size"]) == ("product", "float64", terms.size)
+    assert (row["case"], row["dtype"]) == ("product", "float64")
 
 
 @pytest.mark.parametrize(
@@ -61,6 +67,7 @@ def test_a_product_with_a_dense_matrix_agrees_with_scipy_and_is_timed(bench, tmp
         ("a.json", ["ragged_sum", [1, 2]], TypeError, "row_splits"),
         ("a.json", ["reduce_sum", scipy.sparse.eye(2)], Error, "takes no sparse matrix"),
         ("a.json", ["ragged_sum", scipy.sparse.eye(2), [0, 2]], TypeError, "its own indices"),
+        ("a.json", ["embedding_bag", scipy.sparse.eye(2)], Error, "a sparse matrix as gather"),
         ("absent/a.json", ["reduce_sum", np.ones(5000)], Error, "absent/a.json"),
     ],
 )

@@ -22,9 +22,7 @@ from segsum_host.module import Module
 def numpy_dtype(dtype: int) -> np.dtype[Any]:
     [name] = abi.names_in(dtype, abi.DTYPES)
     if name == "bfloat16":  # NumPy has none, and only a module that claims it needs this package
-        import ml_dtypes
-
-        return np.dtype(ml_dtypes.bfloat16)
+        import ml_dtypes  # noqa: F401 (it teaches NumPy the name)
     return np.dtype(name)
 
 
