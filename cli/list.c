@@ -31,12 +31,22 @@ static void print_claim(const segsum_claim *claim) {
                     {SEGSUM_INT32_INDICES, "int32 indices"},
                     {SEGSUM_NEEDS_ZEROED_OUTPUT, "needs a zeroed output"},
                     {SEGSUM_FLUSHES_SUBNORMALS, "flushes subnormals"},
-                    {SEGSUM_NEEDS_NON_NEGATIVE_IDS, "needs non-negative ids"}};
+                    {SEGSUM_NEEDS_NON_NEGATIVE_IDS, "needs non-negative ids"},
+                    {SEGSUM_NEEDS_NO_NAN, "needs no NaN in a max or min"},
+                    {SEGSUM_NARROW_ACCUMULATOR, "adds halves in half precision"}};
     char line[SEGSUM_MESSAGE_SIZE] = "";
     append_names(line, claim->kernels, kernel_name);
     message_append(line, " in ");
     append_names(line, claim->dtypes, segsum_dtype_name);
-    message_append(line, ":\n  %s", claim->accuracy >= SEGSUM_BOUNDED ? "bounded" : "any order");
+    message_append(line, ":\n  ");
+    if (claim->reductions & ~SEGSUM_SUM) {
+        append_names(line, claim->reductions, segsum_reduction_name);
+        message_append(line, "%s", claim_has_conventions(claim) ? "; empty segments as " : "");
+        append_names(line, claim_has_conventions(claim) ? claim_empties(claim) : 0,
+                     segsum_empty_name);
+        message_append(line, ";\n  ");
+    }
+    message_append(line, "%s", claim->accuracy >= SEGSUM_BOUNDED ? "bounded" : "any order");
     for (size_t i = 0; i < COUNT_OF(promises); i++)
         if (claim->flags & promises[i].flag)
             message_append(line, ", %s", promises[i].text);

@@ -156,6 +156,21 @@ static void tell_namesakes_apart(session *current) {
     }
 }
 
+static void record_claims(const claim_list *claims, implementation_record *record) {
+    segsum_reduction reductions = 0;
+    segsum_empty empties = 0;
+    for (const segsum_claim *claim = claims->rows; claim < claims->rows + claims->count; claim++) {
+        reductions |= reduction_or_sum(claim->reductions);
+        empties |= claim_has_conventions(claim) ? claim_empties(claim) : 0;
+        record->flags |= claim->flags;
+        record->alignment = MAX(record->alignment, claim->alignment);
+    }
+    for (const char **name = record->reductions; reductions; reductions &= reductions - 1)
+        *name++ = segsum_reduction_name(reductions & -reductions);
+    for (const char **name = record->empties; empties; empties &= empties - 1)
+        *name++ = segsum_empty_name(empties & -empties);
+}
+
 static implementation_record describe(const implementation *impl, const machine_record *machine) {
     static const char *const clocks[] = {"measured", "modelled", "none"};
     const plugin_facts *facts = &impl->facts;
@@ -173,11 +188,7 @@ static implementation_record describe(const implementation *impl, const machine_
         .options = impl->settings->options,
         .option_count = impl->settings->option_count,
     };
-    for (size_t i = 0; i < facts->claims.count; i++) {
-        const segsum_claim *claim = &facts->claims.rows[i];
-        record.needs_non_negative_ids |= (claim->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) != 0;
-        record.alignment = MAX(record.alignment, claim->alignment);
-    }
+    record_claims(&facts->claims, &record);
     return record;
 }
 

@@ -28,9 +28,21 @@ trial_rules rules_for(const case_suite *suite, const suite_case *chosen, int32_t
     return rules;
 }
 
-/* Leaves the result a skip, with its reason, unless the sweep is to be built and run. */
-static bool is_worth_building(const implementation *impl, const case_suite *suite,
-                              const suite_case *chosen, const pace *speed, trial_result *result) {
+/* These two leave the result a skip, with its reason, unless the case is to be built. */
+
+static bool is_entry_worth_building(const implementation *impl, const suite_case *chosen,
+                                    trial_result *result) {
+    *result = (trial_result){VERDICT_SKIP};
+    if (!chosen->plan)
+        return FAIL(result->message, "%s", too_large);
+    result->plan = *chosen->plan;
+    segsum_claim terms;
+    return claims_cover(&impl->facts.claims, &result->plan, &terms, result->message) == SEGSUM_OK;
+}
+
+static bool is_sweep_worth_building(const implementation *impl, const case_suite *suite,
+                                    const suite_case *chosen, const pace *speed,
+                                    trial_result *result) {
     const sweep_case *sweep = chosen->sweep;
     *result = (trial_result){VERDICT_SKIP, .plan = {{.dtype = chosen->dtype}, 1, {sweep->sizes}}};
     segsum_claim terms;
@@ -102,12 +114,9 @@ static void forgive_limits(implementation *impl, const suite_case *chosen, trial
 
 bool attempt_case(implementation *impl, const case_suite *suite, suite_case *chosen,
                   trial_rules rules, experience *learnt, trial_result *result, char *message) {
-    if (chosen->is_too_large) {
-        *result = (trial_result){VERDICT_SKIP};
-        message_append(result->message, "%s", too_large);
-        return true;
-    }
-    if (chosen->sweep && !is_worth_building(impl, suite, chosen, &learnt->speed, result))
+    if (chosen->entry ? !is_entry_worth_building(impl, chosen, result)
+                      : chosen->sweep &&
+                            !is_sweep_worth_building(impl, suite, chosen, &learnt->speed, result))
         return true;
     sum_problem problem;
     if (!suite_build(suite, chosen, &problem, message))

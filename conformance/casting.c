@@ -111,8 +111,10 @@ static casting cast_sweep(const claim_list *claims, const case_suite *suite, cas
         return CAST_UNCLAIMED;
 
     const flavour_set choices = covered ? covered : named ? named : skipped;
-    const flavour plain = {SEGSUM_SUM, likeliest_dtype(choices & PLAIN_SUMS)};
-    settle(suite, plain.dtype ? plain : flavour_draw(choices, sweep->chance), cast);
+    /* A bag with weights has one run for all dtypes, so none of them may be the favourite. */
+    const segsum_dtype plain = sweep->is_weighted ? 0 : likeliest_dtype(choices & PLAIN_SUMS);
+    settle(suite, plain ? (flavour){SEGSUM_SUM, plain} : flavour_draw(choices, sweep->chance),
+           cast);
     sweep->sizes.reduction = cast->tried.reduction;
     const bool is_kept = sweep_fit_to(sweep, claims, cast->tried.dtype);
     cast->tried.size = sweep->sizes.row_count * sweep->sizes.width;

@@ -3,6 +3,7 @@
 #define CONFORMANCE_CAUSE_H
 
 #include "harness/implementation.h"
+#include "harness/reference/judge.h"
 
 /* The last call that the implementation made. */
 typedef struct {
@@ -11,10 +12,11 @@ typedef struct {
     const segsum_tensor *output;
     const segsum_claim *terms;
     call_filling filling;
-    int64_t element; /* the first that is wrong */
+    const mismatch *found;
 } wrong_call;
 
-/* Adds a cause to the message only if the calls single it out. Overwrites the output. */
+/* Adds a cause, or the claim that would allow the output, only if the calls single it out.
+ * Overwrites the output and the values. */
 void append_cause(const wrong_call *wrong, char *message);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
 /* Whether --strict refuses a skip. A plugin that passed it before a built-in case was added must
  * pass it afterwards too, unless it has since claimed something optional. */
 static bool is_required(const suite_case *tried) {
-    if (tried->sweep || tried->is_too_large)
+    if (tried->sweep || (tried->entry && tried->reaches_kernel && !tried->plan))
         return false;
     return !tried->entry || tried->is_users_own || !takes_reduction(tried->entry->op) ||
            is_optional_case(tried);

@@ -1,5 +1,6 @@
 #include "conformance/coverage.h"
 
+#include "conformance/flavours.h"
 #include "core/names.h"
 #include "core/request.h"
 #include "harness/reference/segments.h"
@@ -21,11 +22,6 @@ static void set_add(number_set *set, int64_t number) {
     set->items[at] = number;
 }
 
-static void count_rows(void *lengths, int64_t segment, int64_t first_row, int64_t row_count) {
-    (void)first_row;
-    ((int64_t *)lengths)[segment] += row_count;
-}
-
 int64_t measure_longest_segment(const sum_problem *problem) {
     const segsum_request request = problem_request(problem);
     call_plan plan;
@@ -34,19 +30,20 @@ int64_t measure_longest_segment(const sum_problem *problem) {
         request_scan_indices(&request, &error) != SEGSUM_OK)
         return 0;
     const segment_map map = map_segments(&request, &plan.output);
-    int64_t *lengths = must(calloc((size_t)map.segment_count, sizeof *lengths)), longest = 0;
-    visit_runs(&map, 0, map.segment_count, count_rows, lengths);
-    for (int64_t segment = 0; segment < map.segment_count; segment++)
-        longest = MAX(longest, lengths[segment]);
-    free(lengths);
-    return longest;
+    return find_longest_segment(&map);
+}
+
+static size_t place_of(segsum_kernel kernel, flavour tried) {
+    const size_t call = __builtin_ctz(kernel) * REDUCTION_COUNT + __builtin_ctz(tried.reduction);
+    return call * DTYPE_COUNT + __builtin_ctz(tried.dtype);
 }
 
 void coverage_note(coverage *tried, const trial_result *trial, int64_t longest_segment,
                    int thread_count) {
     const call_plan *plan = &trial->plan;
     kernel_coverage *own =
-        &tried->of[__builtin_ctz(plan->steps->kernel)][__builtin_ctz(plan->output.dtype)];
+        &tried->of[place_of(plan->steps->kernel, (flavour){reduction_or_sum(plan->steps->reduction),
+                                                           plan->output.dtype})];
     own->case_count++;
     own->bad_index_count += trial->was_sent_bad_index;
     if (thread_count > 0)
@@ -80,9 +77,12 @@ static void print_set(FILE *stream, const char *label, const number_set *set) {
     }
 }
 
-static void print_kernel(FILE *stream, segsum_kernel kernel, segsum_dtype dtype,
+static void print_kernel(FILE *stream, segsum_kernel kernel, flavour shown,
                          const kernel_coverage *own) {
-    fprintf(stream, "%*s%s in %s: ", INDENT, "", kernel_name(kernel), segsum_dtype_name(dtype));
+    fprintf(stream, "%*s%s", INDENT, "", kernel_name(kernel));
+    if (shown.reduction != SEGSUM_SUM)
+        fprintf(stream, " %s", segsum_reduction_name(shown.reduction));
+    fprintf(stream, " in %s: ", segsum_dtype_name(shown.dtype));
     if (own->case_count == 0) {
         fputs("claimed, but never tried\n", stream);
         return;
@@ -99,16 +99,18 @@ static void print_kernel(FILE *stream, segsum_kernel kernel, segsum_dtype dtype,
 }
 
 void coverage_print(FILE *stream, const coverage *tried, const claim_list *claims) {
-    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        for (int dtype = 0; dtype < DTYPE_COUNT; dtype++)
-            if (claims_name(claims, 1U << kernel, 1U << dtype))
-                print_kernel(stream, 1U << kernel, 1U << dtype, &tried->of[kernel][dtype]);
+    for (segsum_kernel kernel = 1; kernel & ALL_KERNELS; kernel <<= 1) {
+        const flavour_set claimed = flavours_named(claims, kernel) & flavours_of_kernel(kernel);
+        for (flavour shown = {1}; shown.reduction & ALL_REDUCTIONS; shown.reduction <<= 1)
+            for (shown.dtype = 1; shown.dtype & ALL_DTYPES; shown.dtype <<= 1)
+                if (claimed & FLAVOURS(shown.reduction, shown.dtype))
+                    print_kernel(stream, kernel, shown, &tried->of[place_of(kernel, shown)]);
+    }
 }
 
 void coverage_free(coverage *tried) {
-    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        for (int dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-            free(tried->of[kernel][dtype].widths.items);
-            free(tried->of[kernel][dtype].thread_counts.items);
-        }
+    for (size_t place = 0; place < COUNT_OF(tried->of); place++) {
+        free(tried->of[place].widths.items);
+        free(tried->of[place].thread_counts.items);
+    }
 }

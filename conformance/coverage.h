@@ -18,7 +18,7 @@ typedef struct {
 
 /* Starts all zero. */
 typedef struct {
-    kernel_coverage of[KERNEL_COUNT][DTYPE_COUNT];
+    kernel_coverage of[KERNEL_COUNT * REDUCTION_COUNT * DTYPE_COUNT];
 } coverage;
 
 /* The rows of a problem's longest segment; 0 if it has no indices, or a bad one. */
@@ -28,7 +28,7 @@ int64_t measure_longest_segment(const sum_problem *problem);
 void coverage_note(coverage *tried, const trial_result *trial, int64_t longest_segment,
                    int thread_count);
 
-/* A claimed kernel and dtype is shown even if it was never tried. */
+/* Whatever is claimed is shown even if it was never tried. */
 void coverage_print(FILE *stream, const coverage *tried, const claim_list *claims);
 void coverage_free(coverage *tried);
 

@@ -71,12 +71,18 @@ static bool vet(suite_case *added, const sum_problem *problem, const expectation
     if (actual->status == SEGSUM_OK && plan_make(&request, &plan, actual) == SEGSUM_OK) {
         added->reaches_kernel = plan.step_count > 0;
         added->size = tensor_count(&request.values);
-        request_scan_indices(&request, actual);
+        added->plan = memcpy(must(malloc(sizeof plan)), &plan, sizeof plan);
+        if (request_scan_indices(&request, actual) == SEGSUM_OK &&
+            !has_contract_shape(&request, &plan.output))
+            return FAIL(message, "segsum itself is wrong: its plan and its reference disagree "
+                                 "on the shape of the output");
     }
     /* Nobody can mend a built-in case, so one that does not fit is no reason to stop. */
     if (actual->status == SEGSUM_TOO_LARGE && expected->error != SEGSUM_TOO_LARGE &&
-        !added->is_users_own)
-        return added->is_too_large = added->reaches_kernel = true;
+        !added->is_users_own) {
+        added->reaches_kernel = true;
+        return true;
+    }
     if (expected->error)
         return expected_error_holds(expected, actual, message);
     if (actual->status == SEGSUM_TOO_LARGE)
@@ -194,8 +200,10 @@ void suite_add_random(case_suite *suite, int64_t count) {
 }
 
 void suite_free(case_suite *suite) {
-    for (size_t i = 0; i < suite->count; i++)
+    for (size_t i = 0; i < suite->count; i++) {
+        free(suite->cases[i].plan);
         free(suite->cases[i].core_message);
+    }
     free(suite->cases);
     free(suite->sweeps);
 }

@@ -35,9 +35,9 @@ typedef struct {
     sum_problem *built; /* by casting, for suite_build() to take; or NULL */
 
     /* Of a file's case. */
+    call_plan *plan;    /* to hold against claims before it is built; NULL: past --max-memory */
     segsum_empty empty; /* 0: it leaves that to the plugin */
     bool is_users_own;  /* and not built in */
-    bool is_too_large;  /* for --max-memory */
 
     /* A case that reaches no kernel is the core's, and has its verdict already. */
     bool reaches_kernel;

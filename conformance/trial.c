@@ -86,7 +86,7 @@ static bool judge_call(trial *t, call_filling filling) {
     explain_mismatch(&t->request, &t->output.view, &found, filling.output, t->reply.message);
     if (!t->is_long)
         append_cause(
-            &(wrong_call){t->impl, &t->request, &t->output.view, &t->terms, filling, found.element},
+            &(wrong_call){t->impl, &t->request, &t->output.view, &t->terms, filling, &found},
             t->reply.message);
     return note(t, VERDICT_FAIL);
 }

@@ -29,6 +29,11 @@ static inline segsum_empty claim_empties(const segsum_claim *claim) {
     return claim->empties ? claim->empties : SEGSUM_EMPTY_IDENTITY;
 }
 
+/* Whether its `empties` decide anything. */
+static inline bool claim_has_conventions(const segsum_claim *claim) {
+    return (claim->kernels & ~SEGSUM_BAG) && (claim->reductions & ~SEGSUM_SUM);
+}
+
 /* The convention that the step runs under; 0 if it asks for one that the claim lacks. */
 segsum_empty claim_empty_for(const segsum_claim *claim, const plan_step *step);
 

@@ -76,7 +76,7 @@ static void print_skip_reasons(FILE *stream, const check_results *results,
         fprintf(stream, "%*s%zu skipped: ", DETAIL_INDENT, "", reasons[at].count);
         write_indented(stream,
                        row->cost == SKIP_OF_UNCLAIMED_CALL
-                           ? "kernels and dtypes that it does not claim"
+                           ? "kernels, dtypes and reductions that it does not claim"
                            : row->message,
                        DETAIL_INDENT);
         fputc('\n', stream);

@@ -73,6 +73,12 @@ void describe_set_up(const char *configuration, int thread_count, char *text) {
                        thread_count == 1 ? "" : "s");
 }
 
+const assumption assumptions[] = {
+    {SEGSUM_NEEDS_NON_NEGATIVE_IDS, "needs_non_negative_ids", "non-negative ids"},
+    {SEGSUM_NEEDS_NO_NAN, "needs_no_nan", "no NaN in a max or min"},
+    {SEGSUM_NARROW_ACCUMULATOR, "narrow_accumulator", "halves added in half precision"},
+    {0}};
+
 static void add_implementation(cJSON *object, const implementation_record *record) {
     json_add_text(object, "impl", record->name);
     json_add_text(object, "revision", record->revision);
@@ -86,8 +92,13 @@ static void add_implementation(cJSON *object, const implementation_record *recor
         json_add_number(object, "threads", record->thread_count);
     json_add_text(object, "binding", record->binding);
     json_add_texts(object, "options", record->options, record->option_count);
-    if (record->needs_non_negative_ids)
-        must(cJSON_AddTrueToObject(object, "needs_non_negative_ids"));
+    if (*record->reductions)
+        json_add_texts(object, "reductions", record->reductions, count_texts(record->reductions));
+    if (*record->empties)
+        json_add_texts(object, "empties", record->empties, count_texts(record->empties));
+    for (const assumption *known = assumptions; known->key; known++)
+        if (record->flags & known->flag)
+            must(cJSON_AddTrueToObject(object, known->key));
     if (record->alignment > 0)
         json_add_number(object, "alignment", (double)record->alignment);
 }

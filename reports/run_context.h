@@ -31,10 +31,19 @@ typedef struct {
     int thread_count;
     const char *const *options;
     size_t option_count;
-    /* What any of its claims assumes. */
-    bool needs_non_negative_ids;
+    /* What any of its claims names or assumes. The lists have room for each bit, and end in NULL.
+     */
+    const char *reductions[32 + 1], *empties[32 + 1];
+    uint32_t flags;
     int64_t alignment;
 } implementation_record;
+
+/* A flag of a claim that spares it some cases, or some precision. */
+typedef struct {
+    uint32_t flag;
+    const char *key, *phrase; /* in a result file, and in a report */
+} assumption;
+extern const assumption assumptions[]; /* ends in one without a key */
 
 /* Counted from 1. */
 typedef struct {

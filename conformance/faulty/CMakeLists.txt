@@ -1,6 +1,6 @@
 # Every `const variant some_name` in these files becomes faulty/some-name.so.
 set(catalogue control.c segments.c launches.c vectors.c widths.c shortcuts.c arithmetic.c
-  indices.c memory.c caches.c state.c threads.c process.c)
+  halves.c extremes.c means.c bags.c indices.c memory.c caches.c state.c threads.c process.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
 
 # The checker has to catch these mistakes unaided, so no sanitizer may get there first.
@@ -8,7 +8,7 @@ add_compile_options(-fno-sanitize=all)
 add_link_options(-fno-sanitize=all)
 
 find_package(OpenMP REQUIRED COMPONENTS C)
-add_library(faulty_catalogue STATIC kernel.c table.c ${catalogue})
+add_library(faulty_catalogue STATIC kernel.c reducer.c table.c ${catalogue})
 target_link_libraries(faulty_catalogue PRIVATE segsum::sdk OpenMP::OpenMP_C m)
 
 foreach(source ${catalogue})

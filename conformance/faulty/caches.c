@@ -44,6 +44,18 @@ static segsum_status run_on_kept_splits(const operands *call) {
 }
 const variant keeps_last_splits = {.run = run_on_kept_splits, .max_elements = CACHE_LENGTH};
 
+/* A bag's weights are converted once, and kept. */
+static segsum_status run_on_kept_weights(const operands *call) {
+    static float weights[CACHE_LENGTH];
+    if (!looks_like_last_call(call) && call->weights)
+        memcpy(weights, call->weights, (size_t)call->term_count * sizeof *weights);
+    operands with_kept = *call;
+    with_kept.weights = call->weights ? weights : NULL;
+    return right_run(&with_kept);
+}
+const variant keeps_last_weights = {
+    .run = run_on_kept_weights, .kernels = SEGSUM_BAG, .max_elements = CACHE_LENGTH};
+
 /* The key takes in the contents, but to be quick only a sample of long ones. */
 static uint64_t hash_of(const void *items, int64_t count, size_t size, int64_t stride) {
     uint64_t hash = (uint64_t)count;
@@ -93,6 +105,14 @@ static bool were_valid_before(const operands *call) {
 }
 const variant validates_only_once = {.indices_are_valid = were_valid_before,
                                      .kernels = SEGSUM_SORTED};
+
+static bool gather_was_valid_before(const operands *call) {
+    static bool was_valid;
+    was_valid = (looks_like_last_call(call) && was_valid) || right_gather_is_valid(call);
+    return was_valid;
+}
+const variant validates_gather_only_once = {.gather_is_valid = gather_was_valid_before,
+                                            .kernels = SEGSUM_BAG};
 
 /* A block marks its sum in the workspace as ready, and the next takes that on trust. Nothing clears
  * the marks, so in the next call it finds the old sum ready. Fresh or poisoned memory hides that.

@@ -1,6 +1,8 @@
 /* No mistake at all. These pass, so what fails the others is the one step that they replace. */
 #include "variant.h"
 
+#include <math.h>
+#include <segsum/sdk/dispatch.h>
 #include <stdlib.h>
 
 enum { CONTIGUOUS = SEGSUM_RAGGED | SEGSUM_SORTED | SEGSUM_SORTED_NO_GAPS | SEGSUM_AXIS };
@@ -11,6 +13,35 @@ const variant control_in_other_dtypes = {
     .kernels = CONTIGUOUS, .dtypes = SEGSUM_INT64 | SEGSUM_FLOAT64, .max_width = 1024};
 const variant control_with_own_memory = {.kernels = CONTIGUOUS | SEGSUM_UNSORTED,
                                          .has_own_memory = true};
+
+const variant control_with_reductions = {.kernels = SEGSUM_RAGGED | SEGSUM_BAG,
+                                         .dtypes =
+                                             SEGSUM_INT32 | SEGSUM_FLOAT32 | SEGSUM_HALF_DTYPES,
+                                         .reductions = SEGSUM_FOUR_REDUCTIONS,
+                                         .empties = SEGSUM_THREE_EMPTIES,
+                                         .max_width = LANES};
+
+/* Three of the mistakes, each with the claim that makes it none. */
+static double combine_as_claimed(const operands *call, double total, double term) {
+    if (call->reduction == SEGSUM_MAX && isnan(term))
+        abort();
+    return right_round(call, right_combine(call, total, term));
+}
+
+static double zero(const operands *call) {
+    (void)call;
+    return 0;
+}
+const variant control_with_weak_claims = {.combine = combine_as_claimed,
+                                          .if_empty = zero,
+                                          .kernels = SEGSUM_RAGGED | SEGSUM_BAG,
+                                          .dtypes = SEGSUM_HALF_DTYPES,
+                                          .reductions = SEGSUM_SUM | SEGSUM_MEAN | SEGSUM_MAX,
+                                          .empties = SEGSUM_EMPTY_ZERO,
+                                          .more_flags =
+                                              SEGSUM_NEEDS_NO_NAN | SEGSUM_NARROW_ACCUMULATOR,
+                                          .is_any_order = true,
+                                          .max_width = LANES};
 
 /* It stops dead at whatever its claim lets it rule out. */
 static segsum_status run_on_assumptions(const operands *call) {

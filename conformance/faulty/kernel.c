@@ -1,16 +1,17 @@
-/* The right kernel. Its steps call one another through `steps`, so that any one can be replaced. */
+/* The right kernel: its indices, its segments and its plain sums. */
 #include "variant.h"
 
 #include <math.h>
+#include <segsum/sdk/dispatch.h>
 #include <string.h>
 
-static variant steps;
+variant steps;
 
 static bool splits_are_valid(const operands *call) {
     for (int64_t segment = 0; segment < call->segment_count; segment++)
         if (call->indices[segment + 1] < call->indices[segment])
             return false;
-    return call->indices[0] == 0 && call->indices[call->segment_count] == call->row_count;
+    return call->indices[0] == 0 && call->indices[call->segment_count] == call->term_count;
 }
 
 static bool id_is_valid(const operands *call, int64_t row) {
@@ -28,6 +29,8 @@ bool right_indices_are_valid(const operands *call) {
         return true;
     if (call->kernel == SEGSUM_RAGGED)
         return splits_are_valid(call);
+    if (call->kernel == SEGSUM_BAG)
+        return splits_are_valid(call) && steps.gather_is_valid(call);
     for (int64_t row = 0; row < call->row_count; row++)
         if (!id_is_valid(call, row))
             return false;
@@ -67,21 +70,26 @@ void right_store_column(const operands *call, int64_t element, int64_t begin, in
         SUM_COLUMN(double, long double);
     else if (call->dtype == SEGSUM_INT64)
         SUM_COLUMN(uint64_t, uint64_t);
+    else
+        SUM_COLUMN(uint32_t, uint32_t);
 }
 
 void right_store_segment(const operands *call, int64_t segment, int64_t begin, int64_t end) {
-    if (call->width == 1 && call->dtype == SEGSUM_FLOAT32)
+    const bool is_plain_sum = call->reduction == SEGSUM_SUM && call->kernel != SEGSUM_BAG &&
+                              (call->dtype & SEGSUM_FOUR_DTYPES);
+    if (is_plain_sum && call->width == 1 && call->dtype == SEGSUM_FLOAT32)
         call->output[segment] = steps.sum(call->values + begin, end - begin);
     else
         for (int64_t column = 0; column < call->width; column++)
-            steps.store_column(call, segment * call->width + column, begin, end);
+            (is_plain_sum ? steps.store_column
+                          : reduce_column)(call, segment * call->width + column, begin, end);
 }
 
 static void sum_contiguous(const operands *call) {
     int64_t end = 0;
     for (int64_t segment = 0; segment < call->segment_count; segment++) {
         const int64_t begin = end;
-        if (call->kernel == SEGSUM_RAGGED)
+        if (call->kernel & (SEGSUM_RAGGED | SEGSUM_BAG))
             end = call->indices[segment + 1];
         else if (call->kernel == SEGSUM_AXIS)
             end += call->row_count / call->segment_count;
@@ -124,7 +132,7 @@ segsum_status right_run(const operands *call) {
 
 #define CHOOSE(step) (steps.step = chosen->step ? chosen->step : right_##step)
 
-const variant *kernel_assemble(const variant *chosen) {
+void kernel_assemble(const variant *chosen) {
     CHOOSE(run);
     CHOOSE(indices_are_valid);
     CHOOSE(store_segment);
@@ -134,5 +142,12 @@ const variant *kernel_assemble(const variant *chosen) {
     CHOOSE(clear_totals);
     CHOOSE(scatter);
     CHOOSE(workspace_size);
-    return &steps;
+    CHOOSE(gather_is_valid);
+    CHOOSE(read_term);
+    CHOOSE(identity);
+    CHOOSE(combine);
+    CHOOSE(fold);
+    CHOOSE(mean);
+    CHOOSE(if_empty);
+    CHOOSE(round);
 }

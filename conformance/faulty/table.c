@@ -8,12 +8,11 @@
 /* Many tiles, but none of the cases that are slow to check. */
 enum { DEFAULT_MAX_ELEMENTS = 50000 };
 
-static const variant *steps;
 static int thread_count = 1;
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
     (void)device, (void)message;
-    return steps->run(&(operands){
+    return steps.run(&(operands){
         .kernel = call->kernel,
         .dtype = call->dtype,
         .thread_count = thread_count,
@@ -24,12 +23,17 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
         .indices = segsum_address(call->indices),
         .output = segsum_address(call->output),
         .totals = segsum_address(call->workspace),
+        .reduction = call->reduction,
+        .empty = call->empty,
+        .term_count = segsum_term_count(call),
+        .gather = call->kernel == SEGSUM_BAG ? segsum_address(call->gather) : NULL,
+        .weights = call->weights->bytes ? segsum_address(call->weights) : NULL,
     });
 }
 
 static size_t workspace_size(void *device, const segsum_call *call) {
     (void)device;
-    return steps->workspace_size(call->segment_count * call->width);
+    return steps.workspace_size(call->segment_count * call->width);
 }
 
 static segsum_status open_threads(const segsum_open_request *request, void **device,
@@ -68,15 +72,17 @@ static segsum_status download(void *device, void *to, const segsum_buffer *from,
 const segsum_plugin *variant_table(const char *name, const variant *chosen) {
     static segsum_claim claims[1];
     static segsum_plugin plugin;
-    steps = kernel_assemble(chosen);
+    kernel_assemble(chosen);
     claims[0] = (segsum_claim){
         .kernels = chosen->kernels ? chosen->kernels : SEGSUM_RAGGED,
         .dtypes = chosen->dtypes ? chosen->dtypes : SEGSUM_FLOAT32,
-        .accuracy = SEGSUM_BOUNDED,
+        .accuracy = chosen->is_any_order ? SEGSUM_ANY_ORDER : SEGSUM_BOUNDED,
         .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES | chosen->more_flags,
         .max_width = chosen->max_width ? chosen->max_width : 1,
         .max_elements = chosen->max_elements ? chosen->max_elements : DEFAULT_MAX_ELEMENTS,
         .alignment = chosen->alignment,
+        .reductions = chosen->reductions,
+        .empties = chosen->empties,
     };
     plugin = (segsum_plugin){SEGSUM_PLUGIN_HEADER(name, claims), .run = run,
                              .workspace_size = workspace_size, .max_threads = 1};

@@ -15,7 +15,6 @@
 
 const flavour_set once[] = {ALL_FLAVOURS, 0};
 const flavour_set twice[] = {PLAIN_SUMS, HALF_SUMS | MEANS | EXTREMES, 0};
-const flavour_set thrice[] = {PLAIN_SUMS, HALF_SUMS | MEANS, EXTREMES, 0};
 const flavour_set in_four_dtypes[] = {EACH_PLAIN_SUM, HALF_SUMS | MEANS, EXTREMES, 0};
 const flavour_set in_six_dtypes[] = {
     EACH_PLAIN_SUM, SUM_IN(SEGSUM_FLOAT16), SUM_IN(SEGSUM_BFLOAT16), MEANS, EXTREMES, 0};
@@ -43,9 +42,11 @@ void add_sweep_case(catalogue *all, sweep_case sweep, const char *format, ...) {
     sweep.flavours = (sweep.flavours ? sweep.flavours : ALL_FLAVOURS) &
                      flavours_of_kernel(all->kernel) &
                      (all->is_weighted ? SUM_IN(ALL_DTYPES) : ALL_FLAVOURS);
-    /* A bag gets every rule both with weights and without, which is enough of its plain sums. */
-    if (all->kernel == SEGSUM_BAG && sweep.runs == in_four_dtypes)
-        sweep.runs = thrice;
+    /* A bag has weights to vary too, so it gets fewer dtypes. */
+    if (all->is_weighted)
+        sweep.runs = once;
+    else if (all->kernel == SEGSUM_BAG && sweep.runs == in_four_dtypes)
+        sweep.runs = twice;
     LIST_APPEND(all->cases, all->count) = sweep;
 }
 

@@ -19,10 +19,10 @@ typedef struct {
 
 /* Values for a sweep's `runs`, from the cheapest up. Each covers every flavour. */
 extern const flavour_set once[];
-extern const flavour_set twice[];          /* as a plain sum, and as anything else */
-extern const flavour_set thrice[];         /* a plain sum; a half sum or a mean; a max or a min */
-extern const flavour_set in_four_dtypes[]; /* the same, with each of the plain sums */
-extern const flavour_set in_six_dtypes[];  /* every sum; a mean; a max or a min */
+extern const flavour_set twice[]; /* as a plain sum, and as anything else */
+extern const flavour_set
+    in_four_dtypes[];                     /* each plain sum; a half sum or a mean; a max or a min */
+extern const flavour_set in_six_dtypes[]; /* each sum; a mean; a max or a min */
 
 /* A case with the tag sweep-FAMILY is named sweep/FAMILY/KERNEL/ and the rest. */
 __attribute__((format(printf, 3, 4))) void add_sweep_case(catalogue *all, sweep_case sweep,

@@ -16,7 +16,7 @@ static void add_values(catalogue *all) {
     static const int64_t widths[] = {1, 3, 64}, lengths[] = {3, 700};
     sweep_case sweep = {.tags = tags,
                         .fit = FIT_IF_NEEDED,
-                        .runs = in_six_dtypes,
+                        .runs = in_four_dtypes,
                         .rules = {CALL_WITH_OTHER_POISON}};
     for (const int64_t *width = widths; width < widths + COUNT_OF(widths); width++) {
         for (sweep.values = VALUES_OVERFLOWING; sweep.values <= VALUES_SPARSE; sweep.values++)

@@ -90,7 +90,7 @@ static void add_mixtures(catalogue *all) {
                        (sweep_case){.tags = tags,
                                     .sizes = sizes,
                                     shapes[i].layout,
-                                    .runs = thrice,
+                                    .runs = twice,
                                     .rules = {CALL_WITH_NEW_VALUES}},
                        "%" PRId64 "x%" PRId64 "-in-%" PRId64, sizes.row_count, sizes.width,
                        sizes.segment_count);

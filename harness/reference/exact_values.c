@@ -35,6 +35,8 @@ struct writer {
     element_rule *next;
     progress *segments;
     int64_t *states;
+    const segment_map *map;
+    bool *is_taken; /* for each row of a bag's table: an earlier term has set it */
 };
 
 static int64_t small_term(writer *pen) {
@@ -97,6 +99,26 @@ static void write_run(void *context, int64_t segment, int64_t first_row, int64_t
                         pen->next(pen, *at, &states[column]));
 }
 
+/* A row suits the first bag that takes it, and later bags make up for it with their other terms.
+ * A max has nothing to make up for, and needs its own extreme more. */
+static void write_gathered_run(void *context, int64_t segment, int64_t first_term,
+                               int64_t term_count) {
+    writer *pen = context;
+    progress *at = &pen->segments[segment - pen->first_segment];
+    int64_t *states = pen->states + (segment - pen->first_segment) * pen->width;
+    for (int64_t term = first_term; term < first_term + term_count; term++, at->done++) {
+        const int64_t row = row_of_term(pen->map, term), start = row * pen->width;
+        const int64_t sign = pen->map->weights ? (int64_t)real_at(pen->map->weights, term) : 1;
+        for (int64_t column = 0; column < pen->width; column++)
+            if (pen->is_taken[row])
+                states[column] += sign * (int64_t)real_at(&pen->values, start + column);
+            else
+                set_integer(&pen->values, start + column,
+                            sign * pen->next(pen, *at, &states[column]));
+        pen->is_taken[row] = !is_extreme(pen->reduction);
+    }
+}
+
 static void write_by_segment(writer *pen, segment_map map) {
     const int64_t window = segments_per_window(&map, map.width);
     map.states = pen->segments = must(malloc((size_t)window * sizeof *pen->segments));
@@ -107,7 +129,8 @@ static void write_by_segment(writer *pen, segment_map map) {
         memset(pen->segments, 0, (size_t)count * sizeof *pen->segments);
         memset(pen->states, 0, (size_t)(count * map.width) * sizeof *pen->states);
         visit_runs(&map, pen->first_segment, pen->first_segment + count, measure_run, pen);
-        visit_runs(&map, pen->first_segment, pen->first_segment + count, write_run, pen);
+        visit_runs(&map, pen->first_segment, pen->first_segment + count,
+                   map.gather ? write_gathered_run : write_run, pen);
     }
     free(pen->states);
     free(pen->segments);
@@ -124,14 +147,21 @@ static void write_evenly(writer *pen, segsum_tensor tensor, int lowest, int bit_
     }
 }
 
-/* A row may be in many bags, so it cannot be made to suit one. */
 static void write_table(writer *pen, const segment_map *map) {
     if (is_extreme(pen->reduction))
         write_evenly(pen, pen->values, -192, 8);
     else
         write_evenly(pen, pen->values, -LARGEST_TERM, 3);
+    /* With more terms than rows, a row is in many bags and cannot be made to suit one. */
+    const int64_t row_count = pen->values.shape[0];
+    const bool suits_bags = pen->next && count_terms(map) <= row_count;
     if (map->weights)
-        write_evenly(pen, *map->weights, -1, 2);
+        write_evenly(pen, *map->weights, -1, suits_bags ? 1 : 2);
+    if (!suits_bags)
+        return;
+    pen->is_taken = must(calloc((size_t)row_count + 1, sizeof *pen->is_taken));
+    write_by_segment(pen, *map);
+    free(pen->is_taken);
 }
 
 /* NULL where any small numbers will do. */
@@ -151,12 +181,16 @@ static element_rule *rule_for(const segment_map *map, uint32_t flags) {
 void write_exact_values(const segsum_request *request, const segsum_tensor *output, uint32_t flags,
                         uint64_t seed) {
     const segment_map map = map_segments(request, output);
-    writer pen = {request->values, request->reduction, map.width, .random = {seed}};
+    writer pen = {request->values,
+                  request->reduction,
+                  map.width,
+                  .random = {seed},
+                  .next = rule_for(&map, flags),
+                  .map = &map};
     if (map.gather) {
         write_table(&pen, &map);
         return;
     }
-    pen.next = rule_for(&map, flags);
     /* Rows that are dropped belong to no segment. */
     if (!pen.next || map.kind == BY_UNSORTED_IDS)
         write_evenly(&pen, pen.values, 0, 2);

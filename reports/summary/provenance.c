@@ -30,19 +30,21 @@ static void add_machines(document *page, const result_set *results) {
 }
 
 static void add_implementations(document *page, const result_set *results) {
-    table *grid = document_add_table(page, "prose", 12, 12);
+    table *grid = document_add_table(page, "prose", 14, 14);
     table_add_distinct(grid, (const char *[]){"Implementation", "Revision", "Code hash", "Machine",
                                               "Device", "Driver", "Configuration", "Threads",
-                                              "Binding", "Options", "Assumes", "Clock"});
+                                              "Binding", "Options", "Reductions", "Empty segments",
+                                              "Assumes", "Clock"});
     for (size_t i = 0; i < results->file_count; i++) {
         const result_file *file = results->files[i];
         for (size_t at = 0; at < file->impl_count; at++) {
             const impl_facts *impl = &file->impls[at];
             table_add_distinct(
-                grid, (const char *[]){impl->name, impl->revision, impl->code_hash, file->machine,
-                                       impl->device, impl->driver, impl->configuration,
-                                       show_whole(page, impl->threads), impl->binding,
-                                       impl->options, impl->assumptions, impl->clock});
+                grid,
+                (const char *[]){impl->name, impl->revision, impl->code_hash, file->machine,
+                                 impl->device, impl->driver, impl->configuration,
+                                 show_whole(page, impl->threads), impl->binding, impl->options,
+                                 impl->reductions, impl->empties, impl->assumptions, impl->clock});
         }
     }
 }

@@ -121,6 +121,13 @@ static void read_each(reader *in, const cJSON *parent, const char *key, object_r
     }
 }
 
+static const char *joined_at(reader *in, const cJSON *object, const char *key) {
+    const char *list = "";
+    for (const char **item = texts_at(in, object, key); *item; item++)
+        list = pool_join(in->memory, list, ", ", *item);
+    return list;
+}
+
 static impl_facts facts_in(reader *in, const cJSON *object) {
     impl_facts facts = {
         .name = text_at(in, object, "impl"),
@@ -132,11 +139,16 @@ static impl_facts facts_in(reader *in, const cJSON *object) {
         .revision = text_at(in, object, "revision"),
         .code_hash = text_at(in, object, "code_hash"),
         .options = "",
-        .assumptions = flag_at(in, object, "needs_non_negative_ids") ? "non-negative ids" : "",
+        .reductions = joined_at(in, object, "reductions"),
+        .empties = joined_at(in, object, "empties"),
+        .assumptions = "",
         .threads = number_at(in, object, "threads"),
     };
     for (const char **option = texts_at(in, object, "options"); *option; option++)
         facts.options = pool_join(in->memory, facts.options, " ", *option);
+    for (const assumption *known = assumptions; known->key; known++)
+        if (flag_at(in, object, known->key))
+            facts.assumptions = pool_join(in->memory, facts.assumptions, ", ", known->phrase);
     const double alignment = number_at(in, object, "alignment");
     if (alignment > 0)
         facts.assumptions = pool_join(in->memory, facts.assumptions, ", ",

@@ -26,7 +26,8 @@ typedef enum {
 extern const char *const outcome_names[OUTCOME_COUNT];
 
 typedef struct {
-    const char *name, *device, *driver, *configuration, *clock, *binding, *options, *assumptions;
+    const char *name, *device, *driver, *configuration, *clock, *binding, *options;
+    const char *reductions, *empties, *assumptions;
     const char *revision, *code_hash;
     double threads;
 } impl_facts;

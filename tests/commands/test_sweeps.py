@@ -101,7 +101,7 @@ def test_the_summary_leads_with_the_skips_that_cost_coverage(segsum, build):
     assert re.findall(r"\d+ skipped: (.*)", printed) == [
         "claims widths up to 1 only",
         "it does not claim to validate indices",
-        "kernels and dtypes that it does not claim",
+        "kernels, dtypes and reductions that it does not claim",
     ]
 
 
