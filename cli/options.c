@@ -72,7 +72,7 @@ static const option table[] = {
     {GATE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32, and others once a kernel)"},
     {ON_CASES, "--shard", "K/N", parse_shard, AT(part), "only part K of N, counted from 1"},
 
-    {CHECK, "--random", "N", parse_count, AT(random), "add N random cases"},
+    {CHECK, "--random", "N", parse_count, AT(random), "add N random sums, and N cases of other claims"},
     {CHECK, "--seed", "S", parse_seed, AT(seed), "of the random cases (default: a fresh one, printed)"},
     {CHECK, "--large", NULL, parse_flag, AT(large), "add the cases of several GiB, and more sweeps"},
     {CHECK | GATE, "--no-sweeps", NULL, parse_flag, AT(no_sweeps), "leave out the cases made by rule, for a quick look"},

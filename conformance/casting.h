@@ -13,7 +13,7 @@ typedef struct {
     sum_problem problem; /* the caller frees it, if the case takes part */
 } cast_case;
 
-/* Only a case that takes part gets a row in the results, though that may still be a skip. */
+/* Only a case that takes part gets a result, though that may still be a skip. */
 typedef enum {
     CAST_TAKES_PART,
     CAST_UNCLAIMED, /* it is built in and optional, and the plugin has not asked for it */

@@ -17,7 +17,10 @@ segsum_add_missing_plugin(unbuilt "built without its toolkit" FOLDER ${SEGSUM_TE
 segsum_add_plugin(picky SOURCES plugins/picky.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial})
 
-foreach(test usage run check sweeps policy bench interruptions)
+segsum_add_plugin(claimer SOURCES plugins/claimer.c FOLDER ${SEGSUM_TEST_PLUGINS}
+  LIBRARIES segsum_core DEFINITIONS ${serial})
+
+foreach(test usage run check sweeps optional_cases policy bench interruptions)
   segsum_add_command_test(test_${test}.py)
 endforeach()
 
@@ -35,5 +38,4 @@ else()
   segsum_add_command_test(test_limits.py)
   # A sanitizer would answer some of these mistakes before the checker could.
   segsum_add_command_test(test_faulty_plugins.py)
-  set_tests_properties(test_faulty_plugins PROPERTIES COST 100) # the longest, so it starts first
 endif()

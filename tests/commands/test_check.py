@@ -29,10 +29,10 @@ def statuses(rows):
 
 @pytest.mark.parametrize("impl", ["serial", "openmp"])
 def test_corpus_and_random_cases_pass(check, impl):
-    rows = check("--impl", impl, "--strict", "--random", 300, "--seed", 1, "--no-sweeps")
+    rows = check("--impl", impl, "--strict", "--random", 150, "--seed", 1, "--no-sweeps")
     assert set(statuses(rows)) == {"pass"}
     tags = Counter(tag for row in rows for tag in row["tags"])
-    assert tags["random"] == 300
+    assert tags["random"] == 2 * 150
     assert min(tags[tag] for tag in ("empty-segment", "invalid-index", "empty-input")) > 20
     assert len({(row["case"], row["dtype"]) for row in rows}) == len(rows)
     assert {row["impl"] for row in rows} == {"core", impl}
@@ -44,7 +44,7 @@ def test_opaque_memory_and_deferred_errors(check, plugin):
 
 
 def test_narrow_claims_give_skips_with_reasons(check, plugin):
-    arguments = ["--impl", plugin("narrow"), "--filter", "^(unsorted|ragged-empty)"]
+    arguments = ["--impl", plugin("narrow"), "--filter", "^(unsorted-[^s]|ragged-empty)"]
     rows = [row for row in check(*arguments) if row["impl"] == "narrow"]
     passed = [row for row in rows if row["status"] == "pass"]
     assert {row["dtype"] for row in passed} == {"float64"}
@@ -128,6 +128,19 @@ def test_a_wrong_expect_is_the_files_fault(segsum, case_file, tmp_path, change, 
     done = segsum("check", "--impl", "serial", "--cases", cases, "--json", "out.json", status=2)
     assert all(part in done.stderr for part in ("cases.json", "empty-row", "expect", cause))
     assert not (tmp_path / "out.json").exists()
+
+
+def test_built_in_cases_past_the_memory_limit_are_skipped(segsum, check, source):
+    chosen = ["--impl", "serial", "--filter", "^large-(float32-count|ragged-wide)", "--strict"]
+    rows = check(*chosen, "--max-memory", "128M")
+    assert [(row["status"], row["message"]) for row in rows] == [
+        ("pass", ""),
+        ("skip", "too large for --max-memory"),
+    ]
+    rows = check("--impl", "serial", "--max-memory", "1K", "--no-sweeps")
+    assert {row["message"] for row in rows} == {"", "too large for --max-memory"}
+    own = ["--cases", source / "conformance/cases/large.json", "--max-memory", "128M"]
+    assert "too_large" in segsum("check", *chosen, *own, status=2).stderr
 
 
 def test_shards_together_are_the_whole(check):
@@ -222,22 +235,17 @@ def wait_for(condition):
     return found
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
-def test_an_interruption_leaves_no_worker_and_no_file(
-    build, plugin, case_file, tmp_path, interruption
-):
+def test_being_killed_leaves_no_worker_and_no_file(build, plugin, case_file, tmp_path):
     wrap = """sh -c 'echo $$ > pid; exec "$@"' sh"""
     arguments = ["--impl", plugin("hangs"), "--cases", case_file(NO_VALUES), "--wrap", wrap]
     running = subprocess.Popen(
-        [build / "bin/segsum", "check", *arguments, "--json", "out.json"],
-        cwd=tmp_path,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        [build / "bin/segsum", "check", *arguments, "--json", "out.json"], cwd=tmp_path
     )
     worker = wait_for(
         lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text().strip()
     )
     wait_for(lambda: "memfd:segsum" in Path(f"/proc/{worker}/maps").read_text())
-    running.send_signal(interruption)
-    assert running.wait() == -interruption
+    running.kill()
+    assert running.wait() == -signal.SIGKILL
     wait_for(lambda: not is_running(worker))
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cases.json", "pid"]

@@ -16,12 +16,12 @@ def no_thread_settings(monkeypatch):
 
 
 def test_an_extent_runs_once_in_a_claimed_dtype_and_under_large_in_each(check, plugin):
-    extent = ["--filter", "^sweep/extent/ragged/length-65837x"]
+    extent = ["--filter", "^sweep/extent/ragged/rows-segments-525319x"]
     assert [row["dtype"] for row in check("--impl", "serial", *extent)] == ["float32"]
     [row] = check("--impl", plugin("picky"), *extent)
-    assert (row["dtype"], row["status"], row["size"]) == ("int64", "pass", 65837)
+    assert (row["dtype"], row["status"], row["size"]) == ("int64", "pass", 525319)
     assert [r["dtype"] for r in check("--impl", "serial", *extent, "--dtype=int32")] == ["int32"]
-    assert len(check("--impl", "serial", *extent, "--large")) == 4
+    assert len(check("--impl", "serial", *extent, "--large")) == 4 + 1  # and one half
 
 
 def test_own_cases_and_no_sweeps_leave_the_sweeps_out(segsum, source):
@@ -38,7 +38,7 @@ def test_a_host_plugin_is_tried_on_other_teams_unless_threads_is_given(check, pl
     assert (tmp_path / "teams").read_text().split() == ["2/", "1/", "3/", "8/", "67/", "8/3"]
     assert len(check("--impl", plugin("picky"), *WIDE, "--threads", 2)) == 1
     for impl in "serial", plugin("deferred"):
-        assert len(check("--impl", impl, *WIDE)) == 1
+        assert len(check("--impl", impl, *WIDE, "--dtype", "float32")) == 1
 
 
 def test_a_refused_team_is_noted_and_never_fails(check, plugin):
@@ -91,7 +91,8 @@ def test_a_timeout_is_skipped_for_a_slow_plugin_and_not_for_one_that_hangs(check
 
 
 def test_a_sweep_past_the_memory_limit_is_skipped(check):
-    rows = check("--impl", "serial", "--filter", "extent/axis/length-[0-9]", "--max-memory", "1M")
+    chosen = ["--filter", "extent/axis/length-[0-9]", "--dtype", "float32"]
+    rows = check("--impl", "serial", *chosen, "--max-memory", "1M")
     assert [row["message"] for row in rows] == ["", "too large for --max-memory"]
 
 

@@ -54,6 +54,32 @@ TEST(every_kernel_gets_the_common_widths_in_every_dtype) {
     }
 }
 
+TEST(the_runs_of_a_case_share_out_its_flavours) {
+    for (const sweep_case *sweep = sweeps; sweep < sweeps + count; sweep++) {
+        flavour_set covered = 0;
+        for (const flavour_set *run = sweep->runs; *run; run++) {
+            assert_int_equal(covered & *run, 0);
+            covered |= *run;
+        }
+        assert_int_equal(covered, ALL_FLAVOURS);
+    }
+}
+
+TEST(a_plugin_that_claims_everything_meets_each_optional_flavour_of_each_kernel_often) {
+    int tally[ALL_KERNELS][ALL_REDUCTIONS][ALL_DTYPES] = {0};
+    for (const sweep_case *sweep = sweeps; sweep < sweeps + count; sweep++)
+        for (const flavour_set *run = sweep->runs; *run; run++)
+            if ((*run & sweep->flavours) && !(*run & PLAIN_SUMS)) {
+                const flavour drawn = flavour_draw(*run & sweep->flavours, sweep->chance);
+                tally[sweep->sizes.kernel][drawn.reduction][drawn.dtype]++;
+            }
+    for (segsum_kernel kernel = 1; kernel & ALL_KERNELS; kernel <<= 1)
+        for (flavour each = {1}; each.reduction & ALL_REDUCTIONS; each.reduction <<= 1)
+            for (each.dtype = 1; each.dtype & ALL_DTYPES; each.dtype <<= 1)
+                if (FLAVOURS(each.reduction, each.dtype) & flavours_of_kernel(kernel) & ~PLAIN_SUMS)
+                    assert_in_range(tally[kernel][each.reduction][each.dtype], 5, count);
+}
+
 TEST(every_extent_of_every_kernel_passes_the_grid_limit_with_valid_indices) {
     segsum_kernel rows = 0, length = 0, segments = 0, width = 0, output = 0;
     for (const sweep_case *sweep = sweeps; sweep < sweeps + count; sweep++) {
@@ -82,8 +108,8 @@ static void assert_is_built_as_it_says(const sweep_case *sweep) {
     const bool is_valid = request_scan_indices(&request, &error) == SEGSUM_OK;
     if (plan.step_count != 1 || made->kernel != said->kernel ||
         made->row_count != said->row_count || made->width != said->width ||
-        made->segment_count != said->segment_count || is_valid != !sweep->flaw ||
-        (sweep->flaw && error.position < sweep->flaw_position))
+        made->segment_count != said->segment_count || made->gather_count != said->gather_count ||
+        is_valid != !sweep->flaw || (sweep->flaw && error.position < sweep->flaw_position))
         fail_msg("%s", sweep->name.text);
     problem_free(&problem);
 }
@@ -142,6 +168,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_smallest_come_first_and_no_two_have_one_name),
         cmocka_unit_test(every_kernel_gets_the_common_widths_in_every_dtype),
+        cmocka_unit_test(the_runs_of_a_case_share_out_its_flavours),
+        cmocka_unit_test(
+            a_plugin_that_claims_everything_meets_each_optional_flavour_of_each_kernel_often),
         cmocka_unit_test(every_extent_of_every_kernel_passes_the_grid_limit_with_valid_indices),
         cmocka_unit_test(a_case_is_built_as_its_numbers_say),
         cmocka_unit_test(so_is_a_case_that_is_halved),

@@ -140,23 +140,78 @@ static void mix(random_stream *checksum, const void *data, size_t bytes) {
         checksum->state = random_next(checksum) ^ ((const uint8_t *)data)[i];
 }
 
-/* A rerun command names a seed, so changing these cases breaks commands that people have saved. */
-TEST(a_seed_gives_the_same_cases_everywhere) {
+static void mix_case(random_stream *checksum, const sum_problem *problem) {
+    const attributes *attrs = &problem->attrs;
+    const shared_tensor *values = &problem->inputs[INPUT_VALUES];
+    checksum->state += problem->op + 8 * attrs->has_dim + 16 * attrs->keep_dim + 32 * attrs->empty;
+    mix(checksum, &attrs->num_segments, sizeof attrs->num_segments);
+    mix(checksum, attrs->dim, attrs->dim_count * sizeof *attrs->dim);
+    mix(checksum, values->view.shape, sizeof values->view.shape);
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        mix(checksum, problem->inputs[role].view.data, problem->inputs[role].bytes);
+}
+
+/* A rerun command names a seed, so changing these cases breaks commands that people have saved.
+ * This checksum is the first release's. */
+TEST(a_seed_gives_the_same_sums_everywhere) {
     random_stream checksum = {0};
     for (int64_t index = 199; index >= 0; index--) {
         sum_problem problem = build(2, index);
-        const attributes *attrs = &problem.attrs;
-        checksum.state += problem.op + 8 * attrs->has_dim + 16 * attrs->keep_dim;
-        mix(&checksum, &attrs->num_segments, sizeof attrs->num_segments);
-        mix(&checksum, attrs->dim, attrs->dim_count * sizeof *attrs->dim);
-        mix(&checksum, problem.inputs[INPUT_VALUES].view.shape,
-            sizeof problem.inputs[INPUT_VALUES].view.shape);
-        mix(&checksum, problem.inputs[INPUT_VALUES].view.data, problem.inputs[INPUT_VALUES].bytes);
-        mix(&checksum, problem.inputs[INPUT_INDICES].view.data,
-            problem.inputs[INPUT_INDICES].bytes);
+        mix_case(&checksum, &problem);
         problem_free(&problem);
     }
     assert_int_equal(checksum.state, UINT64_C(0xf6deef92f8afa6a1));
+}
+
+/* Goes round the reductions and dtypes, as far as the case's kernel takes them. */
+static sum_problem build_reduction(int64_t index) {
+    const segsum_kernel kernel = random_reduction_kernel(SEED, index);
+    segsum_reduction reduction = 1U << index % REDUCTION_COUNT;
+    segsum_dtype dtype = 1U << index / REDUCTION_COUNT % DTYPE_COUNT;
+    if (!call_exists(kernel, dtype, reduction)) {
+        reduction = SEGSUM_SUM;
+        dtype = SEGSUM_FLOAT16;
+    }
+    sum_problem problem;
+    random_reduction_build(SEED, index, reduction, dtype, &problem);
+    const segsum_request request = problem_request(&problem);
+    call_plan plan;
+    segsum_error error;
+    assert_int_equal(plan_make(&request, &plan, &error), SEGSUM_OK);
+    assert_true(plan.step_count > 0 && plan.steps->kernel == kernel && plan.output.dtype == dtype &&
+                reduction_or_sum(plan.steps->reduction) == reduction);
+    return problem;
+}
+
+TEST(reductions_vary_all_that_their_operators_take_and_never_change) {
+    random_stream checksum = {0};
+    segsum_kernel kernels = 0, with_int32 = 0, with_bad_index = 0;
+    segsum_empty empties = 0;
+    int open_empties = 0, weighted = 0, bad_gathers = 0, small_tables = 0, large_tables = 0;
+    for (int64_t index = 0; index < 600; index++) {
+        sum_problem problem = build_reduction(index);
+        const segsum_request request = problem_request(&problem);
+        const segsum_kernel kernel = operator_of(problem.op)->kernel;
+        segsum_error error;
+        const segsum_status fault = request_scan_indices(&request, &error);
+        kernels |= kernel;
+        with_int32 |= request.indices.dtype == SEGSUM_INT32 ? kernel : 0;
+        with_bad_index |= fault ? kernel : 0;
+        empties |= request.empty;
+        open_empties += takes_empty(problem.op) && !request.empty;
+        weighted += request_has(&request, INPUT_WEIGHTS);
+        bad_gathers += fault == SEGSUM_GATHER_RANGE;
+        small_tables += request.values.shape[0] < request.gather.shape[0];
+        large_tables += kernel == SEGSUM_BAG && request.values.shape[0] > request.gather.shape[0];
+        mix_case(&checksum, &problem);
+        problem_free(&problem);
+    }
+    assert_int_equal(kernels, ALL_KERNELS);
+    assert_int_equal(with_bad_index, ALL_KERNELS & ~SEGSUM_AXIS);
+    assert_int_equal(with_int32, with_bad_index & ~SEGSUM_SORTED_NO_GAPS);
+    assert_int_equal(empties, ALL_EMPTIES);
+    assert_true(open_empties && weighted && bad_gathers && small_tables && large_tables);
+    assert_int_equal(checksum.state, UINT64_C(0x3969d043b207f8a2));
 }
 
 int main(void) {
@@ -166,7 +221,8 @@ int main(void) {
         cmocka_unit_test(lengths_fall_on_and_beside_every_edge),
         cmocka_unit_test(special_values_appear),
         cmocka_unit_test(bad_indices_are_of_every_kind_and_anywhere),
-        cmocka_unit_test(a_seed_gives_the_same_cases_everywhere),
+        cmocka_unit_test(a_seed_gives_the_same_sums_everywhere),
+        cmocka_unit_test(reductions_vary_all_that_their_operators_take_and_never_change),
     };
     return cmocka_run_group_tests(tests, survey, NULL);
 }

@@ -35,11 +35,26 @@ static int64_t value_count(const sum_problem *problem) {
     return tensor_count(&problem->inputs[INPUT_VALUES].view);
 }
 
+/* The random cases are of this kernel and reduction, in bfloat16; with no kernel, plain sums. */
+static segsum_kernel drawn_kernel;
+static segsum_reduction drawn_reduction;
+
+static sum_problem draw_case(int64_t *index) {
+    sum_problem problem;
+    while (drawn_kernel && random_reduction_kernel(SEED, *index) != drawn_kernel)
+        ++*index;
+    assert_in_range(*index, 0, 5000);
+    if (drawn_kernel)
+        random_reduction_build(SEED, *index, drawn_reduction, SEGSUM_BFLOAT16, &problem);
+    else
+        random_sum_build(SEED, *index, &problem);
+    ++*index;
+    return problem;
+}
+
 static sum_problem next_failing(mistake *shows, int64_t *index) {
     for (;;) {
-        sum_problem problem;
-        assert_in_range(*index, 0, 5000);
-        random_sum_build(SEED, (*index)++, &problem);
+        sum_problem problem = draw_case(index);
         if (shows(&problem))
             return problem;
         problem_free(&problem);
@@ -48,7 +63,7 @@ static sum_problem next_failing(mistake *shows, int64_t *index) {
 
 /* The worst results. */
 typedef struct {
-    int64_t values, outputs, rank, tests, unsimplified;
+    int64_t values, terms, outputs, rank, tests, unsimplified;
 } extremes;
 
 static void raise_to(int64_t *most, int64_t value) {
@@ -61,16 +76,20 @@ static extremes shrink_cases(mistake *shows) {
     for (int i = 0; i < CASES_EACH; i++) {
         sum_problem problem = next_failing(shows, &index);
         problem.max_bytes = MEMORY_LIMIT;
+        const attributes before = problem.attrs;
         trial run = {shows, outline_of(&problem)};
         shrink(&problem, still_fails, &run, AMPLE_SECONDS);
         assert_true(shows(&problem));
         assert_int_equal(problem.max_bytes, MEMORY_LIMIT);
+        assert_true(problem.attrs.reduction == before.reduction &&
+                    problem.attrs.empty == before.empty);
 
         int64_t unsimplified = 0;
         for (int64_t at = 0; at < value_count(&problem); at++)
             unsimplified += value_at(&problem, at) != 0 && value_at(&problem, at) != 1;
         raise_to(&most.unsimplified, unsimplified);
         raise_to(&most.values, value_count(&problem));
+        raise_to(&most.terms, problem.inputs[INPUT_GATHER].view.shape[0]);
         raise_to(&most.outputs, outline_of(&problem).output_count);
         raise_to(&most.rank, problem.inputs[INPUT_VALUES].view.rank);
         raise_to(&most.tests, run.tests);
@@ -194,6 +213,30 @@ TEST(a_failure_that_needs_its_size_costs_few_tests) {
     assert_in_range(most.tests, 1, 1000);
 }
 
+static bool drops_weights(const sum_problem *problem) {
+    const segsum_tensor *weights = &problem->inputs[INPUT_WEIGHTS].view;
+    for (int64_t i = 0; i < weights->shape[0]; i++)
+        if (real_at(weights, i) != 1 && !accepts_bad_indices(problem))
+            return true;
+    return false;
+}
+
+TEST(other_reductions_shrink_as_far_and_keep_their_attributes) {
+    drawn_reduction = SEGSUM_MAX;
+    for (drawn_kernel = 1; drawn_kernel & ALL_KERNELS; drawn_kernel <<= 1)
+        if (drawn_kernel != SEGSUM_SORTED_NO_GAPS) {
+            const extremes most = shrink_cases(always);
+            assert_in_range(most.values, 0, 2);
+            assert_in_range(most.terms, 0, 2);
+            assert_in_range(most.outputs, 1, 3);
+        }
+    drawn_kernel = SEGSUM_BAG;
+    drawn_reduction = SEGSUM_SUM;
+    const extremes most = shrink_cases(drops_weights);
+    assert_true(most.values == 1 && most.terms == 1 && most.outputs == 1);
+    drawn_kernel = 0;
+}
+
 TEST(without_time_nothing_is_tested) {
     int64_t index = 0;
     sum_problem problem = next_failing(loses_carry, &index);
@@ -214,6 +257,7 @@ int main(void) {
         cmocka_unit_test(bad_indices_stay_bad_in_the_same_way),
         cmocka_unit_test(axes_that_do_not_matter_go),
         cmocka_unit_test(a_failure_that_needs_its_size_costs_few_tests),
+        cmocka_unit_test(other_reductions_shrink_as_far_and_keep_their_attributes),
         cmocka_unit_test(without_time_nothing_is_tested),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ALLOCATIONS = 64, BUFFERS = 4 };
+enum { MAX_ALLOCATIONS = 64, BUFFERS = 6 };
 
 static segsum_plugin serial, plugin;
 static char *allocations[MAX_ALLOCATIONS];
@@ -28,8 +28,9 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
     (void)message;
     drain(device);
     waiting = *call;
-    const segsum_buffer **buffers[BUFFERS] = {&waiting.values, &waiting.indices, &waiting.output,
-                                              &waiting.workspace};
+    const segsum_buffer **buffers[BUFFERS] = {&waiting.values, &waiting.indices,
+                                              &waiting.output, &waiting.workspace,
+                                              &waiting.gather, &waiting.weights};
     for (int i = 0; i < BUFFERS; i++) {
         const segsum_buffer *given = *buffers[i];
         waiting_buffers[i] = (segsum_buffer){
