@@ -390,7 +390,8 @@ static void read_kind(reader *in, const cJSON *root, const cJSON *context) {
             in->file->kind = kind;
             return;
         }
-    REFUSE(in, "\"kind\" is \"%s\", but its results are those of a %s file", name, kind_names[looks]);
+    REFUSE(in, "\"kind\" is \"%s\", but its results are those of a %s file", name,
+           kind_names[looks]);
 }
 
 static void read_root(reader *in, const cJSON *root) {

@@ -106,13 +106,13 @@ subject_list find_subjects(const result_set *results, result_kind kind, pool *me
     for (size_t i = 0; i < results->row_count; i++)
         if (results->rows[i].file->kind == kind)
             of_row[i] = find_or_add(&known, &results->rows[i], memory);
-    if (known.found)
-        qsort(known.found, known.count, sizeof *known.found, compare_found);
 
     bool has_peers = false; /* other machines */
     for (size_t i = 1; i < results->file_count; i++)
         has_peers |= !same_text(results->files[i]->machine, results->files[0]->machine);
     subject **items = pool_array(memory, known.count, sizeof(subject *));
+    if (known.count > 0)
+        qsort(known.found, known.count, sizeof *known.found, compare_found);
     for (size_t i = 0; i < known.count; i++) {
         items[i] = known.found[i].own;
         items[i]->index = i;

@@ -105,7 +105,9 @@ def test_a_bench_stopped_in_its_first_round_invents_no_time(segsum, plugin, tmp_
     assert "before its first round" in untimed["ragged/giant"]["message"]
 
 
-@pytest.mark.parametrize(("ticket", "pace", "verdict"), [(4, 1, "inconclusive"), (14, 2, "regression")])
+@pytest.mark.parametrize(
+    ("ticket", "pace", "verdict"), [(4, 1, "inconclusive"), (14, 2, "regression")]
+)
 def test_a_stopped_gate_never_passes(segsum, plugin, tmp_path, ticket, pace, verdict):
     sides = ["--baseline", plugin("steady"), "--candidate", plugin("moody"), "--no-sweeps"]
     env = stopping(signal.SIGTERM, ticket) | {"MOOD_PACE": str(pace)}
@@ -135,7 +137,9 @@ def test_a_gate_stopped_before_its_plugins_open_replaces_an_old_pass(segsum, tmp
         (stopping(signal.SIGKILL, mood="forks"), -signal.SIGKILL, None),
     ],
 )
-def test_a_plugins_children_end_with_it(segsum, plugin, three_cases, tmp_path, env, status, outcome):
+def test_a_plugins_children_end_with_it(
+    segsum, plugin, three_cases, tmp_path, env, status, outcome
+):
     segsum("check", "--impl", plugin("moody"), *three_cases, *OUTPUTS, status=status, env=env)
     with open(tmp_path / "child-lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -161,7 +165,16 @@ def test_an_output_that_is_lost_is_no_success(shell, tmp_path, redirection):
 @pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2", "link"])
 def test_a_log_is_added_to(shell, three_cases, tmp_path, name):
     (tmp_path / "link").symlink_to("/dev/stderr")
-    arguments = ["check", "--impl", "serial", *three_cases, "--json", name, "--junit", "/dev/stdout"]
+    arguments = [
+        "check",
+        "--impl",
+        "serial",
+        *three_cases,
+        "--json",
+        name,
+        "--junit",
+        "/dev/stdout",
+    ]
     shell('{ echo before; "$@"; echo after $?; } >log 2>&1', *arguments)
     log = (tmp_path / "log").read_text()
     assert log.startswith("before\nok") and log.endswith("</testsuites>\nafter 0\n")
