@@ -6,7 +6,7 @@ enum { LINE_BYTES = 64 };
 
 #ifdef __x86_64__
 #include <cpuid.h>
-#include <immintrin.h>
+#include <x86intrin.h>
 
 __attribute__((target("clflushopt"))) static void flush_lines(char *line, const char *end) {
     unsigned eax, features = 0, ecx, edx;

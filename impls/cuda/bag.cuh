@@ -67,7 +67,8 @@ struct Bag {
     }
 
     template <int LENGTH>
-    __device__ Pack<weight, LENGTH> weigh(int row, Pack<weight, LENGTH> term) const {
+    __device__ Pack<weight, LENGTH> weigh([[maybe_unused]] int row,
+                                          Pack<weight, LENGTH> term) const {
         if constexpr (CAN_WEIGH) {
             /* A product with 1 is free: it fuses with the addition that follows. */
             const weight factor = weights ? own_weights()[row] : 1;

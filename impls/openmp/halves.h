@@ -15,7 +15,7 @@ static inline uint32_vector load_half_bits(const stored *from) {
     __asm__("vpmovzxwd %1, %0" : "=v"(bits) : "m"(*halves));
     return bits;
 #else
-    return __builtin_convertvector(*halves, uint32_vector);
+    return CONVERT_LANES(*halves, uint32_vector);
 #endif
 }
 
@@ -30,7 +30,7 @@ static inline half_vector narrow_vector(float_vector wide) {
     const uint32_vector bits = (uint32_vector)wide;
     const uint32_vector rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
     const uint32_vector is_nan = (uint32_vector)(wide != wide);
-    return __builtin_convertvector((rounded & ~is_nan) | (0x7fc0 & is_nan), half_vector);
+    return CONVERT_LANES((rounded & ~is_nan) | (0x7fc0 & is_nan), half_vector);
 }
 
 #elif HAS_AVX

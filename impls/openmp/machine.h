@@ -33,6 +33,21 @@
 #define SHUFFLE_AS(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
 #endif
 
+#if defined(__clang__) || __GNUC__ >= 9
+#define CONVERT_LANES __builtin_convertvector
+#define UNPREDICTABLE(condition) __builtin_expect_with_probability(condition, 1, 0.5)
+#else /* Rocky 8 has GCC 8. */
+#define CONVERT_LANES(lanes, type)                                                                 \
+    ({                                                                                             \
+        const __typeof__(lanes) given = (lanes);                                                   \
+        type converted = {0};                                                                      \
+        for (size_t lane = 0; lane < sizeof given / sizeof given[0]; lane++)                       \
+            converted[lane] = given[lane];                                                         \
+        converted;                                                                                 \
+    })
+#define UNPREDICTABLE(condition) (condition)
+#endif
+
 typedef float float_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
@@ -60,7 +75,7 @@ ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_
  * tenth faster when no hint runs ahead of it. So there the distance points back, at lines that are
  * in the cache: a large loop loses less to such a hint than to a branch around it. */
 static inline int64_t streaming_distance(int64_t bytes_ahead) {
-#if HAS_AVX
+#if HAS_AVX && (__GNUC__ >= 11 || __clang_major__ >= 12) /* which know the name */
     if (__builtin_cpu_is("znver3"))
         return -bytes_ahead;
 #endif

@@ -63,7 +63,7 @@ static int64_t find_hot_id(const scatter *task, range rows, int64_t previous) {
 
 /* Told that neither way is likelier, the compiler chooses without a branch. */
 static inline partial *spare_or(partial *table_row, bool is_hot, partial *spare) {
-    return __builtin_expect_with_probability(is_hot, true, 0.5) ? spare : table_row;
+    return UNPREDICTABLE(is_hot) ? spare : table_row;
 }
 
 /* Takes the scalars of one cache line of ids, as far as they are owned. `hot` may be NULL. */

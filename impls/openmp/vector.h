@@ -133,7 +133,7 @@ static inline vector same_counts(int64_t count) {
 static inline vector load_counts(const int32_t *counts) {
     int32_t __attribute__((vector_size(LANES * sizeof(int32_t)))) loaded;
     memcpy(&loaded, counts, sizeof loaded);
-    return __builtin_convertvector(loaded, vector);
+    return CONVERT_LANES(loaded, vector);
 }
 
 static inline void finish_vector(reduction_rule rule, stored *output, vector results,

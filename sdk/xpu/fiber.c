@@ -13,14 +13,12 @@
 /* AddressSanitizer must be told of every change of stack. */
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #include <sanitizer/asan_interface.h>
-#define IS_SANITIZED true
-#define START_SWITCH __sanitizer_start_switch_fiber
+#define IS_SANITIZED 1
 #define FINISH_SWITCH __sanitizer_finish_switch_fiber
 #define FORGET_STACK __asan_unpoison_memory_region
 #else
-#define IS_SANITIZED false
-#define START_SWITCH(frames, bottom, bytes) ((void)(frames))
-#define FINISH_SWITCH(frames, bottom, bytes) ((void)(frames))
+#define IS_SANITIZED 0
+#define FINISH_SWITCH(frames, bottom, bytes) ((void)0)
 #define FORGET_STACK(bottom, bytes) ((void)0)
 #endif
 
@@ -40,22 +38,20 @@ struct xpu_fiber {
     void *argument;
 };
 
-/* AddressSanitizer warns of swapcontext() however well it is informed. Doing without it takes two
- * system calls for one. */
 static void switch_context(context *from, context *to) {
-    if (!IS_SANITIZED) {
-        swapcontext(&from->registers, &to->registers);
-        return;
-    }
+#if IS_SANITIZED /* It warns of swapcontext(), however well it is informed. */
     void *frames = NULL;
     volatile bool is_back = false;
     getcontext(&from->registers);
     if (!is_back) {
         is_back = true;
-        START_SWITCH(&frames, to->stack, to->stack_bytes);
+        __sanitizer_start_switch_fiber(&frames, to->stack, to->stack_bytes);
         setcontext(&to->registers);
     }
     FINISH_SWITCH(frames, &to->stack, &to->stack_bytes);
+#else
+    swapcontext(&from->registers, &to->registers);
+#endif
 }
 
 /* makecontext() passes only ints. */

@@ -85,7 +85,8 @@ cudaError_t cudaSetDevice(int device) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
-    *properties = {"CUDA emulated on the CPU", MULTIPROCESSORS, CACHE_BYTES};
+    const cudaDeviceProp emulated = {"CUDA emulated on the CPU", MULTIPROCESSORS, CACHE_BYTES};
+    *properties = emulated;
     return cudaSetDevice(device);
 }
 
