@@ -80,13 +80,24 @@ static void unsort(const sweep_case *sweep, int64_t *ids, int64_t limit, random_
     }
 }
 
-/* One index in eight repeats another, and so leaves a row out. */
+/* Shuffled indices run down the table a window at a time, since missing the cache with each would
+ * take most of a large case's time. One in eight repeats another, and so leaves a row out. */
 static void deal_gather(const sweep_case *sweep, int64_t *gather, random_stream *random) {
+    enum { WINDOW = 1 << 13 };
     const int64_t rows = sweep->sizes.row_count;
     for (int64_t i = 0; i < rows; i++)
-        gather[i] =
-            sweep->order == IDS_SHUFFLED && one_in(random, 8) ? random_below(random, rows) : i;
-    unsort(sweep, gather, rows, random);
+        gather[i] = i;
+    if (sweep->order != IDS_SHUFFLED) {
+        unsort(sweep, gather, rows, random);
+        return;
+    }
+    for (int64_t first = 0; first < rows; first += WINDOW) {
+        const int64_t count = MIN(WINDOW, rows - first);
+        for (int64_t i = 0; i < count; i++)
+            gather[first + i] =
+                rows - 1 - first - (one_in(random, 8) ? random_below(random, count) : i);
+        shuffle(random, gather + first, count);
+    }
 }
 
 /* Compared by their bits, the NaNs of the two signs lie at opposite ends. */

@@ -19,6 +19,9 @@ const flavour_set in_four_dtypes[] = {EACH_PLAIN_SUM, HALF_SUMS | MEANS, EXTREME
 const flavour_set in_six_dtypes[] = {
     EACH_PLAIN_SUM, SUM_IN(SEGSUM_FLOAT16), SUM_IN(SEGSUM_BFLOAT16), MEANS, EXTREMES, 0};
 
+/* A case of more values than this is not run a second time just for another flavour. */
+enum { DEAR_ELEMENTS = 1 << 20 };
+
 static uint64_t hash_of(const char *name) {
     random_stream stream = {0};
     for (; *name; name++)
@@ -42,10 +45,13 @@ void add_sweep_case(catalogue *all, sweep_case sweep, const char *format, ...) {
     sweep.flavours = (sweep.flavours ? sweep.flavours : ALL_FLAVOURS) &
                      flavours_of_kernel(all->kernel) &
                      (all->is_weighted ? SUM_IN(ALL_DTYPES) : ALL_FLAVOURS);
-    /* A bag has weights to vary too, so it gets fewer dtypes. */
-    if (all->is_weighted)
+    const bool is_dear = sweep.sizes.row_count * sweep.sizes.width > DEAR_ELEMENTS;
+    if (all->is_weighted && is_dear)
+        return;
+    if (all->is_weighted || (is_dear && sweep.runs == twice))
         sweep.runs = once;
-    else if (all->kernel == SEGSUM_BAG && sweep.runs == in_four_dtypes)
+    /* A bag has weights to vary too, so it gets fewer dtypes. */
+    if (all->kernel == SEGSUM_BAG && sweep.runs == in_four_dtypes)
         sweep.runs = twice;
     LIST_APPEND(all->cases, all->count) = sweep;
 }

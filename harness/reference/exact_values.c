@@ -201,24 +201,28 @@ void write_exact_values(const segsum_request *request, const segsum_tensor *outp
 typedef struct {
     segsum_tensor values;
     int64_t width, first_segment;
+    const segment_map *map;
     double *totals;
 } plain_sums;
 
-static void add_plainly(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
+static void add_plainly(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
     const plain_sums sums = *(const plain_sums *)context;
+    const segment_map map = *sums.map;
     double *totals = sums.totals + (segment - sums.first_segment) * sums.width;
-    for (int64_t row = first_row; row < first_row + row_count; row++)
+    for (int64_t term = first_term; term < first_term + term_count; term++) {
+        const int64_t start = row_of_term(&map, term) * sums.width;
+        const double weight = map.weights ? real_at(map.weights, term) : 1;
         for (int64_t column = 0; column < sums.width; column++)
-            totals[column] += real_at(&sums.values, row * sums.width + column);
+            totals[column] += weight * real_at(&sums.values, start + column);
+    }
 }
 
 bool sums_exact_values(const segsum_request *request, const segsum_tensor *output) {
-    if (!dtype_is_float(output->dtype) || reduction_or_sum(request->reduction) != SEGSUM_SUM ||
-        request->gather.dtype)
+    if (!dtype_is_float(output->dtype) || reduction_or_sum(request->reduction) != SEGSUM_SUM)
         return false;
     const segment_map map = map_segments(request, output);
     const int64_t window = segments_per_window(&map, map.width);
-    plain_sums sums = {request->values, map.width};
+    plain_sums sums = {request->values, map.width, .map = &map};
     sums.totals = must(malloc((size_t)(window * map.width) * sizeof *sums.totals));
     bool agrees = true;
     for (; sums.first_segment < map.segment_count && agrees; sums.first_segment += window) {

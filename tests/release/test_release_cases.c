@@ -46,8 +46,9 @@ static void mix_case(random_stream *checksum, const case_entry *entry) {
     if (case_build(entry, 0, 1 << 30, &problem, message) != SEGSUM_OK)
         return;
     const attributes *attrs = &problem.attrs;
-    const int64_t numbers[] = {problem.op,        entry->dtype,           attrs->has_dim,     attrs->keep_dim,
-                               attrs->reduce_all, attrs->has_num_segments, attrs->num_segments};
+    const int64_t numbers[] = {problem.op,         entry->dtype,      attrs->has_dim,
+                               attrs->keep_dim,    attrs->reduce_all, attrs->has_num_segments,
+                               attrs->num_segments};
     mix(checksum, numbers, sizeof numbers);
     mix(checksum, attrs->dim, attrs->dim_count * sizeof *attrs->dim);
     for (input_role role = INPUT_VALUES; role <= INPUT_INDICES; role++) {
