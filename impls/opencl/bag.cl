@@ -31,7 +31,7 @@ static partial lift_term(const task *t, long term, long column) {
 enum { TERMS_AHEAD = 32 };
 
 /* Lanes beyond the last column hold values of the next row, and are never stored. */
-static vector reduce_few_terms(const task *t, long begin, long end, long column) {
+COMPILED_ONCE vector reduce_few_terms(const task *restrict t, long begin, long end, long column) {
     const long width = t->job.width;
     vector results = identity();
     for (long term = begin; term < end; term++) {

@@ -122,20 +122,29 @@ static cut finish_by_eights(const task *t, cut at, cut limit) {
     return at;
 }
 
+/* The vectors from `at` to `stop`, a row apart, where the values run out within the last ones. */
+COMPILED_ONCE vector reduce_last_rows(const task *restrict t, long at, long stop) {
+    vector results = identity();
+    for (; at < stop; at += t->job.width)
+        results = combine_vectors(results, stream_in_some(t, at, 0));
+    return results;
+}
+
 /* Lanes beyond the last column hold values of the next row, and never reach the output. */
 static vector reduce_few_rows(const task *t, long begin, long end, long column, long ahead) {
     const long width = t->job.width, stop = end * width + column;
     long at = begin * width + column;
+    if (__builtin_expect(values_after(t, stop - width) < VECTOR_SIZE, 0))
+        return reduce_last_rows(t, at, stop);
     vector results = identity();
-    if (values_after(t, stop - width) >= VECTOR_SIZE) {
-        for (; at + 3 * width < stop; at += 4 * width)
-            results = combine_vectors(results, combine_four(stream_in(t, at, ahead),
-                                                            stream_in(t, at + width, ahead),
-                                                            stream_in(t, at + 2 * width, ahead),
-                                                            stream_in(t, at + 3 * width, ahead)));
+    for (; at + 3 * width < stop; at += 4 * width) {
+        const vector four =
+            combine_four(stream_in(t, at, ahead), stream_in(t, at + width, ahead),
+                         stream_in(t, at + 2 * width, ahead), stream_in(t, at + 3 * width, ahead));
+        results = combine_vectors(results, four);
     }
     for (; at < stop; at += width)
-        results = combine_vectors(results, stream_in_some(t, at, ahead));
+        results = combine_vectors(results, stream_in(t, at, ahead));
     return results;
 }
 
@@ -151,12 +160,13 @@ static void reduce_rows(const task *t, long segment, long begin, long end, globa
         const long next = min(row + plain_rows, end);
         for (long column = 0; column < width; column += VECTOR_SIZE) {
             total *kept = &totals[column / VECTOR_SIZE];
-            const vector plain = gathers(t) ? reduce_few_terms(t, row, next, left + column)
-                                            : reduce_few_rows(t, row, next, left + column, ahead);
+            const vector plain = __builtin_expect(gathers(t), 0)
+                                     ? reduce_few_terms(t, row, next, left + column)
+                                     : reduce_few_rows(t, row, next, left + column, ahead);
             const total all = row == begin ? total_of(plain) : total_plus(*kept, plain);
             if (next < end)
                 *kept = all;
-            else if (carry)
+            else if (__builtin_expect(carry != 0, 0))
                 vstore8(all.result, 0, carry + left + column);
             else
                 finish_some(&t->rule, all.result, end - begin, output + column, width - column);

@@ -28,41 +28,74 @@ static void scatter_row(const reduction_rule *rule, global partial *to, global c
         to[column + i] = combine(to[column + i], lift(rule, from[column + i]));
 }
 
-COMPILED_ONCE void scatter_block(const task *restrict t) {
-    const long width = t->job.width;
-    const ulong first = t->block * t->job.block_size;
-    const ulong count = min(t->job.block_size, t->job.segment_count - (long)first);
-    global partial *table = table_at(t, t->part) + first * width;
-    global long *tally = t->job.tally_count > 0 ? tally_at(t, t->part) + first : 0;
-    for (ulong i = 0; i < count * width; i++)
-        table[i] = identity();
+/* The segments that a work-item owns, and their rows of its table. */
+typedef struct {
+    ulong first, count;
+    global partial *table;
+} share;
 
-    const bool looks_ahead = width > 1 || count * sizeof(partial) > CACHED_TABLE_BYTES;
-    const long ahead = width > 1 ? WIDE_ROWS_AHEAD : SINGLE_VALUES_AHEAD;
+/* This and scatter_rows() return whether the ids were valid. */
+static bool scatter_values(const task *t, share own) {
+    global const long *segment_ids = t->indices;
+    global const stored *values = t->values;
+    const reduction_rule rule = t->rule;
+    const bool looks_ahead = own.count * sizeof(partial) > CACHED_TABLE_BYTES;
     bool valid = true;
-    for (long row = t->part * t->job.part_size, end = part_end(t); row < end; row++) {
-        const ulong segment = t->indices[row] - first;
-        if (segment >= count) {
-            valid &= t->indices[row] < t->job.segment_count;
-        } else {
-            if (tally)
-                tally[segment]++;
-            if (width == 1)
-                table[segment] = combine(table[segment], lift(&t->rule, t->values[row]));
-            else
-                scatter_row(&t->rule, table + segment * width, t->values + row * width, width);
+    for (long row = part_begin(t), end = part_end(t); row < end; row++) {
+        if (looks_ahead) {
+            const ulong coming = segment_ids[min(row + SINGLE_VALUES_AHEAD, end - 1)] - own.first;
+            prefetch_at(own.table + min(coming, own.count - 1), 0);
         }
-        if (!looks_ahead || row + ahead >= end || t->indices[row + ahead] - first >= count)
-            continue;
-        const long coming = t->indices[row + ahead] - first;
-        if (width == 1) {
-            prefetch_at(table + coming, 0);
-        } else {
-            prefetch_row(table + coming * width, width * sizeof(partial));
-            prefetch_row(t->values + (row + ahead) * width, width * sizeof(stored));
+        const ulong segment = segment_ids[row] - own.first;
+        if (__builtin_expect(segment < own.count, 1))
+            own.table[segment] = combine(own.table[segment], lift(&rule, values[row]));
+        else
+            valid &= segment_ids[row] < t->job.segment_count;
+    }
+    return valid;
+}
+
+static bool scatter_rows(const task *t, share own) {
+    global const long *segment_ids = t->indices;
+    global const stored *values = t->values;
+    const reduction_rule rule = t->rule;
+    const long width = t->job.width;
+    bool valid = true;
+    for (long row = part_begin(t), end = part_end(t); row < end; row++) {
+        const ulong segment = segment_ids[row] - own.first;
+        if (segment < own.count)
+            scatter_row(&rule, own.table + segment * width, values + row * width, width);
+        else
+            valid &= segment_ids[row] < t->job.segment_count;
+
+        const long coming_row = min(row + WIDE_ROWS_AHEAD, end - 1);
+        const ulong coming = segment_ids[coming_row] - own.first;
+        if (coming < own.count) {
+            prefetch_row(own.table + coming * width, width * sizeof(partial));
+            prefetch_row(values + coming_row * width, width * sizeof(stored));
         }
     }
-    report_validity(t, valid);
+    return valid;
+}
+
+/* A pass of its own, so that a plain sum pays nothing for it. */
+static void count_rows(const task *t, share own) {
+    global long *tally = tally_at(t, t->part);
+    for (long row = part_begin(t), end = part_end(t); row < end; row++)
+        if (t->indices[row] - own.first < own.count)
+            tally[t->indices[row]]++;
+}
+
+COMPILED_ONCE void scatter_block(const task *restrict t) {
+    const long first = t->block * t->job.block_size, width = t->job.width;
+    const share own = {first, min(t->job.block_size, t->job.segment_count - first),
+                       table_at(t, t->part) + first * width};
+    for (ulong i = 0; i < own.count * width; i++)
+        own.table[i] = identity();
+
+    report_validity(t, width == 1 ? scatter_values(t, own) : scatter_rows(t, own));
+    if (t->job.tally_count > 0)
+        count_rows(t, own);
 }
 
 KERNEL void scatter(PARAMETERS) {

@@ -66,7 +66,7 @@ COMPILED_ONCE void scatter_column(const task *t, const local_table *table) {
     partial result = identity();
     uint count = 0;
     bool valid = true;
-    for (long row = t->part * t->job.part_size + t->rank; row < part_end(t); row += t->rank_count) {
+    for (long row = part_begin(t) + t->rank; row < part_end(t); row += t->rank_count) {
         const long segment = t->indices[row];
         valid &= segment < t->job.segment_count;
         if (valid && segment != open) {

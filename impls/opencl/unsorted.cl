@@ -6,6 +6,10 @@
  * Where finish() needs to know how many rows a segment has, they are counted in tallies, which the
  * host zeroes. Where it would change nothing, a lone table is the output itself. */
 
+static long part_begin(const task *t) {
+    return t->part * t->job.part_size;
+}
+
 static long part_end(const task *t) {
     return min((t->part + 1) * t->job.part_size, t->job.row_count);
 }
