@@ -35,11 +35,10 @@ typedef struct {
 } share;
 
 /* This and scatter_rows() return whether the ids were valid. */
-static bool scatter_values(const task *t, share own) {
+static inline bool scatter_values(const task *t, share own, bool looks_ahead) {
     global const long *segment_ids = t->indices;
     global const stored *values = t->values;
     const reduction_rule rule = t->rule;
-    const bool looks_ahead = own.count * sizeof(partial) > CACHED_TABLE_BYTES;
     bool valid = true;
     for (long row = part_begin(t), end = part_end(t); row < end; row++) {
         if (looks_ahead) {
@@ -93,7 +92,13 @@ COMPILED_ONCE void scatter_block(const task *restrict t) {
     for (ulong i = 0; i < own.count * width; i++)
         own.table[i] = identity();
 
-    report_validity(t, width == 1 ? scatter_values(t, own) : scatter_rows(t, own));
+    /* `looks_ahead` is a constant in each call, so that neither loop has to test it. */
+    if (width > 1)
+        report_validity(t, scatter_rows(t, own));
+    else if (own.count * sizeof(partial) > CACHED_TABLE_BYTES)
+        report_validity(t, scatter_values(t, own, true));
+    else
+        report_validity(t, scatter_values(t, own, false));
     if (t->job.tally_count > 0)
         count_rows(t, own);
 }

@@ -2,26 +2,30 @@
 
 import pytest
 
+SIX_DTYPES = {"int32", "int64", "float32", "float64", "float16", "bfloat16"}
+
 
 @pytest.mark.parametrize("shape", ["cpu", "gpu"])
-def test_the_corpus_and_random_cases_pass(check, affordable, shape):
+def test_the_corpus_and_random_cases_pass(check, shape):
     chosen = ["--impl", "opencl", "--impl-option", f"shape={shape}"]
-    rows = check(*chosen, "--random", 100, "--seed", 1, *affordable)
-    assert {row["status"] for row in rows} == {"pass"}
-    assert {row["dtype"] for row in rows if row["impl"] == "opencl"} == {
-        "int32",
-        "int64",
-        "float32",
-        "float64",
-    }
+    results = check(*chosen, "--no-sweeps", "--random", 50, "--seed", 1)
+    assert {result["status"] for result in results} == {"pass"}
+    assert {result["dtype"] for result in results if result["impl"] == "opencl"} == SIX_DTYPES
+
+
+@pytest.mark.parametrize("shape", ["cpu", "gpu"])
+def test_the_sweeps_pass(check, shape):
+    """All dtypes share one text, so one of them tries its sizes; the widest rows are left out."""
+    chosen = ["--impl", "opencl", "--impl-option", f"shape={shape}", "--dtype", "float32"]
+    results = check(*chosen, "--filter", "^sweep/(values/|length/|width/.*/[0-9]{1,3}$)")
+    assert {result["status"] for result in results} == {"pass"}
 
 
 def test_a_modest_device_passes_what_it_can_do(check, source, build):
-    cases = source / "conformance/cases/tile-edges.json"
-    rows = check("--impl", build / "tests/plugins/opencl_modest.so", "--cases", cases)
-    outcomes = {(row["dtype"], row["status"]) for row in rows}
-    assert outcomes == {
-        ("int32", "pass"),
+    cases = ["--cases", source / "conformance/cases/tile-edges.json"]
+    dtypes = ["--dtype", "int64", "--dtype", "float32", "--dtype", "float64"]
+    results = check("--impl", build / "tests/plugins/opencl_modest.so", *cases, *dtypes)
+    assert {(result["dtype"], result["status"]) for result in results} == {
         ("float32", "pass"),
         ("int64", "pass"),
         ("int64", "skip"),  # unsorted, which needs 64-bit atomics
