@@ -36,8 +36,8 @@ def outcomes(rows):
 
 
 def test_what_is_not_claimed_gets_one_line_and_no_results(segsum, claiming, tmp_path):
-    chosen = ["--filter", "^(ragged-three-rows|ragged-max-three|bag-sum-three)", "--json", "out.json", "--strict"]
-    printed = segsum("check", *claiming(PLAIN_SUMS), *chosen).stdout
+    chosen = ["--filter", "^(ragged-three-rows|ragged-max-three|bag-sum-three)", "--strict"]
+    printed = segsum("check", *claiming(PLAIN_SUMS), *chosen, "--json", "out.json").stdout
     assert re.search(r"claimer +4 passed .*\n +10 left out: optional .*\n\n", printed)
     assert len(json.loads((tmp_path / "out.json").read_text())["results"]) == 4
     only_those = segsum("check", *claiming(PLAIN_SUMS), "--filter", "^bag-max-three", status=2)
