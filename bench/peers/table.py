@@ -92,7 +92,7 @@ def main() -> None:
         parser.exit(2, f"{OURS} timed no workload, so there is nothing to compare\n")
     context = results["context"]
     peers = [impl["impl"] for impl in context["implementations"] if impl["impl"] != OURS]
-    if "incomplete" in results:
+    if "incomplete" in context:
         print("INCOMPLETE: the run ended early, so these figures lack some of their rounds.\n")
     print_tables(results["benchmarks"] + results.get("untimed", []), peers)
     print_set_up(context, arguments.missing)

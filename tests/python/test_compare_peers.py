@@ -60,7 +60,7 @@ def test_the_interval_is_the_fastest_peer_s_and_a_failure_shows(source, tmp_path
     results["context"]["implementations"] = [{**first, "impl": name} for name in names]
     results["benchmarks"] = [timed("openmp", 1), timed("slow", 9), timed("quick", 3)]
     results["untimed"] = [{**result, "impl": "broken", "status": "crash"}]
-    results["incomplete"] = "stopped by SIGTERM"
+    results["context"]["incomplete"] = "stopped by SIGTERM"
     (tmp_path / "peers.json").write_text(json.dumps(results))
     command = [sys.executable, source / "bench/peers/table.py", tmp_path / "peers.json"]
     table = subprocess.check_output(command, text=True)
