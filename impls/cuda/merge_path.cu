@@ -9,6 +9,9 @@ namespace {
 /* Blocks that a GPU runs at once can all search at once. With more of them, each would idle through
  * its search in turn, and a launch of its own is cheaper. */
 constexpr int64_t MAX_SEARCHING_TILES = 512;
+/* For a wide team that has a warp to itself. A tile is then 240 rows, and writing and reading its
+ * head and its carry adds under 2% to them. */
+constexpr int WHOLE_WARP_ROWS = 5 * WIDE_BATCH;
 
 __global__ void __launch_bounds__(BLOCK_THREADS) find_cuts(Tiling tiling) {
     const int64_t tile = int64_t{blockIdx.x} * BLOCK_THREADS + threadIdx.x;
@@ -25,23 +28,24 @@ Shape shape_of(const segsum_call &call, bool is_aligned) {
 }
 
 Teams teams_of(const segsum_call &call, Shape shape) {
-    if (shape == Shape::WIDE)
-        return Teams(call.width);
-    if (shape == Shape::WIDE_IN_VECTORS)
-        return Teams(call.width * static_cast<int>(segsum_element_size(call.dtype)) / VECTOR_BYTES);
+    const int64_t steps = segsum_term_count(&call) + call.segment_count;
+    const int64_t busy_teams = divide_up(steps, WHOLE_WARP_ROWS);
+    const auto row_bytes = static_cast<int64_t>(call.width * segsum_element_size(call.dtype));
+    if (shape != Shape::NARROW)
+        return Teams::for_few(busy_teams,
+                              shape == Shape::WIDE ? call.width : row_bytes / VECTOR_BYTES);
     /* A narrow team reads shared memory without conflicts if its lanes in a warp are a power of
      * two. So rows of 3 take three warps side by side, with one lane in each. */
     const auto odd_factor = static_cast<int>(call.width / (call.width & -call.width));
     return Teams(call.width, odd_factor < BLOCK_WARPS ? odd_factor : 1);
 }
 
-/* A head and a carry are each written and read again, which is under 2% of 240 rows. */
 int team_rows_of(const segsum_call &call, Shape shape, const Teams &teams) {
     if (shape == Shape::NARROW)
         return narrow_team_rows(segsum_element_size(call.dtype));
-    const int batches = teams.per_block == BLOCK_WARPS ? 5 : 3;
-    return teams.per_block * batches * WIDE_BATCH <= MAX_WIDE_STEPS ? batches * WIDE_BATCH
-                                                                    : WIDE_BATCH;
+    if (teams.per_warp == 1)
+        return WHOLE_WARP_ROWS;
+    return teams.per_block * 3 * WIDE_BATCH <= MAX_WIDE_STEPS ? 3 * WIDE_BATCH : WIDE_BATCH;
 }
 
 size_t workspace_size(const segsum_call &call, bool is_aligned) {

@@ -38,7 +38,7 @@ struct Table {
 /* A cache has slots, each for the block's strip of one segment. If there are few segments, each has
  * a slot. Otherwise the slots are contested, and go to the ids that keep coming back. */
 struct CacheShape {
-    static constexpr int CONTESTED_SLOT_BITS = 6;
+    static constexpr int CONTESTED_SLOT_BITS = 6, CONTESTED_SLOTS = 1 << CONTESTED_SLOT_BITS;
 
     bool is_contested;
     int slots;
@@ -50,7 +50,7 @@ struct Cache {
     using cell = typename Cells<Reduction>::cell;
     using tag = unsigned long long;
     static constexpr tag FREE = ~tag{0};
-    static constexpr int CONTESTED_SLOTS = 1 << CacheShape::CONTESTED_SLOT_BITS;
+    static constexpr int CONTESTED_SLOTS = CacheShape::CONTESTED_SLOTS;
 
     /* Who has each contested slot, and who last asked for it. */
     struct Tags {
@@ -84,7 +84,7 @@ struct Cache {
 
     __device__ cell *own_cell(int slot, int copy) const {
         const int row = slot * shape.copies + (copy & (shape.copies - 1));
-        return &cells[row * teams.columns + seat.team_lane];
+        return &cells[row * teams.columns + seat.strip_column];
     }
 
     __device__ static int contested_slot(int64_t id) {

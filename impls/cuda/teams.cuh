@@ -1,4 +1,4 @@
-/* How a block shares out rows of any width. Columns are cut into strips no wider than a warp, and a
+/* How a block shares out rows of any width. Columns are cut into strips, about a warp wide, and a
  * block takes one strip. Its threads form teams, one thread to a column, and each team takes rows
  * of its own. At width 1, a team is a thread. A column may be a pack of elements. */
 #ifndef CUDA_TEAMS_CUH
@@ -8,24 +8,34 @@
 
 struct Teams {
     int64_t width;
-    unsigned strips;
-    int columns;    /* of a strip; the last may use fewer */
     int team_warps; /* usually 1; with more, that many warps lie side by side across the strip */
-    int team_lanes; /* in each of them */
+    unsigned strips;
+    int team_lanes;          /* in each of a team's warps */
+    int columns;             /* of a strip; the last may use fewer */
     int per_warp, per_block; /* some lanes and warps may be left over */
 
     __host__ __device__ explicit constexpr Teams(int64_t width_, int team_warps_ = 1)
-        : width(width_), strips(static_cast<unsigned>(divide_up(width, WARP_THREADS))),
-          columns(static_cast<int>(divide_up(width, strips))), team_warps(team_warps_),
-          team_lanes(columns / team_warps), per_warp(WARP_THREADS / team_lanes),
+        : width(width_), team_warps(team_warps_),
+          strips(static_cast<unsigned>(divide_up(width, WARP_THREADS * team_warps))),
+          team_lanes(static_cast<int>(divide_up(width, int64_t{strips} * team_warps))),
+          columns(team_lanes * team_warps), per_warp(WARP_THREADS / team_lanes),
           per_block(BLOCK_WARPS / team_warps * per_warp) {}
+
+    /* If the rows keep only a few teams busy, their spare warps take more columns instead. */
+    static Teams for_few(int64_t busy_teams, int64_t width, int64_t max_columns = BLOCK_THREADS) {
+        int warps = BLOCK_WARPS;
+        while (warps > 1 && (busy_teams * warps > BLOCK_WARPS || warps * WARP_THREADS > width ||
+                             warps * WARP_THREADS > max_columns))
+            warps /= 2;
+        return Teams(width, warps);
+    }
 };
 
 /* The calling thread's place. Neighbouring blocks take the strips of the same rows, so they read
  * memory in order and find each other's indices in the cache. */
 struct Seat {
     int warp, lane, team;
-    int team_lane;
+    int team_lane, strip_column;
     int64_t part;   /* which of the grid's runs of rows */
     int64_t column; /* in the whole row */
     bool is_used;
@@ -34,9 +44,10 @@ struct Seat {
         : warp(static_cast<int>(threadIdx.x / WARP_THREADS)),
           lane(static_cast<int>(threadIdx.x % WARP_THREADS)),
           team(warp / teams.team_warps * teams.per_warp + lane / teams.team_lanes),
-          team_lane(lane % teams.team_lanes), part(blockIdx.x / teams.strips),
-          column(int64_t{blockIdx.x % teams.strips} * teams.columns +
-                 (warp % teams.team_warps * teams.team_lanes + team_lane)),
+          team_lane(lane % teams.team_lanes),
+          strip_column(warp % teams.team_warps * teams.team_lanes + team_lane),
+          part(blockIdx.x / teams.strips),
+          column(int64_t{blockIdx.x % teams.strips} * teams.columns + strip_column),
           is_used(lane < teams.per_warp * teams.team_lanes && team < teams.per_block &&
                   column < teams.width) {}
 };

@@ -218,14 +218,19 @@ size_t cache_bytes(const segsum_call &call, const Layout &layout, const Teams &t
                     (layout.has_counts ? sizeof(unsigned) : 0));
 }
 
+Teams choose_teams(const segsum_call &call) {
+    const size_t slots = std::min<int64_t>(call.segment_count, CacheShape::CONTESTED_SLOTS);
+    return Teams::for_few(divide_up(call.row_count, MIN_TEAM_ROWS), call.width,
+                          static_cast<int64_t>(CACHE_BYTES / slots / partial_size(call.dtype)));
+}
+
 CacheShape choose_cache(const segsum_call &call, const Layout &layout, const Teams &teams,
                         int64_t parts) {
-    constexpr int CONTESTED_SLOTS = 1 << CacheShape::CONTESTED_SLOT_BITS;
     /* A slot for every segment pays only if a block has more to add than there is to empty. */
-    if (call.segment_count > CONTESTED_SLOTS &&
+    if (call.segment_count > CacheShape::CONTESTED_SLOTS &&
         (cache_bytes(call, layout, teams, call.segment_count, 1) > CACHE_BYTES ||
          call.row_count < parts * call.segment_count))
-        return {true, CONTESTED_SLOTS, 1};
+        return {true, CacheShape::CONTESTED_SLOTS, 1};
     CacheShape shape = {false, static_cast<int>(call.segment_count), 1};
     while (shape.copies < teams.per_warp &&
            2 * shape.copies * shape.slots * teams.columns <= MIN_CACHE_CELLS)
@@ -248,7 +253,7 @@ cudaError_t unsorted(const Device &device, const segsum_call &call) {
     SEGSUM_CUDA_TRY(
         cudaMemsetAsync(cells, 0, layout.is_in_output ? call.output->bytes : workspace.used));
 
-    const Teams teams(call.width);
+    const Teams teams = choose_teams(call);
     const int64_t most_blocks = int64_t{device.multiprocessor_count} * MULTIPROCESSOR_BLOCKS;
     const int64_t parts =
         std::clamp<int64_t>(divide_up(call.row_count, teams.per_block * MIN_TEAM_ROWS), 1,
