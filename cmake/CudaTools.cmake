@@ -36,7 +36,7 @@ if(SEGSUM_CUDA AND CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
   # Every ptxas gives out registers in its own way, and a spill costs only speed. So one is an error
   # only where our kernels are known to have none.
   if(NOT SEGSUM_WERROR OR (CMAKE_CUDA_COMPILER_VERSION MATCHES "^13\\.0\\."
-                           AND CMAKE_CUDA_ARCHITECTURES MATCHES "^(80|90)$"))
+                           AND CMAKE_CUDA_ARCHITECTURES STREQUAL 80))
     set(SEGSUM_SPILL_WARNINGS -Xptxas=--warn-on-spills,--warn-on-local-memory-usage)
   endif()
 endif()

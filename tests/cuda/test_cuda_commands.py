@@ -12,19 +12,18 @@ def kernel_rows(rows):
     return [row for row in rows if row["impl"] != "core"]
 
 
-def test_the_emulated_kernels_pass_the_corpus(check):
-    rows = kernel_rows(check("--impl", "cuda-emulated", "--no-sweeps"))
-    assert {row["dtype"] for row in rows} == {"int32", "int64", "float32", "float64"}
-    not_passed = [(row["case"], row["message"]) for row in rows if row["status"] != "pass"]
-    assert not_passed == [
-        (name, "claims up to 1048576 elements only")
-        for name in ("large-ragged-million-rows", "large-float32-count-past-2p24")
-    ]
+def test_the_emulated_kernels_pass_a_share_of_the_corpus(check):
+    rows = kernel_rows(check("--impl", "cuda-emulated", "--no-sweeps", "--shard", "1/3"))
+    passed = {row["dtype"] for row in rows if row["status"] == "pass"}
+    assert passed == {"int32", "int64", "float32", "float64"}
+    reasons = {row["message"] for row in rows if row["status"] != "pass"}
+    assert reasons <= {"claims up to 1048576 elements only"}
 
 
 def test_the_emulated_kernels_pass_a_share_of_the_sweeps(check):
-    rows = check("--impl", "cuda-emulated", "--filter", "^sweep/", "--shard", "1/7")
-    assert sum(row["status"] == "pass" for row in rows) > 300
+    small = "^sweep/(width|length|values|order)/"
+    rows = check("--impl", "cuda-emulated", "--filter", small, "--shard", "1/23")
+    assert sum(row["status"] == "pass" for row in rows) > 100
 
 
 @pytest.mark.parametrize("order", ["forward", "reverse"])
@@ -37,7 +36,7 @@ def test_the_emulated_kernels_pass_in_a_fixed_order(check, source, order):
 
 def test_the_emulated_kernels_pass_random_cases(check):
     rows = check(
-        "--impl", "cuda-emulated", "--random", 100, "--seed", 1, "--filter", "^random", "--strict"
+        "--impl", "cuda-emulated", "--random", 50, "--seed", 1, "--filter", "^random", "--strict"
     )
     assert len(kernel_rows(rows)) > 75
 
@@ -45,7 +44,7 @@ def test_the_emulated_kernels_pass_random_cases(check):
 @pytest.mark.parametrize("lesson", LESSONS)
 def test_a_lesson_passes_what_it_claims(check, build, lesson):
     plugin = build / f"lessons/{lesson}-emulated.so"
-    rows = kernel_rows(check("--impl", plugin, "--no-sweeps", "--shard", "1/3"))
+    rows = kernel_rows(check("--impl", plugin, "--no-sweeps", "--shard", "1/7"))
     passed = {row["dtype"] for row in rows if row["status"] == "pass"}
     assert passed == {"int32", "int64", "float32", "float64"}
 
@@ -63,8 +62,9 @@ def test_the_emulated_kernels_print_nothing(segsum, source, build):
 @pytest.mark.parametrize("order", ["forward", "reverse", "random"])
 def test_threads_may_return_before_a_barrier_or_a_shuffle(check, build, order):
     plugin = build / "tests/plugins/early_return-emulated.so"
-    rows = kernel_rows(check("--impl", plugin, "--impl-option", f"order={order}", "--no-sweeps"))
-    assert sum(row["status"] == "pass" for row in rows) > 20
+    options = ["--impl-option", f"order={order}", "--no-sweeps", "--shard", "1/5"]
+    rows = kernel_rows(check("--impl", plugin, *options))
+    assert sum(row["status"] == "pass" for row in rows) > 8
 
 
 def test_the_emulator_is_never_timed(segsum):

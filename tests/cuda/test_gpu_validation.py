@@ -60,6 +60,7 @@ def test_figures_just_above_the_targets_pass(judge):
         ("cuda", "ragged/empty90", (1, 0.69), 1),
         ("cuda", "dense/nchw-c", (1, 0.69), 1),
         ("cuda", "sorted/w3", (1, 0.59), 1),
+        ("cuda", "bag/w64", (1, 0.59), 1),
         ("cub", "dense/all", (0.95, 0.9), 1),
         ("cub", "ragged/zipf", (4.9, 0.1), 1),
         ("cub", "ragged/uniform64", None, 2),

@@ -37,10 +37,29 @@ def line_of(source):
     return find
 
 
-def test_our_kernels_pass_a_share_of_the_corpus_and_the_sweeps(check):
-    rows = kernel_rows(check("--impl", "cuda-sim", "--shard", "1/11", "--strict"))
-    assert len(rows) > 300
+@pytest.mark.parametrize(
+    "share",
+    [
+        ["--no-sweeps", "--filter", "^([^l]|l[^a])", "--shard", "1/5"],  # all but the large-…
+        ["--filter", "^sweep/(width|length|values|order|table)/", "--shard", "1/17"],
+        ["--filter", "^random/", "--random", 200, "--seed", 1],
+    ],
+    ids=["case files", "sweeps", "random cases"],
+)
+def test_our_kernels_pass_a_share_of_the_cases(check, share):
+    rows = kernel_rows(check("--impl", "cuda-sim", *share, "--strict"))
+    assert len(rows) > 250
     assert {row["status"] for row in rows} == {"pass"}
+
+
+def test_cub_takes_max_and_min(check, build):
+    path = build / "peers/cub-sim.so"
+    if not path.exists():
+        pytest.skip("built without SEGSUM_CUB")
+    rows = kernel_rows(check("--impl", path, "--no-sweeps", "--filter", "^[^l].*(max|min)"))
+    for reduction in ("max", "min"):
+        passed = {r["dtype"] for r in rows if r["status"] == "pass" and reduction in r["tags"]}
+        assert passed == {"int32", "int64", "float32", "float64"}
 
 
 @pytest.mark.parametrize(
