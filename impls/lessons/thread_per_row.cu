@@ -1,9 +1,9 @@
-/* Lesson 1: one thread sums each ragged row, as Open3D does.
+/* Lesson 1: one thread sums each segment, as Open3D does.
  *
- * Nothing is simpler, and short rows suit it. But a launch lasts as long as its longest row, and
- * the lanes of a warp read addresses that lie a row apart. `ragged/giant` should defeat it: one
- * thread does all the work. That thread's float also stops growing at 2^24, so it claims only
- * any-order accuracy. Next: warp_per_row.cu. */
+ * Nothing is simpler, and short segments suit it. But a launch lasts as long as its longest
+ * segment, and the lanes of a warp read addresses that lie a segment apart. `ragged/giant` should
+ * defeat it: one thread does all the work. That thread's float also stops growing at 2^24, so it
+ * claims only any-order accuracy. Next: warp_per_row.cu. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int BLOCK_THREADS = 256;
@@ -35,5 +35,6 @@ static const segsum_claim claims[] = {
 };
 
 const segsum_plugin *segsum_get_plugin() {
-    return segsum::cuda_plugin({"thread-per-row", enqueue, "lesson 1: a thread a row"}, claims);
+    return segsum::cuda_plugin({"thread-per-row", enqueue, "lesson 1: a thread for each segment"},
+                               claims);
 }

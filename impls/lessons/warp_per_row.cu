@@ -1,9 +1,9 @@
-/* Lesson 2: one warp sums each ragged row.
+/* Lesson 2: one warp sums each segment.
  *
  * Its 32 lanes read neighbouring values, which memory serves as one request, and then add their
- * sums by shuffles. That suits rows of hundreds. `ragged/fixed4` should defeat it: 28 lanes have
- * nothing to read, and every four values cost five shuffles. No fixed number of threads to a row
- * suits every input. Next: atomic_scatter.cu. */
+ * sums by shuffles. That suits segments of hundreds. `ragged/fixed4` should defeat it: 28 lanes
+ * have nothing to read, and every four values cost five shuffles. No fixed number of threads to a
+ * segment suits every input. Next: atomic_scatter.cu. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int WARP_THREADS = 32;
@@ -41,5 +41,6 @@ static const segsum_claim claims[] = {
 };
 
 const segsum_plugin *segsum_get_plugin() {
-    return segsum::cuda_plugin({"warp-per-row", enqueue, "lesson 2: a warp a row"}, claims);
+    return segsum::cuda_plugin({"warp-per-row", enqueue, "lesson 2: a warp for each segment"},
+                               claims);
 }
