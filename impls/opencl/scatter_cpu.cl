@@ -10,6 +10,8 @@ enum {
     PREFETCHED_ROW_BYTES = 512,
     CACHED_TABLE_BYTES = 256 << 10,
     LINE_BYTES = 64,
+    /* As many ids as stay in registers. */
+    BATCH_ROWS = 4,
 };
 
 static void prefetch_row(global const void *row, long bytes) {
@@ -34,13 +36,39 @@ typedef struct {
     global partial *table;
 } share;
 
+/* Takes BATCH_ROWS single values, if all of them are ours. Their ids are loaded before the first
+ * store, since a core may hold a load back until it knows where earlier stores go. */
+static bool scatter_batch(const reduction_rule *rule, share own, global const long *segment_ids,
+                          global const stored *values) {
+    ulong segments[BATCH_ROWS];
+    bool are_ours = true;
+#pragma unroll
+    for (int i = 0; i < BATCH_ROWS; i++) {
+        segments[i] = segment_ids[i] - own.first;
+        are_ours &= segments[i] < own.count;
+    }
+    if (!are_ours)
+        return false;
+#pragma unroll
+    for (int i = 0; i < BATCH_ROWS; i++)
+        own.table[segments[i]] = combine(own.table[segments[i]], lift(rule, values[i]));
+    return true;
+}
+
 /* This and scatter_rows() return whether the ids were valid. */
-static inline bool scatter_values(const task *t, share own, bool looks_ahead) {
+static bool scatter_values(const task *t, share own) {
     global const long *segment_ids = t->indices;
     global const stored *values = t->values;
     const reduction_rule rule = t->rule;
+    const bool looks_ahead = own.count * sizeof(partial) > CACHED_TABLE_BYTES;
+    const long end = part_end(t);
+    long row = part_begin(t);
+    while (!looks_ahead && end - row >= BATCH_ROWS &&
+           scatter_batch(&rule, own, segment_ids + row, values + row))
+        row += BATCH_ROWS;
+
     bool valid = true;
-    for (long row = part_begin(t), end = part_end(t); row < end; row++) {
+    for (; row < end; row++) {
         if (looks_ahead) {
             const ulong coming = segment_ids[min(row + SINGLE_VALUES_AHEAD, end - 1)] - own.first;
             prefetch_at(own.table + min(coming, own.count - 1), 0);
@@ -92,13 +120,7 @@ COMPILED_ONCE void scatter_block(const task *restrict t) {
     for (ulong i = 0; i < own.count * width; i++)
         own.table[i] = identity();
 
-    /* `looks_ahead` is a constant in each call, so that neither loop has to test it. */
-    if (width > 1)
-        report_validity(t, scatter_rows(t, own));
-    else if (own.count * sizeof(partial) > CACHED_TABLE_BYTES)
-        report_validity(t, scatter_values(t, own, true));
-    else
-        report_validity(t, scatter_values(t, own, false));
+    report_validity(t, width == 1 ? scatter_values(t, own) : scatter_rows(t, own));
     if (t->job.tally_count > 0)
         count_rows(t, own);
 }
