@@ -11,7 +11,7 @@ static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_coun
     (void)row_count;
     const uint32_t length = (uint32_t)call->segment_length;
     const uint32_t rows_before = (uint32_t)(from.row - from.segment * call->segment_length);
-    for (uint32_t i = 0; i < TILE_SEGMENTS; i++) {
+    for (uint32_t i = 0, count = (uint32_t)next->count; i < count; i++) {
         next->starts[i] = (int32_t)(i * length - rows_before);
         next->lengths[i] = (int32_t)length;
     }

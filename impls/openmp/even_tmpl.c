@@ -15,12 +15,14 @@ ALWAYS_INLINE vector reduce_packed_batch(reduction_rule rule, const stored *valu
 }
 
 /* Overshoots the last run by less than a vector. */
-static inline vector reduce_any_batch(reduction_rule rule, const stored *values, int length) {
-    const int whole = (length - 1) / LANES * LANES;
+ALWAYS_INLINE vector reduce_any_batch(reduction_rule rule, const stored *values, int64_t length,
+                                      int longest) {
+    const int64_t whole = longest <= 2 * LANES ? (longest - 1) & -LANES : (length - 1) & -LANES;
     vector each[LANES];
     for (int i = 0; i < LANES; i++)
-        each[i] = lift_masked(rule, values + i * length + whole, 0, length - whole);
-    for (int at = 0; at < whole; at += LANES)
+        each[i] = lift_masked(rule, values + i * length + whole, 0,
+                              in_every_lane((int32_t)(length - whole)));
+    for (int64_t at = 0; at < whole; at += LANES)
         for (int i = 0; i < LANES; i++)
             each[i] = combine_vectors(each[i], lift_vector(rule, values + i * length + at));
     return combine_each(each);
@@ -53,12 +55,15 @@ typedef struct {
     bool skips_cache;
 } batches;
 
-ALWAYS_INLINE void finish_batches_of(int length, bool is_packed, batches work) {
+/* `longest` is a constant. The length is at most that, and more than half of it. */
+ALWAYS_INLINE void finish_batches_of(int length, int longest, batches work) {
+    const bool is_packed = longest <= 4 && longest != 3;
     for (int64_t at = 0; at + LANES <= work.count; at += LANES) {
         const stored *values = work.values + at * length;
-        prefetch_span(values, length * LOAD_BYTES, PREFETCH_BYTES);
+        prefetch_span(values, (longest > SHORT_RUN ? length : longest) * LOAD_BYTES,
+                      PREFETCH_BYTES);
         const vector results = is_packed ? reduce_packed_batch(work.rule, values, length)
-                                         : reduce_any_batch(work.rule, values, length);
+                                         : reduce_any_batch(work.rule, values, length, longest);
         stored finished[LANES];
         finish_vector(work.rule, finished, results, same_counts(length));
         if (work.skips_cache)
@@ -75,13 +80,17 @@ static __attribute__((noinline)) void finish_batches(const row_source *rows, int
     const batches work = {rows->rule, rows->values + first * length, output + first, end - first,
                           skips_cache};
     if (length == 1)
-        finish_batches_of(1, true, work);
+        finish_batches_of(1, 1, work);
     else if (length == 2)
-        finish_batches_of(2, true, work);
+        finish_batches_of(2, 2, work);
+    else if (length == 3)
+        finish_batches_of(3, 3, work);
     else if (length == 4)
-        finish_batches_of(4, true, work);
+        finish_batches_of(4, 4, work);
+    else if (length <= SHORT_RUN)
+        finish_batches_of(length, SHORT_RUN, work);
     else
-        finish_batches_of(length, false, work);
+        finish_batches_of(length, SHORT_EVEN_RUN, work);
 }
 
 /* A run's result is the same in any lane of any batch. So batches may overlap without changing a

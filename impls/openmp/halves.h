@@ -29,7 +29,7 @@ static inline float_vector widen_vector(const stored *from) {
 static inline half_vector narrow_vector(float_vector wide) {
     const uint32_vector bits = (uint32_vector)wide;
     const uint32_vector rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-    const uint32_vector is_nan = (uint32_vector)(wide != wide);
+    const uint32_vector is_nan = (uint32_vector)(wide != wide); // NOLINT(misc-redundant-expression)
     return CONVERT_LANES((rounded & ~is_nan) | (0x7fc0 & is_nan), half_vector);
 }
 

@@ -42,15 +42,6 @@ static inline uint32_vector low_halves(uint64_vector a, uint64_vector b) {
 #endif
 }
 
-/* A comparison of the lanes of `a`, then of `b`. SSE2 has none for 64 bits. */
-static inline int32_vector are_zero(uint64_vector a, uint64_vector b) {
-#if HAS_AVX
-    return (int32_vector)low_halves((uint64_vector)(a == 0), (uint64_vector)(b == 0));
-#else
-    return low_halves(a | a >> 32, b | b >> 32) == 0;
-#endif
-}
-
 /* One bit for each of 64 lanes of comparisons. */
 enum { MASK_VECTORS = 64 / INT32_LANES };
 ALWAYS_INLINE uint64_t true_bits(const int32_vector truths[MASK_VECTORS]) {

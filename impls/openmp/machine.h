@@ -1,4 +1,4 @@
-/* What a tier's processor offers, whatever the dtype: its vectors, and hints for its caches. */
+/* What a tier's processor offers, whatever the dtype: its vectors. */
 #ifndef OPENMP_MACHINE_H
 #define OPENMP_MACHINE_H
 
@@ -53,33 +53,5 @@ typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
-
-/* A hint that reads nothing, so it may point anywhere. */
-static inline void prefetch(const void *from, int64_t bytes_ahead) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead));
-}
-
-/* The same for data that is read once, and should push nothing else out of the caches. */
-static inline void prefetch_once(const void *from, int64_t bytes_ahead) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): as above
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead), 0, 0);
-}
-
-ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {
-    for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
-        prefetch(from, bytes_ahead + byte);
-}
-
-/* How far to prefetch in a loop that does little but read in order. Zen 3 follows such a loop a
- * tenth faster when no hint runs ahead of it. So there the distance points back, at lines that are
- * in the cache: a large loop loses less to such a hint than to a branch around it. */
-static inline int64_t streaming_distance(int64_t bytes_ahead) {
-#if HAS_AVX && (__GNUC__ >= 11 || __clang_major__ >= 12) /* which know the name */
-    if (__builtin_cpu_is("znver3"))
-        return -bytes_ahead;
-#endif
-    return bytes_ahead;
-}
 
 #endif

@@ -46,21 +46,25 @@ typedef struct {
     segsum_cut at, end;
     int64_t left, columns;
     tile segments;
-    partial results[SLAB_BYTES / sizeof(partial) + RESULTS_SLACK];
+    _Alignas(CACHE_LINE_BYTES) partial scratch[SLAB_BYTES / sizeof(partial) + RESULTS_SLACK];
 } walker;
 
 static row_source rows_from(const walker *walk, int64_t row) {
     const segsum_call *call = walk->work->call;
     const stored *values = segsum_address(call->values);
-    return (row_source){walk->work->rule, values + row * call->width + walk->left,
-                        values + call->row_count * call->width, call->width, walk->columns};
+    return (row_source){walk->work->rule,
+                        should_weave(call),
+                        values + row * call->width + walk->left,
+                        values + call->row_count * call->width,
+                        call->width,
+                        walk->columns};
 }
 
 static stored *output_row(const job *work, int64_t segment) {
     return (stored *)segsum_address(work->call->output) + segment * work->call->width;
 }
 
-static bool gather_tile(walker *walk) {
+static bool gather_tile(walker *walk, partial *results) {
 #if SEGSUM_VALUE_IS_FLOAT
     const segsum_call *call = walk->work->call;
     const int64_t first = walk->at.row;
@@ -72,53 +76,66 @@ static bool gather_tile(walker *walk) {
         .table_rows = call->row_count,
     };
     if (walk->columns < LANES)
-        return IN_SHORT_BUILD(reduce_bags)(&table, &terms, &walk->segments, walk->results);
-    return IN_BUILD(reduce_bags)(&table, &terms, &walk->segments, walk->results);
+        return IN_SHORT_BUILD(reduce_bags)(&table, &terms, &walk->segments, results);
+    return IN_BUILD(reduce_bags)(&table, &terms, &walk->segments, results);
 #else
-    (void)walk;
+    (void)walk, (void)results;
     return false; /* no bag holds integers */
 #endif
 }
 
 /* Reduces the tile into `results`, and steps over its rows. */
-static bool reduce_tile(walker *walk) {
+static bool reduce_tile(walker *walk, partial *results) {
     const job *work = walk->work;
     if (work->call->kernel == SEGSUM_BAG) {
-        if (!gather_tile(walk))
+        if (!gather_tile(walk, results))
             return false;
     } else {
         const row_source rows = rows_from(walk, walk->at.row);
         if (rows.width == 1)
-            IN_SHORT_BUILD(reduce_scalars)(&rows, &walk->segments, walk->results);
+            IN_SHORT_BUILD(reduce_scalars)(&rows, &walk->segments, results);
         else if (rows.width * sizeof(partial) <= NARROW_ROW_BYTES)
-            IN_SHORT_BUILD(reduce_narrow_rows)(&rows, &walk->segments, walk->results);
+            IN_SHORT_BUILD(reduce_narrow_rows)(&rows, &walk->segments, results);
         else if (work->partition.has_wide_rows)
-            IN_BUILD(reduce_slab)(&rows, &walk->segments, walk->results);
+            IN_BUILD(reduce_slab)(&rows, &walk->segments, results);
         else
-            IN_BUILD(reduce_rows)(&rows, &walk->segments, walk->results);
+            IN_BUILD(reduce_rows)(&rows, &walk->segments, results);
     }
     walk->at.row += rows_in(&walk->segments);
     return true;
 }
 
-static bool reduce_segments(walker *walk, int64_t count) {
+static bool reduce_segments(walker *walk, int64_t count, partial *results) {
     const job *work = walk->work;
     walk->segments.count = (int)count;
     if (!work->source->read_tile(work->call, walk->at, walk->end.row - walk->at.row,
                                  &walk->segments))
         return false;
     walk->at.segment += count;
-    return reduce_tile(walk);
+    return reduce_tile(walk, results);
+}
+
+/* Sums need no counts, so their rows can run together. The next tile's output is prefetched, or its
+ * stores would all miss the cache at once. */
+static void finish_span(stored *output, const partial *results, int64_t count) {
+    const reduction_rule sum = {0};
+    int64_t at = 0;
+    for (; at + LINE_WIDTH <= count; at += LINE_WIDTH) {
+        prefetch(output + at, PREFETCH_BYTES);
+        for (int i = 0; i < LINE_WIDTH; i += LANES)
+            finish_vector(sum, output + at + i, load(results + at + i), same_counts(1));
+    }
+    finish_row(sum, output + at, results + at, count - at, 1);
 }
 
 /* The tile's output is one span: a tile of several segments has all of their columns. */
 static void finish_tile(const walker *walk, stored *output) {
     const reduction_rule rule = walk->work->rule;
-    const partial *results = walk->results;
+    const partial *results = walk->scratch;
     const int32_t *lengths = walk->segments.lengths;
     const int64_t width = walk->columns, count = walk->segments.count;
     if (!needs_counts(rule)) {
-        finish_row(rule, output, results, count * width, 1);
+        finish_span(output, results, count * width);
         return;
     }
     int64_t i = 0;
@@ -156,9 +173,15 @@ static bool finish_whole_segments(walker *walk) {
             continue;
         stored *output = output_row(work, walk->at.segment) + walk->left;
         const int64_t left_over = walk->end.segment - walk->at.segment;
-        if (!reduce_segments(walk, smaller(left_over, work->partition.tile_segments)))
+        const int64_t count = smaller(left_over, work->partition.tile_segments);
+        /* What a reducer spoils has to be output that this task has yet to write. */
+        const bool has_slack =
+            work->partition.slab_count == 1 && (left_over - count) * walk->columns >= RESULTS_SLACK;
+        const bool in_place = finish_changes_nothing(work->rule) && has_slack;
+        if (!reduce_segments(walk, count, in_place ? (partial *)output : walk->scratch))
             return false;
-        finish_tile(walk, output);
+        if (!in_place)
+            finish_tile(walk, output);
     }
     return true;
 }
@@ -171,12 +194,12 @@ static bool reduce_rest(walker *walk) {
     walk->segments.count = 1;
     walk->segments.starts[0] = 0;
     walk->segments.lengths[0] = (int32_t)row_count;
-    return reduce_tile(walk);
+    return reduce_tile(walk, walk->scratch);
 }
 
 /* Saves a head or a carry. Its length is the same in every slab, so the first one notes it. */
 static void keep_piece(const walker *walk, partial *row, int32_t *length) {
-    memcpy(row + walk->left, walk->results, (size_t)walk->columns * sizeof *row);
+    memcpy(row + walk->left, walk->scratch, (size_t)walk->columns * sizeof *row);
     if (walk->left == 0)
         *length = walk->segments.lengths[0];
 }
@@ -191,10 +214,9 @@ static bool walk_part(const void *context, int64_t index) {
     walk.end = record[1].start;
     walk.left = index % work->partition.slab_count * work->partition.slab_width;
     walk.columns = smaller(work->partition.slab_width, width - walk.left);
-    memset(walk.segments.lengths, 0, sizeof walk.segments.lengths);
 
     if (part > 0 && walk.at.segment < walk.end.segment) {
-        if (!reduce_segments(&walk, 1))
+        if (!reduce_segments(&walk, 1, walk.scratch))
             return false;
         keep_piece(&walk, work->heads + (part - 1) * width, &record->head_length);
     }

@@ -11,11 +11,12 @@ ALWAYS_INLINE vector reduce_within(int32_t reach, reduction_rule rule, const sto
                                    int32_t count, int width, int rows_per_vector) {
     const int stride = rows_per_vector * width;
     vector result = identity_vector();
-    for (int32_t at = 0; at < reach; at += GROUP_VECTORS * stride) {
+    int32_vector left = in_every_lane(count);
+    for (int64_t at = 0; at < reach; at += GROUP_VECTORS * stride, left -= GROUP_VECTORS * stride) {
         prefetch_span(values + at, GROUP_VECTORS * LOAD_BYTES, PREFETCH_BYTES);
-        vector group = lift_masked(rule, values + at, 0, count - at);
+        vector group = lift_masked(rule, values + at, 0, left);
         for (int i = 1; i < GROUP_VECTORS; i++)
-            group = combine_vectors(group, lift_masked(rule, values + at, i * stride, count - at));
+            group = combine_vectors(group, lift_masked(rule, values + at, i * stride, left));
         result = combine_vectors(result, group);
     }
     for (int rows = rows_per_vector / 2; rows > 0; rows /= 2)

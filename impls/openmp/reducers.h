@@ -7,14 +7,17 @@
 #define OPENMP_REDUCERS_H
 
 #include "partition.h"
+#include "prefetch.h"
 #include "tile.h"
 #include "vector.h"
 
-enum { MAX_ROW_VECTORS = 8, RESULTS_SLACK = MAX_ROW_VECTORS * LANES };
+enum { MAX_ROW_VECTORS = 8, RESULTS_SLACK = 2 * GROUP_SEGMENTS };
+static_assert(MAX_ROW_VECTORS * LANES <= RESULTS_SLACK, "a reducer may spoil a row of registers");
 
 /* The rows that a tile's starts count from. */
 typedef struct {
     reduction_rule rule;
+    bool weaves;
     const stored *values, *limit; /* `limit` is the end of the whole buffer */
     int64_t width;
     int64_t columns; /* how many to reduce: all, unless the rows are cut into slabs */

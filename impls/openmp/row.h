@@ -6,6 +6,7 @@
 
 static inline void start_row(partial *row, int64_t width) {
     const int64_t whole = width & -LANES;
+#pragma GCC unroll 4
     for (int64_t column = 0; column < whole; column += LANES)
         store(row + column, identity_vector());
     for (int64_t column = whole; column < width; column++)

@@ -10,7 +10,7 @@ ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
     const reduction_rule rule = rows->rule;
     const stored *values = rows->values;
     const int64_t width = rows->width, room = rows->limit - values - vector_count * LANES;
-    const int64_t ahead = streaming_distance(PREFETCH_BYTES);
+    const bool weaves = rows->weaves;
 
     for (int i = 0, count = segments->count; i < count; i++, results += width) {
         const int64_t start = segments->starts[i], length = segments->lengths[i];
@@ -24,7 +24,7 @@ ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
             result[v] = identity_vector();
         const stored *row = values + start * width, *end = row + length * width;
         for (; row < end; row += width) {
-            prefetch_span(row, vector_count * LOAD_BYTES, ahead);
+            read_ahead(row, vector_count * LOAD_BYTES, weaves);
             UNROLLED
             for (int v = 0; v < vector_count; v++)
                 result[v] = combine_vectors(result[v], lift_vector(rule, row + v * LANES));

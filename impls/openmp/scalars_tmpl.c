@@ -1,5 +1,5 @@
 /* Segments of width 1: runs of scalars. A loop over a short run would mispredict its exit, which
- * costs more than the arithmetic. So every run of a tile is loaded to the same reach and masked to
+ * costs more than the arithmetic. So every run of a group is loaded to the same reach and masked to
  * its own length, and a batch of LANES runs is reduced together. Longer runs go one by one. */
 #include "indices.h"
 #include "lanes.h"
@@ -12,18 +12,24 @@ ALWAYS_INLINE vector reduce_whole(reduction_rule rule, const stored *values, int
     return result;
 }
 
-/* Up to `reach` values, with no branch. */
+/* Up to `reach` values, with no branch. Joining pairs first halves the chain of waits. */
 ALWAYS_INLINE vector reduce_within(int reach, reduction_rule rule, const stored *values,
                                    int32_t count) {
-    vector result = lift_masked(rule, values, 0, count);
-    for (int i = LANES; i < reach; i += LANES)
-        result = combine_vectors(result, lift_masked(rule, values, i, count));
+    const int32_vector counts = in_every_lane(count);
+    if (reach == LANES)
+        return lift_masked(rule, values, 0, counts);
+    vector result = identity_vector();
+    for (int i = 0; i < reach; i += 2 * LANES) {
+        const vector pair = combine_vectors(lift_masked(rule, values, i, counts),
+                                            lift_masked(rule, values, i + LANES, counts));
+        result = i == 0 ? pair : combine_vectors(result, pair);
+    }
     return result;
 }
 
 ALWAYS_INLINE partial reduce_medium_run(const row_source *rows, const stored *values, int32_t count,
-                                        int64_t bytes_ahead) {
-    prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, bytes_ahead);
+                                        bool weaves) {
+    read_ahead(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, weaves);
     if (rows->limit - values >= MEDIUM_RUN)
         return combine_lanes(reduce_within(MEDIUM_RUN, rows->rule, values, count));
     partial result = identity();
@@ -34,7 +40,7 @@ ALWAYS_INLINE partial reduce_medium_run(const row_source *rows, const stored *va
 
 /* STREAM_COUNT consecutive runs of `share` values each, a multiple of LINE_WIDTH. */
 static partial reduce_streams(reduction_rule rule, const stored *values, int64_t share) {
-    const int64_t ahead = streaming_distance(STREAM_PREFETCH_BYTES);
+    const bool prefetches = !prefers_several_streams();
     running_total total = total_start();
     for (int64_t at = 0; at < share;) {
         const int64_t block_end = smaller(share, at + BLOCK_ADDITIONS * LINE_WIDTH);
@@ -44,8 +50,8 @@ static partial reduce_streams(reduction_rule rule, const stored *values, int64_t
         for (; at < block_end; at += LINE_WIDTH)
             for (int s = 0; s < STREAM_COUNT; s++) {
                 const stored *line = values + s * share + at;
-                if (ahead > 0)
-                    prefetch(line, ahead);
+                if (prefetches)
+                    prefetch(line, STREAM_PREFETCH_BYTES);
                 results[s] = combine_vectors(results[s], reduce_whole(rule, line, LINE_WIDTH));
             }
         for (int s = 1; s < STREAM_COUNT; s++)
@@ -69,28 +75,33 @@ static __attribute__((noinline)) partial reduce_long_run(const row_source *rows,
         const partial first = reduce_long_run(rows, values, half);
         return combine(first, reduce_long_run(rows, values + half, count - half));
     }
-    const int64_t ahead = streaming_distance(PREFETCH_BYTES);
     vector result = identity_vector();
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
-        if (ahead > 0)
-            prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, ahead);
+        read_ahead(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, rows->weaves);
         result = combine_vectors(result, reduce_whole(rows->rule, values, MEDIUM_RUN));
     }
-    return combine(combine_lanes(result), reduce_medium_run(rows, values, count, ahead));
+    return combine(combine_lanes(result), reduce_medium_run(rows, values, count, rows->weaves));
 }
 
-/* A set of a tile's runs: bit i stands for run i. */
+/* Up to GROUP_SEGMENTS runs of a tile, and where their results go. */
+typedef struct {
+    const int32_t *starts, *lengths;
+    int count;
+    partial *results;
+} run_group;
+
+/* Bit i stands for run i of a group. */
 typedef uint64_t run_set;
 
 static run_set first_runs(int count) {
     return count < 64 ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-static inline run_set longer_than(int32_t length, const tile *runs) {
+ALWAYS_INLINE run_set longer_than(int32_t length, run_group runs) {
     int32_vector are_longer[MASK_VECTORS];
     for (int i = 0; i < MASK_VECTORS; i++)
-        are_longer[i] = load_int32(runs->lengths + i * INT32_LANES) > length;
-    return true_bits(are_longer) & first_runs(runs->count);
+        are_longer[i] = load_int32(runs.lengths + i * INT32_LANES) > length;
+    return true_bits(are_longer) & first_runs(runs.count);
 }
 
 static bool are_few(run_set runs) {
@@ -98,19 +109,18 @@ static bool are_few(run_set runs) {
 }
 
 /* The runs that are not chosen get the identity. */
-static void reduce_one_by_one(const row_source *source, const tile *runs, run_set chosen,
-                              partial *results) {
+static void reduce_one_by_one(const row_source *source, const int32_t *starts,
+                              const int32_t *lengths, run_set chosen, partial *results) {
     const row_source rows = *source;
     /* Left as a loop, this becomes a string instruction that is slow to start. */
 #pragma GCC unroll 32
-    for (int i = 0; i < TILE_SEGMENTS; i += LANES)
+    for (int i = 0; i < GROUP_SEGMENTS; i += LANES)
         store(results + i, identity_vector());
     for (; chosen; chosen &= chosen - 1) {
         const int i = __builtin_ctzll(chosen);
-        const stored *run = rows.values + runs->starts[i];
-        const int32_t count = runs->lengths[i];
-        results[i] = count > MEDIUM_RUN ? reduce_long_run(source, run, count)
-                                        : reduce_medium_run(&rows, run, count, PREFETCH_BYTES);
+        const stored *run = rows.values + starts[i];
+        results[i] = lengths[i] > MEDIUM_RUN ? reduce_long_run(source, run, lengths[i])
+                                             : reduce_medium_run(&rows, run, lengths[i], false);
     }
 }
 
@@ -132,48 +142,61 @@ ALWAYS_INLINE vector reduce_batch(int reach, reduction_rule rule, const stored *
     return combine_each(each);
 }
 
+/* The first `count` runs, which fill whole batches. Those that are too long keep their results. */
+ALWAYS_INLINE void reduce_batches(int reach, const row_source *rows, run_group runs, int count,
+                                  bool some_are_too_long) {
+    const reduction_rule rule = rows->rule;
+    const stored *values = rows->values;
+    for (int64_t first = 0; first < count; first += LANES) {
+        const int32_t *lengths = runs.lengths + first;
+        partial *results = runs.results + first;
+        vector batch = reduce_batch(reach, rule, values, runs.starts + first, lengths);
+        if (some_are_too_long)
+            batch = choose(load_counts(lengths) > (partial)reach, load(results), batch);
+        store(results, batch);
+    }
+}
+
 /* How many runs fill whole batches, and can be loaded to the reach within the buffer. */
-static inline int batched_count(int reach, const row_source *rows, const tile *runs) {
-    int count = runs->count & -LANES;
-    while (count > 0 && rows->limit - rows->values < runs->starts[count - 1] + reach)
+static inline int batched_count(int reach, const row_source *rows, run_group runs) {
+    int count = runs.count & -LANES;
+    while (count > 0 && rows->limit - rows->values < runs.starts[count - 1] + reach)
         count -= LANES;
     return count;
 }
 
-/* Declines if many runs are longer than the reach. A few go first, one by one: memory is then read,
- * and prefetched, in order. */
-ALWAYS_INLINE bool reduce_in_batches(int reach, const row_source *rows, const tile *runs,
-                                     partial *results) {
-    const run_set too_long = longer_than(reach, runs);
-    if (!are_few(too_long))
-        return false;
-    const int count = batched_count(reach, rows, runs);
-    const run_set unbatched = first_runs(runs->count) & ~first_runs(count);
-    if (too_long | unbatched)
-        reduce_one_by_one(rows, runs, too_long | unbatched, results);
-
-    const reduction_rule rule = rows->rule;
-    const stored *values = rows->values;
-    for (int64_t first = 0; first < count; first += LANES) {
-        const int32_t *lengths = runs->lengths + first;
-        vector batch = reduce_batch(reach, rule, values, runs->starts + first, lengths);
-        if (too_long)
-            batch = choose(load_counts(lengths) > (partial)reach, load(results + first), batch);
-        store(results + first, batch);
+/* Takes the shortest reach that leaves out few runs. Those go first, one by one: memory is then
+ * read, and prefetched, in order. */
+static inline void reduce_group(const row_source *rows, run_group runs) {
+    int reach = SHORT_RUN;
+    run_set too_long = longer_than(reach, runs);
+    const run_set filled = too_long ? longer_than(0, runs) : 0;
+    const bool is_sparse = too_long && are_few(filled);
+    while (!are_few(too_long) && reach < MEDIUM_RUN)
+        too_long = longer_than(reach *= 2, runs);
+    if (is_sparse || !are_few(too_long)) {
+        reduce_one_by_one(rows, runs.starts, runs.lengths, filled, runs.results);
+        return;
     }
-    return true;
-}
+    const int count = batched_count(reach, rows, runs);
+    const run_set left_out = too_long | (first_runs(runs.count) & ~first_runs(count));
+    if (left_out)
+        reduce_one_by_one(rows, runs.starts, runs.lengths, left_out, runs.results);
 
-static inline bool reduce_at_shortest_reach(const row_source *rows, const tile *runs,
-                                            partial *results) {
-    return reduce_in_batches(SHORT_RUN, rows, runs, results) ||
-           reduce_in_batches(2 * SHORT_RUN, rows, runs, results) ||
-           reduce_in_batches(MEDIUM_RUN / 2, rows, runs, results) ||
-           reduce_in_batches(MEDIUM_RUN, rows, runs, results);
+    if (reach == SHORT_RUN)
+        reduce_batches(SHORT_RUN, rows, runs, count, too_long);
+    else if (reach == 2 * SHORT_RUN)
+        reduce_batches(2 * SHORT_RUN, rows, runs, count, too_long);
+    else if (reach == MEDIUM_RUN / 2)
+        reduce_batches(MEDIUM_RUN / 2, rows, runs, count, too_long);
+    else
+        reduce_batches(MEDIUM_RUN, rows, runs, count, too_long);
 }
 
 void IN_BUILD(reduce_scalars)(const row_source *rows, const tile *runs, partial *results) {
-    const bool is_sparse = longer_than(SHORT_RUN, runs) && are_few(longer_than(0, runs));
-    if (is_sparse || !reduce_at_shortest_reach(rows, runs, results))
-        reduce_one_by_one(rows, runs, longer_than(0, runs), results);
+    for (int first = 0; first < runs->count; first += GROUP_SEGMENTS) {
+        const int count = (int)smaller(runs->count - first, GROUP_SEGMENTS);
+        reduce_group(
+            rows, (run_group){runs->starts + first, runs->lengths + first, count, results + first});
+    }
 }

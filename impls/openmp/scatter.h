@@ -4,6 +4,7 @@
 
 #include "kernels.h"
 #include "partition.h"
+#include "prefetch.h"
 #include "vector.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
     int64_t row_count, width, segment_count;
     partial *table;
     int64_t *counts; /* or NULL */
-    range owned;     /* the ids whose rows this task takes */
+    bool table_is_far, input_is_uncached;
+    range owned; /* the ids whose rows this task takes */
 } scatter;
 
 /* Combines the owned ones of `rows` into the table. Returns false for an id that is too large. */

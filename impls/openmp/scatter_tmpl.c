@@ -33,10 +33,14 @@ ALWAYS_INLINE void prefetch_table_row(const scatter *task, int64_t width, int64_
         prefetch((const char *)task->table + byte, (int64_t)offset);
 }
 
-ALWAYS_INLINE void prefetch_values(const scatter *task, int64_t width, int64_t row,
-                                   int64_t bytes_ahead) {
-    prefetch_span(task->values + row * width,
-                  smaller(width * SEGSUM_VALUE_SIZE, STREAM_PREFETCH_BYTES), bytes_ahead);
+/* A far table needs all of the last cache, so a large input is kept out of it. */
+ALWAYS_INLINE void prefetch_input(const scatter *task, const void *from, int64_t bytes) {
+    const bool passes_by = task->table_is_far && task->input_is_uncached;
+    for (int64_t byte = 0; byte < smaller(bytes, STREAM_PREFETCH_BYTES); byte += CACHE_LINE_BYTES)
+        if (passes_by)
+            prefetch_once(from, ONCE_PREFETCH_BYTES + byte);
+        else
+            prefetch(from, PREFETCH_BYTES + byte);
 }
 
 /* Each update of a table's row waits for the one before. So the rows of a hot id, which has much of
@@ -67,14 +71,13 @@ static inline partial *spare_or(partial *table_row, bool is_hot, partial *spare)
 }
 
 /* Takes the scalars of one cache line of ids, as far as they are owned. `hot` may be NULL. */
-ALWAYS_INLINE int take_line(const scatter *task, int64_t first, hot_segment *hot, int64_t hot_id,
-                            bool table_is_far) {
+ALWAYS_INLINE int take_line(const scatter *task, int64_t first, hot_segment *hot, int64_t hot_id) {
     UNROLLED
     for (int i = 0; i < LINE_IDS; i++) {
         const int64_t id = task->ids[first + i];
         if (__builtin_expect(!contains(task->owned, id), 0))
             return i;
-        if (table_is_far)
+        if (task->table_is_far)
             prefetch_table_row(task, 1, first + i + TABLE_PREFETCH_ROWS);
         partial *into = task->table + id;
         if (hot)
@@ -86,18 +89,14 @@ ALWAYS_INLINE int take_line(const scatter *task, int64_t first, hot_segment *hot
 
 /* These two return where they stopped: at an id that is not owned, or near the end. */
 ALWAYS_INLINE int64_t take_scalars(scatter task, range rows, hot_segment *hot, bool table_is_far) {
+    task.table_is_far = table_is_far; /* as a constant */
     const int64_t hot_id = hot ? hot->id : NO_ID;
     const int64_t end = smaller(rows.end, task.row_count - table_is_far * TABLE_PREFETCH_ROWS);
     int64_t row = rows.begin;
     for (; row + LINE_IDS <= end; row += LINE_IDS) {
-        if (table_is_far) {
-            prefetch_once(task.ids + row, ONCE_PREFETCH_BYTES);
-            prefetch_once(task.values + row, ONCE_PREFETCH_BYTES);
-        } else {
-            prefetch(task.ids + row, PREFETCH_BYTES);
-            prefetch(task.values + row, PREFETCH_BYTES);
-        }
-        const int taken = take_line(&task, row, hot, hot_id, table_is_far);
+        prefetch_input(&task, task.ids + row, CACHE_LINE_BYTES);
+        prefetch_input(&task, task.values + row, LINE_IDS * SEGSUM_VALUE_SIZE);
+        const int taken = take_line(&task, row, hot, hot_id);
         if (taken < LINE_IDS)
             return row + taken;
     }
@@ -110,7 +109,7 @@ ALWAYS_INLINE int64_t take_rows(scatter task, range rows, hot_segment *hot, int6
     int64_t row = rows.begin;
     for (; row < end && contains(task.owned, task.ids[row]); row++) {
         prefetch_table_row(&task, width, row + TABLE_PREFETCH_ROWS);
-        prefetch_values(&task, width, row, PREFETCH_BYTES);
+        prefetch_input(&task, task.values + row * width, width * SEGSUM_VALUE_SIZE);
         partial *into = task.table + task.ids[row] * width;
         if (hot)
             into = spare_or(into, task.ids[row] == hot_id, hot->spares[(size_t)row % SPARE_ROWS]);
@@ -119,28 +118,30 @@ ALWAYS_INLINE int64_t take_rows(scatter task, range rows, hot_segment *hot, int6
     return row;
 }
 
-static int64_t take_small_rows(const scatter *task, range rows, hot_segment *hot) {
+ALWAYS_INLINE int64_t take_small_rows(const scatter *task, range rows, hot_segment *hot) {
     if (task->width == 4)
         return take_rows(*task, rows, hot, 4);
     if (task->width == 3)
         return take_rows(*task, rows, hot, 3);
     if (task->width == 2)
         return take_rows(*task, rows, hot, 2);
-    if (hot->id != NO_ID)
-        return take_scalars(*task, rows, hot, false);
-    if (task->segment_count * sizeof(partial) > NEAR_TABLE_BYTES)
+    if (task->table_is_far && !hot)
         return take_scalars(*task, rows, NULL, true);
-    return take_scalars(*task, rows, NULL, false);
+    return take_scalars(*task, rows, hot, false);
 }
 
 static int64_t take_while_owned(const scatter *task, range rows, int64_t *hot_id) {
     if (!IS_SHORT_TIER || task->width > MAX_SMALL_WIDTH)
         return take_rows(*task, rows, NULL, task->width);
-    hot_segment hot;
-    hot.id = *hot_id = find_hot_id(task, rows, *hot_id);
-    start_row((partial *)hot.spares, SPARE_ROWS * MAX_SMALL_WIDTH);
+    *hot_id = find_hot_id(task, rows, *hot_id);
+    if (*hot_id == NO_ID)
+        return take_small_rows(task, rows, NULL);
+
+    hot_segment hot = {*hot_id};
+    for (int i = 0; i < SPARE_ROWS; i++)
+        start_row(hot.spares[i], MAX_SMALL_WIDTH);
     const int64_t stop = take_small_rows(task, rows, &hot);
-    for (int i = 0; i < SPARE_ROWS && hot.id != NO_ID; i++)
+    for (int i = 0; i < SPARE_ROWS; i++)
         combine_rows(task->table + hot.id * task->width, hot.spares[i], task->width);
     return stop;
 }
@@ -163,7 +164,8 @@ static bool sift_rows(scatter task, range rows) {
     for (int64_t i = 0; i < count; i++) {
         const int64_t row = picked[i], later = picked[smaller(i + SIFTED_PREFETCH_ROWS, count - 1)];
         prefetch_table_row(&task, task.width, later);
-        prefetch_values(&task, task.width, later, 0);
+        prefetch_span(task.values + later * task.width,
+                      smaller(task.width * SEGSUM_VALUE_SIZE, STREAM_PREFETCH_BYTES), 0);
         take_row(task.rule, task.table + task.ids[row] * task.width, task.values + row * task.width,
                  task.width);
     }

@@ -1,17 +1,18 @@
 /* A segment ends where the id changes (merge_path_tmpl.c does the rest). Vector comparisons find
  * the changes, and only there can an id be wrong, so validation costs nothing for the rows between.
  */
-#include "indices.h"
+#include "changes.h"
 #include "partition.h"
+#include "prefetch.h"
 #include "tile.h"
 
 enum { WINDOW = 64, CHANGES_AT_ONCE = 8 };
 
 /* Run i of equal ids starts at row starts[i]. All but the last of the `count` have ended. */
 typedef struct {
-    int32_t starts[1 + TILE_SEGMENTS + WINDOW];
+    int32_t starts[2 + TILE_SEGMENTS + WINDOW];
     int count;
-    uint64_t step_bits; /* of every difference between two ids: above 1 for a gap or a decrease */
+    bool has_jumps; /* a gap, or a decrease */
 } run_list;
 
 static segsum_cut cut(const segsum_call *call, int64_t step) {
@@ -19,49 +20,49 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
                           step);
 }
 
-/* Bit i is set if ids[i] differs from the id before it. */
-static uint64_t find_changes(const uint64_t *ids, int64_t count, uint64_vector *step_bits) {
-    if (count < WINDOW) {
-        uint64_t changes = 0, last_steps = 0;
-        for (int i = 0; i < count; i++) {
-            last_steps |= ids[i] - ids[i - 1];
-            changes |= (uint64_t)(ids[i] != ids[i - 1]) << i;
-        }
-        *step_bits |= last_steps;
-        return changes;
+/* As find_changes(), for the `count` ids that are left. */
+static inline uint64_t changes_in_window(const uint64_t *ids, int64_t count, uint64_vector *jumps) {
+    if (count >= WINDOW)
+        return find_changes(ids, jumps);
+    uint64_t changes = 0, step_bits = 0;
+    for (int i = 0; i < count; i++) {
+        step_bits |= ids[i] - ids[i - 1];
+        changes |= (uint64_t)(ids[i] != ids[i - 1]) << i;
     }
-    int32_vector are_same[MASK_VECTORS];
-    prefetch_span(ids, WINDOW * sizeof *ids, PREFETCH_BYTES);
-#pragma GCC unroll 16
-    for (int i = 0; i < MASK_VECTORS; i++) {
-        const uint64_t *first = ids + i * INT32_LANES, *second = first + INT64_LANES;
-        const uint64_vector first_steps = load_uint64(first) - load_uint64(first - 1);
-        const uint64_vector second_steps = load_uint64(second) - load_uint64(second - 1);
-        *step_bits |= first_steps | second_steps;
-        are_same[i] = are_zero(first_steps, second_steps);
-    }
-    return ~true_bits(are_same);
+    *jumps |= step_bits >> 1;
+    return changes;
+}
+
+/* Anything, if there is none. */
+static inline int lowest_bit(uint64_t bits) {
+#ifdef __BMI__
+    return (int)__builtin_ia32_tzcnt_u64(bits);
+#else
+    return __builtin_ctzll(bits | UINT64_C(1) << 63);
+#endif
 }
 
 /* Reads far enough to find the ends of `count` segments, from `first_id` on. */
 static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, int count,
                       run_list *runs) {
     int ended = 0;
-    uint64_vector step_bits = {0};
+    uint64_vector jumps = {0};
     for (int64_t row = 1; row < row_count && ended < count && ids[row - 1] < first_id + count;
          row += WINDOW) {
-        uint64_t changes = find_changes((const uint64_t *)ids + row, row_count - row, &step_bits);
+        prefetch_span(ids + row, WINDOW * sizeof *ids, PREFETCH_BYTES);
+        uint64_t changes = changes_in_window((const uint64_t *)ids + row, row_count - row, &jumps);
         int32_t *next = runs->starts + 1 + ended;
         ended += __builtin_popcountll(changes);
         /* A loop that stopped at the last change would mispredict. The surplus is overwritten. */
         do
             for (int i = 0; i < CHANGES_AT_ONCE; i++, changes &= changes - 1)
-                *next++ = (int32_t)row + __builtin_ctzll(changes | UINT64_C(1) << 63);
+                *next++ = (int32_t)row + lowest_bit(changes);
         while (changes);
     }
     runs->starts[0] = 0;
+    runs->starts[ended + 1] = (int32_t)row_count;
     runs->count = row_count > 0 ? ended + 1 : 0;
-    runs->step_bits = or_lanes(step_bits);
+    runs->has_jumps = or_lanes(jumps);
 }
 
 /* Gives each run to the segment of its id. An id that is too large is never taken by any segment:
@@ -97,7 +98,8 @@ static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_coun
 
     run_list runs;
     list_runs(ids, row_count, from.segment, next->count, &runs);
-    if (runs.count > next->count && ids[0] == from.segment && runs.step_bits <= 1) {
+    /* Without jumps, the list stops short of one more run only where the rows end. */
+    if (runs.count >= next->count && ids[0] == from.segment && !runs.has_jumps) {
         set_splits(next, runs.starts);
         return true;
     }
@@ -109,7 +111,8 @@ static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_coun
 }
 
 static bool check_rest(const segsum_call *call, segsum_cut from, int64_t row_count) {
-    tile rest = {.count = 1};
+    tile rest;
+    rest.count = 1;
     return read_tile(call, from, row_count, &rest) && rest.lengths[0] == row_count;
 }
 

@@ -4,6 +4,7 @@
 
 enum {
     CACHE_LINE_BYTES = 64,
+    PAGE_BYTES = 4 << 10,
 
     /* A smaller call is over before a second thread is awake. */
     THREADED_BYTES = 256 << 10,
@@ -25,6 +26,9 @@ enum {
     STREAM_PREFETCH_BYTES = PREFETCH_BYTES / STREAM_COUNT,
     /* A shorter stream loses more in starting than it gains. */
     STREAM_BYTES = 64 << 10,
+    /* An input this large comes from memory. A smaller one may be in the cache, where the ways to
+     * read memory faster only cost. */
+    UNCACHED_INPUT_BYTES = 32 << 20,
     /* An output this large will not stay in the cache anyway, so even runs are written past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
     /* In a shorter stretch, too many lines would be written partly one way and partly the other. */
@@ -35,9 +39,11 @@ enum {
     /* Wide rows are added STREAM_COUNT at a time, so this many make a block. */
     BLOCK_ROWS = STREAM_COUNT * BLOCK_ADDITIONS,
 
-    /* Segments whose boundaries are read and checked together: one bit each in a 64-bit mask. */
-    TILE_SEGMENTS = 64,
-    /* Up to this many segments of a tile are cheaper one by one than as a reason to widen all. */
+    /* Segments whose boundaries are read and checked together, so that they share that overhead. */
+    TILE_SEGMENTS = 256,
+    /* Those of them that are reduced in the same way: one bit each in a 64-bit mask. */
+    GROUP_SEGMENTS = 64,
+    /* Up to this many segments of a group are cheaper one by one than as a reason to widen all. */
     FEW_SEGMENTS = 16,
     /* Runs of scalars are summed under a mask to the first of these lengths, the last, or a power
      * of two between. */
@@ -47,12 +53,10 @@ enum {
     MASKED_VECTORS = 16,
     /* Runs of scalars that all have one length, up to this, are reduced without tiles. */
     SHORT_EVEN_RUN = 16,
-    /* The splits of so many are checked at once: then splits and values still stream together. */
-    EVEN_STRETCH_SEGMENTS = 4 * TILE_SEGMENTS,
     /* Rows whose partials take up to this many bytes can share a vector, or be masked as one. */
     NARROW_ROW_BYTES = 32,
     /* A tile of wide rows has fewer segments, so that its results stay in the first cache. */
-    TILE_RESULT_BYTES = 4 << 10,
+    TILE_RESULT_BYTES = 8 << 10,
 
     /* In a long segment, narrow rows are joined into no fewer than this many wide ones. */
     FOLDED_ROWS = 16,

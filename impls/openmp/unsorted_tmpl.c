@@ -48,6 +48,8 @@ static bool fill_table(const void *context, int64_t index) {
         .segment_count = call->segment_count,
         .table = table_at(work, table),
         .counts = counts_at(work, table),
+        .table_is_far = work->partition.table_bytes > NEAR_TABLE_BYTES,
+        .input_is_uncached = call->values->bytes + call->indices->bytes >= UNCACHED_INPUT_BYTES,
         .owned = share_of(call->segment_count, index % owner_count, owner_count),
     };
     const int64_t owned_count = task.owned.end - task.owned.begin;
@@ -95,9 +97,7 @@ segsum_status IN_BUILD(unsorted)(const segsum_call *call, int thread_count) {
     if (!run_tasks(fill_table, &work, cut.table_count * cut.owner_count, thread_count))
         return SEGSUM_INVALID_INDEX;
 
-    /* Then finish would only store what the output holds. */
-    const bool is_finished = cut.workspace == 0 && !needs_counts(work.rule);
-    if (!is_finished)
+    if (cut.table_count > 1 || !finish_changes_nothing(work.rule))
         run_tasks(finish_strip, &work, divide_up(call->segment_count * call->width, STRIP_WIDTH),
                   threads_for(cut.table_count * cut.table_bytes / 2, thread_count));
     return SEGSUM_OK;

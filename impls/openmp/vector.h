@@ -76,11 +76,16 @@ static inline vector larger_lanes(vector a, vector b) {
 /* Beside a NaN, larger_lanes() gives its second operand. So a NaN in `left` stays, and one in
  * `right` sets all the bits, which is a NaN too. */
 static inline vector combine_vectors(vector left, vector right) {
+    vector result = larger_lanes(right, left);
 #if SEGSUM_VALUE_IS_FLOAT
-    return (vector)((lane_mask)larger_lanes(right, left) | (right != right));
+    const lane_mask is_nan = right != right; // NOLINT(misc-redundant-expression)
+#if HAS_AVX /* GCC would copy the result between a float's register and an integer's. */
+    __asm__("vorps %2, %1, %0" : "=v"(result) : "v"(result), "v"(is_nan));
 #else
-    return larger_lanes(left, right);
+    result = (vector)((lane_mask)result | is_nan);
 #endif
+#endif
+    return result;
 }
 
 #else
@@ -104,10 +109,14 @@ static inline vector lift_vector(reduction_rule rule, const stored *from) {
 #endif
 }
 
+static inline int32_vector in_every_lane(int32_t count) {
+    return count + (int32_vector){0};
+}
+
 /* The vector at values[first], with the identity in the lanes from values[count] on. Replacing
  * them, unlike multiplying by 0, also removes a neighbour's NaN. */
 static inline vector lift_masked(reduction_rule rule, const stored *values, int first,
-                                 int32_t count) {
+                                 int32_vector count) {
     int32_vector positions = {0};
     for (int word = 0; word < INT32_LANES; word++)
         positions[word] = first + word * LANES / INT32_LANES;
@@ -123,6 +132,12 @@ static inline bool needs_counts(reduction_rule rule) {
 #else
     return SEGSUM_VALUE_IS_FLOAT && rule.is_mean;
 #endif
+}
+
+/* Whether finish() gives back the bits that it is given. Partials may then be made in the output.
+ */
+static inline bool finish_changes_nothing(reduction_rule rule) {
+    return sizeof(partial) == sizeof(stored) && !needs_counts(rule);
 }
 
 /* Counts are held as partials, ready to divide by. Of an integer one, only 0 matters. */

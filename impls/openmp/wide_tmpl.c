@@ -5,11 +5,13 @@
 
 enum { MAX_WIDTH = WIDE_ROW_BYTES / SEGSUM_VALUE_SIZE };
 
-/* `count` rows that lie `stride` values apart. */
+/* `count` rows that lie `stride` values apart. They are neighbours, or else each is in a stream of
+ * its own. */
 typedef struct {
     const stored *values;
     int count;
     int64_t stride;
+    bool are_neighbours, weaves, needs_no_hint;
 } row_group;
 
 ALWAYS_INLINE void take_vector(reduction_rule rule, partial *result, row_group rows,
@@ -20,21 +22,26 @@ ALWAYS_INLINE void take_vector(reduction_rule rule, partial *result, row_group r
     store(result + column, combine_vectors(load(result + column), group));
 }
 
-ALWAYS_INLINE void prefetch_line(row_group rows, int64_t column, int64_t bytes_ahead) {
-    for (int row = 0; row < rows.count; row++)
-        prefetch(rows.values + row * rows.stride + column, bytes_ahead);
+/* A line for each row. Neighbours are fetched as one stream. A processor that prefers several
+ * streams follows them faster when no hint runs ahead. */
+ALWAYS_INLINE void prefetch_lines(row_group rows, int64_t column) {
+    if (rows.are_neighbours)
+        read_ahead(rows.values + rows.count * column, rows.count * CACHE_LINE_BYTES, rows.weaves);
+    else if (!rows.needs_no_hint)
+        for (int row = 0; row < rows.count; row++)
+            prefetch(rows.values + row * rows.stride + column, STREAM_PREFETCH_BYTES);
 }
 
-ALWAYS_INLINE void take_rows(reduction_rule rule, partial *result, row_group rows, int64_t columns,
-                             int64_t bytes_ahead) {
+ALWAYS_INLINE void take_rows(reduction_rule rule, partial *result, row_group rows,
+                             int64_t columns) {
     int64_t column = 0;
     for (; column + LINE_WIDTH <= columns; column += LINE_WIDTH) {
-        prefetch_line(rows, column, bytes_ahead);
+        prefetch_lines(rows, column);
         for (int i = 0; i < LINE_WIDTH; i += LANES)
             take_vector(rule, result, rows, column + i);
     }
     if (column < columns)
-        prefetch_line(rows, column, bytes_ahead);
+        prefetch_lines(rows, column);
 #pragma GCC unroll 1
     for (; column + LANES <= columns; column += LANES)
         take_vector(rule, result, rows, column);
@@ -55,46 +62,56 @@ static bool makes_streams(int64_t count, int64_t width) {
 }
 
 /* Combines into `result` the first `columns` of at most BLOCK_ROWS rows. */
-static __attribute__((noinline)) void take_block(reduction_rule rule, partial *result,
+static __attribute__((noinline)) void take_block(const row_source *source, partial *result,
                                                  const stored *values, int64_t count, int64_t width,
                                                  int64_t columns) {
-    const int64_t share = makes_streams(count, width) ? count / STREAM_COUNT : 0;
-    const int64_t ahead = streaming_distance(STREAM_PREFETCH_BYTES);
-    for (int64_t row = 0; row < share; row++) {
-        const row_group rows = {values + row * width, STREAM_COUNT, share * width};
-        take_rows(rule, result, rows, columns, ahead);
+    const reduction_rule rule = source->rule;
+    const bool weaves = source->weaves && columns == width;
+    int64_t row = 0;
+    if (makes_streams(count, width)) {
+        const int64_t share = count / STREAM_COUNT;
+        row_group rows = {values, STREAM_COUNT, share * width,
+                          .needs_no_hint = prefers_several_streams()};
+        for (; row < share * STREAM_COUNT; row += STREAM_COUNT, rows.values += width)
+            take_rows(rule, result, rows, columns);
+    } else if (STREAM_COUNT * width * SEGSUM_VALUE_SIZE <= PREFETCH_BYTES) {
+        /* Several rows at a time, so that the partials are loaded and stored less often. */
+        row_group rows = {values, STREAM_COUNT, width, true, weaves};
+        for (; row + STREAM_COUNT <= count;
+             row += STREAM_COUNT, rows.values += STREAM_COUNT * width)
+            take_rows(rule, result, rows, columns);
     }
-    for (int64_t row = share * STREAM_COUNT; row < count; row++)
-        take_rows(rule, result, (row_group){values + row * width, 1}, columns, PREFETCH_BYTES);
+    for (; row < count; row++)
+        take_rows(rule, result, (row_group){values + row * width, 1, 0, true, weaves}, columns);
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */
-static __attribute__((noinline)) void reduce_by_halves(reduction_rule rule, partial *result,
+static __attribute__((noinline)) void reduce_by_halves(const row_source *source, partial *result,
                                                        const stored *values, int64_t count,
                                                        int64_t width) {
     if (count <= (makes_streams(count, width) ? BLOCK_ROWS : BLOCK_ADDITIONS)) {
         start_row(result, width);
-        take_block(rule, result, values, count, width, width);
+        take_block(source, result, values, count, width, width);
         return;
     }
     _Alignas(VECTOR_BYTES) partial second[MAX_WIDTH];
-    reduce_by_halves(rule, result, values, count / 2, width);
-    reduce_by_halves(rule, second, values + count / 2 * width, count - count / 2, width);
+    reduce_by_halves(source, result, values, count / 2, width);
+    reduce_by_halves(source, second, values + count / 2 * width, count - count / 2, width);
     combine_rows(result, second, width);
 }
 
 /* Many narrow rows are reduced as fewer wide ones. That leaves one wide row, which is folded in
  * half until it is narrow again. */
-static void reduce_folded(reduction_rule rule, partial *result, const stored *values, int64_t count,
-                          int64_t width) {
+static void reduce_folded(const row_source *source, partial *result, const stored *values,
+                          int64_t count, int64_t width) {
     int64_t wide = width;
     while (2 * wide <= smaller(MAX_WIDTH, count * width / FOLDED_ROWS))
         wide *= 2;
     const int64_t wide_count = count * width / wide, rest = count * width % wide;
 
     _Alignas(VECTOR_BYTES) partial row[MAX_WIDTH];
-    reduce_by_halves(rule, row, values, wide_count, wide);
-    take_block(rule, row, values + wide_count * wide, 1, rest, rest);
+    reduce_by_halves(source, row, values, wide_count, wide);
+    take_block(source, row, values + wide_count * wide, 1, rest, rest);
     for (wide /= 2; wide >= width; wide /= 2)
         combine_rows(row, row + wide, wide);
     memcpy(result, row, (size_t)width * sizeof *result);
@@ -104,13 +121,13 @@ void IN_BUILD(reduce_segment)(const row_source *rows, int64_t start, int64_t len
                               partial *result) {
     const stored *values = rows->values + start * rows->width;
     if (length <= BLOCK_ADDITIONS)
-        reduce_by_halves(rows->rule, result, values, length, rows->width);
+        reduce_by_halves(rows, result, values, length, rows->width);
     else
-        reduce_folded(rows->rule, result, values, length, rows->width);
+        reduce_folded(rows, result, values, length, rows->width);
 }
 
 /* The partition keeps such a tile to one segment, and that to one block. */
 void IN_BUILD(reduce_slab)(const row_source *rows, const tile *segments, partial *results) {
     start_row(results, rows->columns);
-    take_block(rows->rule, results, rows->values, segments->lengths[0], rows->width, rows->columns);
+    take_block(rows, results, rows->values, segments->lengths[0], rows->width, rows->columns);
 }

@@ -262,6 +262,18 @@ TEST(large_calls_equal_serial) {
     }
 }
 
+/* These rows are cut into slabs of which the last has three columns: less than any vector. */
+TEST(a_narrow_last_slab_spoils_no_other) {
+    enum { BAGS = 60, WIDTH = 31 * 512 + 3 };
+    set_axis(SEGSUM_FLOAT32, BAGS, 1, WIDTH);
+    call.kernel = SEGSUM_BAG;
+    call.gather_count = BAGS;
+    for (index_count = 0; index_count <= BAGS; index_count++)
+        indices[index_count] = gather[index_count] = index_count;
+    draw_values(false);
+    assert_int_equal(compare_with_serial(0), SEGSUM_OK);
+}
+
 static void expect_bounded_sum(int64_t length, float term) {
     for (size_t tier = 0; tier < tier_count; tier++) {
         segsum_buffer output;
@@ -307,6 +319,7 @@ int main(void) {
         cmocka_unit_test(a_gap_is_found_wherever_tiles_and_parts_meet),
         cmocka_unit_test(shuffled_indices_are_invalid),
         cmocka_unit_test(large_calls_equal_serial),
+        cmocka_unit_test(a_narrow_last_slab_spoils_no_other),
         cmocka_unit_test(long_sums_keep_the_error_bound),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
