@@ -6,7 +6,8 @@
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define TELL_SANITIZER(call) __sanitizer_##call
 #else
-#define TELL_SANITIZER(call)
+/* Names the arguments, so that they count as used, and calls nothing. */
+#define TELL_SANITIZER(call) static_cast<decltype(__sanitizer_##call)>(0)
 #endif
 
 namespace segsum::emulator {
@@ -48,14 +49,14 @@ void Fiber::enter(context::detail::transfer_t from) {
 }
 
 void Fiber::resume() {
-    [[maybe_unused]] void *saved = nullptr;
+    void *saved = nullptr;
     TELL_SANITIZER(start_switch_fiber(&saved, bottom_of(stack_), stack_.size));
     other_side_ = context::detail::jump_fcontext(other_side_, this).fctx;
     TELL_SANITIZER(finish_switch_fiber(saved, nullptr, nullptr));
 }
 
 void Fiber::suspend() {
-    [[maybe_unused]] void *saved = nullptr;
+    void *saved = nullptr;
     TELL_SANITIZER(start_switch_fiber(&saved, caller_stack_, caller_stack_size_));
     other_side_ = context::detail::jump_fcontext(other_side_, nullptr).fctx;
     TELL_SANITIZER(finish_switch_fiber(saved, &caller_stack_, &caller_stack_size_));

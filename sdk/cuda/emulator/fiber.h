@@ -28,8 +28,8 @@ private:
     boost::context::stack_context stack_;
     boost::context::detail::fcontext_t other_side_;
     /* For AddressSanitizer alone. */
-    [[gnu::unused]] const void *caller_stack_ = nullptr;
-    [[gnu::unused]] size_t caller_stack_size_ = 0;
+    const void *caller_stack_ = nullptr;
+    size_t caller_stack_size_ = 0;
 };
 
 } // namespace segsum::emulator
