@@ -16,7 +16,9 @@ def statuses(rows, impl):
 @pytest.mark.parametrize("machine", [[], TINY], ids=["default", "tiny"])
 def test_the_case_files_and_random_cases_pass(check, machine):
     seed = 1 + len(machine)
-    rows = check("--impl", "xpu-sim", *options(*machine), "--no-sweeps", "--random", 50, "--seed", seed)
+    rows = check(
+        "--impl", "xpu-sim", *options(*machine), "--no-sweeps", "--random", 50, "--seed", seed
+    )
     assert statuses(rows, "xpu-sim") == {"pass"}
 
 
@@ -27,7 +29,9 @@ def test_a_share_of_the_sweeps_passes(check, affordable):
 
 
 def test_the_template_passes_what_it_claims(check, build):
-    rows = check("--impl", build / "templates/myxpu.so", "--random", 100, "--seed", 1, "--no-sweeps")
+    rows = check(
+        "--impl", build / "templates/myxpu.so", "--random", 100, "--seed", 1, "--no-sweeps"
+    )
     assert statuses(rows, "myxpu") == {"pass", "skip"}
 
 
@@ -66,6 +70,14 @@ def test_skewed_rows_cost_about_as_much_as_even_ones(bench):
 
 
 def test_a_bag_comes_near_its_limit(bench):
-    rows = bench("--impl", "xpu-sim", "--sizes", "1M", "--filter", "^bag/", *options("clusters=1", "bandwidth=16"))
+    rows = bench(
+        "--impl",
+        "xpu-sim",
+        "--sizes",
+        "1M",
+        "--filter",
+        "^bag/",
+        *options("clusters=1", "bandwidth=16"),
+    )
     assert len(rows) == 4
     assert all(0.9 < row["fraction_of_limit"] < 1 for row in rows)
