@@ -56,8 +56,9 @@ static bool fill_table(const void *context, int64_t index) {
     start_row(task.table + task.owned.begin * task.width, owned_count * task.width);
     if (task.counts)
         memset(task.counts + task.owned.begin, 0, (size_t)owned_count * sizeof *task.counts);
-    return task.width < LANES ? IN_SHORT_BUILD(scatter_rows)(&task, rows)
-                              : IN_BUILD(scatter_rows)(&task, rows);
+    if (task.width < LANES)
+        return IN_SHORT_BUILD(scatter_rows)(&task, rows);
+    return IN_BUILD(scatter_rows)(&task, rows);
 }
 
 enum { STRIP_WIDTH = JOINED_STRIP_BYTES / sizeof(partial) };

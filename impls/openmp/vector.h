@@ -142,7 +142,7 @@ static inline bool finish_changes_nothing(reduction_rule rule) {
 
 /* Counts are held as partials, ready to divide by. Of an integer one, only 0 matters. */
 static inline vector same_counts(int64_t count) {
-    return broadcast(SEGSUM_VALUE_IS_FLOAT ? (partial)count : count > 0);
+    return broadcast((partial)(SEGSUM_VALUE_IS_FLOAT ? count : count > 0));
 }
 
 static inline vector load_counts(const int32_t *counts) {
