@@ -55,7 +55,8 @@ struct Seat {
 /* __shfl_up_sync() for any type, a word at a time. */
 template <class T>
 __device__ T shuffle_up(T value, int distance) {
-    unsigned words[sizeof(T) / sizeof(unsigned)];
+    constexpr size_t WORD_BYTES = sizeof(unsigned);
+    unsigned words[sizeof(T) / WORD_BYTES];
     memcpy(words, &value, sizeof value);
 #pragma unroll
     for (unsigned &word : words)
