@@ -7,6 +7,10 @@
 #include "harness/selection.h"
 #include "reports/workload_record.h"
 
+#define WORKLOAD_ADVICE                                                                            \
+    "most are float32 sums, so give --dtype for another dtype, and --filter max-, mean- or bag/ "  \
+    "for another operation"
+
 typedef struct {
     const case_entry *entry;
     workload_record record;

@@ -150,7 +150,7 @@ static exit_status conclude(const bench_job *job, char *message) {
         const bool has_work =
             largest_timed(results, impl) > 0 || has_work_in_other_shards(job, impl);
         if (impl->named && !has_work)
-            return BAD_INPUT(message, "%s ran no workload", impl->argument);
+            return BAD_INPUT(message, "%s ran no workload; " WORKLOAD_ADVICE, impl->argument);
         any |= has_work;
     }
     *message = '\0';

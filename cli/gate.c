@@ -187,7 +187,7 @@ static bool compare(gate_job *job, const workload_request *wanted, char *message
 static bool could_have_failed(const gate_job *job, char *message) {
     const gate_results *results = &job->results;
     if (gate_results_verdict(results) == GATE_SKIPPED)
-        return FAIL(message, "nothing was compared: every workload was skipped");
+        return FAIL(message, "nothing was compared: every workload was skipped; " WORKLOAD_ADVICE);
     size_t starved_count = 0, judged_count = 0;
     for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
         starved_count += row->decision.verdict == GATE_INCONCLUSIVE &&

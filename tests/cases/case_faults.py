@@ -37,7 +37,10 @@ OF_FORM: list[tuple[Case, str]] = [
     ({"op": None}, 'missing key "op"'),
     ({"op": "sum"}, "op: expected one of reduce_subarrays_sum, "),
     ({"dtype": None}, 'missing key "dtype"'),
-    ({"dtype": "float"}, 'dtype: expected one of int32, int64, float32, float64, float16, bfloat16, found "float"'),
+    (
+        {"dtype": "float"},
+        'dtype: expected one of int32, int64, float32, float64, float16, bfloat16, found "float"',
+    ),
     ({"dtype": []}, "found an empty array"),
     ({"dtype": ["int32", "int32"]}, "dtype: int32 is listed twice"),
     ({"tags": "small"}, "tags: expected an array of strings"),
