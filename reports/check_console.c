@@ -159,7 +159,7 @@ void check_print_matrix(FILE *stream, const check_results *results) {
     for (size_t i = 0; i < tag_count; i++)
         tag_width = MAX(tag_width, (int)strlen(tags[i]));
 
-    fprintf(stream, "\n%-*s", tag_width, "passed/all, by tag");
+    fprintf(stream, "\n%-*s", tag_width, "tag, passed/all");
     for (size_t i = 0; i < results->count; i = check_results_next(results, i)) {
         const implementation_record *impl = results->rows[i].impl;
         fprintf(stream, "%*s", column_width(impl) - (int)strlen(impl->name), "");
