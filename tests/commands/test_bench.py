@@ -108,7 +108,7 @@ def test_a_timer_is_held_against_the_hosts_clock(bench, plugin, tmp_path, factor
 
 
 def test_hangs_cost_only_the_rows_that_were_not_reached(bench, plugin, tmp_path):
-    chosen = ["--filter=fixed4|uniform8|zipf|giant", "--sizes=1000,4321", "--timeout=2"]
+    chosen = ["--filter=ragged/(fixed4|uniform8|zipf|giant)", "--sizes=1000,4321", "--timeout=2"]
     rows = bench("--impl", plugin("moody"), *chosen, status=1, env={"MOOD": "hangs"})
     assert [(row["size"], row["rounds"]) for row in rows] == [(1000, 12)] * 3
     untimed = json.loads((tmp_path / "bench.json").read_text())["untimed"]
@@ -267,7 +267,7 @@ def test_shards_together_are_the_whole(segsum):
 
     shards = [names("--shard", f"{k}/5") for k in range(1, 6)]
     assert sorted(sum(shards, [])) == sorted(names())
-    assert all(sum("/67108864/" in name for name in shard) in (4, 5) for shard in shards)
+    assert all(sum("/67108864/" in name for name in shard) in (6, 7) for shard in shards)
 
 
 def test_a_shard_with_nothing_to_time_passes_if_another_has_some(segsum, bench, plugin):

@@ -24,7 +24,12 @@ target_link_options(opencl_modest PRIVATE
 
 segsum_add_unit_test(test_opencl_device.c segsum_core)
 add_dependencies(test_opencl_device opencl opencl_misspelt opencl_modest)
-segsum_add_command_test(test_opencl_commands.py)
+if(SEGSUM_SANITIZE)
+  # A sanitizer sees only the host's code, which the other tests reach with far less compiling.
+  segsum_add_command_test(test_opencl_commands.py -k "not corpus and not sweeps")
+else()
+  segsum_add_command_test(test_opencl_commands.py)
+endif()
 set_property(TEST test_opencl_device test_opencl_commands APPEND PROPERTY ENVIRONMENT
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
 
