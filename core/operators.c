@@ -6,17 +6,17 @@
 
 // clang-format off
 static const operator_facts operators[] = {
-    [SEGSUM_REDUCE_SUBARRAYS_SUM] = {"reduce_subarrays_sum", SEGSUM_RAGGED, {"values", "row_splits"}, .ignores_indices_without_rows = true},
-    [SEGSUM_RAGGED_SUM] = {"ragged_sum", SEGSUM_RAGGED, {"values", "row_splits"}},
-    [SEGSUM_SEGMENT_SUM] = {"segment_sum", SEGSUM_SORTED_NO_GAPS, {"values", "segment_ids"}, .needs_rows = true},
-    [SEGSUM_SORTED_SEGMENT_SUM] = {"sorted_segment_sum", SEGSUM_SORTED, {"values", "segment_ids"}, OPTIONAL},
-    [SEGSUM_UNSORTED_SEGMENT_SUM] = {"unsorted_segment_sum", SEGSUM_UNSORTED, {"values", "segment_ids"}, REQUIRED},
-    [SEGSUM_REDUCE_SUM] = {"reduce_sum", SEGSUM_AXIS, {"values"}},
-    [SEGSUM_RAGGED_REDUCE] = {"ragged_reduce", SEGSUM_RAGGED, {"values", "row_splits"}, NOT_TAKEN, ALL_REDUCTIONS},
-    [SEGSUM_SORTED_SEGMENT_REDUCE] = {"sorted_segment_reduce", SEGSUM_SORTED, {"values", "segment_ids"}, OPTIONAL, ALL_REDUCTIONS},
-    [SEGSUM_UNSORTED_SEGMENT_REDUCE] = {"unsorted_segment_reduce", SEGSUM_UNSORTED, {"values", "segment_ids"}, REQUIRED, ALL_REDUCTIONS},
-    [SEGSUM_AXIS_REDUCE] = {"axis_reduce", SEGSUM_AXIS, {"values"}, NOT_TAKEN, ALL_REDUCTIONS},
-    [SEGSUM_EMBEDDING_BAG] = {"embedding_bag", SEGSUM_BAG, {"values", "row_splits", "gather", "weights"}, NOT_TAKEN, ALL_REDUCTIONS & ~SEGSUM_MIN},
+    [SEGSUM_REDUCE_SUBARRAYS_SUM] = {"reduce_subarrays_sum", {"values", "row_splits"}, SEGSUM_RAGGED, .ignores_indices_without_rows = true},
+    [SEGSUM_RAGGED_SUM] = {"ragged_sum", {"values", "row_splits"}, SEGSUM_RAGGED},
+    [SEGSUM_SEGMENT_SUM] = {"segment_sum", {"values", "segment_ids"}, SEGSUM_SORTED_NO_GAPS, .needs_rows = true},
+    [SEGSUM_SORTED_SEGMENT_SUM] = {"sorted_segment_sum", {"values", "segment_ids"}, SEGSUM_SORTED, OPTIONAL},
+    [SEGSUM_UNSORTED_SEGMENT_SUM] = {"unsorted_segment_sum", {"values", "segment_ids"}, SEGSUM_UNSORTED, REQUIRED},
+    [SEGSUM_REDUCE_SUM] = {"reduce_sum", {"values"}, SEGSUM_AXIS},
+    [SEGSUM_RAGGED_REDUCE] = {"ragged_reduce", {"values", "row_splits"}, SEGSUM_RAGGED, NOT_TAKEN, ALL_REDUCTIONS},
+    [SEGSUM_SORTED_SEGMENT_REDUCE] = {"sorted_segment_reduce", {"values", "segment_ids"}, SEGSUM_SORTED, OPTIONAL, ALL_REDUCTIONS},
+    [SEGSUM_UNSORTED_SEGMENT_REDUCE] = {"unsorted_segment_reduce", {"values", "segment_ids"}, SEGSUM_UNSORTED, REQUIRED, ALL_REDUCTIONS},
+    [SEGSUM_AXIS_REDUCE] = {"axis_reduce", {"values"}, SEGSUM_AXIS, NOT_TAKEN, ALL_REDUCTIONS},
+    [SEGSUM_EMBEDDING_BAG] = {"embedding_bag", {"values", "row_splits", "gather", "weights"}, SEGSUM_BAG, NOT_TAKEN, ALL_REDUCTIONS & ~SEGSUM_MIN},
 };
 // clang-format on
 

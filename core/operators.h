@@ -29,8 +29,8 @@ typedef enum { NOT_TAKEN, OPTIONAL, REQUIRED } argument_use;
 
 typedef struct {
     const char *name;
-    segsum_kernel kernel;            /* that it is lowered to */
     const char *inputs[INPUT_COUNT]; /* their names; NULL for one that it does not take */
+    segsum_kernel kernel;            /* that it is lowered to */
     argument_use num_segments;
     segsum_reduction reductions;       /* 0: it only sums, and takes only int64 indices */
     bool ignores_indices_without_rows; /* as Open3D does, which gives an empty output then */

@@ -222,9 +222,7 @@ bool npy_read_elements(FILE *stream, const npy_header *header, const segsum_tens
 void tensor_write_npy(FILE *stream, const void *tensor) {
     const segsum_tensor *view = tensor;
     const shape_text shape = format_shape(view->shape, view->rank);
-    const char kind = view->dtype == SEGSUM_BFLOAT16 ? 'V'
-                      : dtype_is_float(view->dtype)  ? 'f'
-                                                     : 'i';
+    const int kind = view->dtype == SEGSUM_BFLOAT16 ? 'V' : dtype_is_float(view->dtype) ? 'f' : 'i';
     char dictionary[sizeof shape.text + 64];
     const int length = snprintf(dictionary, sizeof dictionary,
                                 "{'descr': '<%c%zu', 'fortran_order': False, 'shape': (%.*s%s), }",
