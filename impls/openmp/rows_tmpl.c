@@ -5,12 +5,11 @@
  * the next result overwrites it. */
 #include "reducers.h"
 
-ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
-                                       const tile *segments, partial *results) {
+ALWAYS_INLINE void reduce_each(int vector_count, bool weaves, const row_source *rows,
+                               const tile *segments, partial *results) {
     const reduction_rule rule = rows->rule;
     const stored *values = rows->values;
     const int64_t width = rows->width, room = rows->limit - values - vector_count * LANES;
-    const bool weaves = rows->weaves;
 
     for (int i = 0, count = segments->count; i < count; i++, results += width) {
         const int64_t start = segments->starts[i], length = segments->lengths[i];
@@ -33,6 +32,15 @@ ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
         for (int v = 0; v < vector_count; v++)
             store(results + v * LANES, result[v]);
     }
+}
+
+/* A row may be only a few instructions, so the way to prefetch is chosen outside the loop. */
+ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
+                                       const tile *segments, partial *results) {
+    if (rows->weaves)
+        reduce_each(vector_count, true, rows, segments, results);
+    else
+        reduce_each(vector_count, false, rows, segments, results);
 }
 
 static void reduce_in_memory(const row_source *rows, const tile *segments, partial *results) {
