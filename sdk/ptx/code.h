@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     uint64_t number;
     char *path;
+    bool is_in_toolkit;
 } ptx_file;
 
 struct ptx_module {
@@ -62,6 +63,7 @@ typedef struct {
     const char *path;
     uint32_t line, column;
     uint32_t inlined_at; /* an earlier place, or 0 */
+    bool is_users;       /* in a known file, which is not the toolkit's */
 } ptx_place;
 
 /* Some bytes of a frame, or of the kernel's parameters. */

@@ -159,6 +159,24 @@ TEST(what_cannot_be_read_is_refused_with_its_line) {
                   "the stack overflows");
 }
 
+static void expect_inlined_fault(const char *folder, const char *report) {
+    char file[256];
+    snprintf(file, sizeof file, ".file 2 \"%s/crt/atomics.hpp\"", folder);
+    expect_report((snippet){".loc 2 84 0, inlined_at 1 1 0 ld.u32 %r3, [16];", .outside = file},
+                  report);
+}
+
+TEST(code_of_a_toolkit_in_any_folder_is_named_by_the_line_that_uses_it) {
+    char folder[] = "toolkit-XXXXXX", marker[64];
+    assert_non_null(mkdtemp(folder));
+    expect_inlined_fault(folder, "atomics.hpp:84: out of bounds");
+    snprintf(marker, sizeof marker, "%s/cuda_runtime.h", folder);
+    fclose(must(fopen(marker, "w")));
+    expect_inlined_fault(folder, "test.cu:1: out of bounds");
+    remove(marker);
+    remove(folder);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_access_stays_in_its_buffer_and_aligned),
@@ -172,6 +190,7 @@ int main(void) {
         cmocka_unit_test(a_spin_is_a_fault_and_mere_work_is_not),
         cmocka_unit_test(a_loop_that_reads_a_flag_as_it_works_is_no_spin),
         cmocka_unit_test(what_cannot_be_read_is_refused_with_its_line),
+        cmocka_unit_test(code_of_a_toolkit_in_any_folder_is_named_by_the_line_that_uses_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,15 +1,22 @@
 #include "sdk/ptx/check/places.h"
 
-/* Where NVIDIA's installers, conda and Debian put the toolkit's headers. */
-static bool is_in_toolkit(const char *path) {
-    const char *targets = strstr(path, "/targets/");
-    return (targets && strstr(targets, "-linux/include/")) || strstr(path, "/bin/../include/") ||
-           strstr(path, "/cuda/include/") || strncmp(path, "/usr/include/", 13) == 0;
+#include <limits.h>
+#include <unistd.h>
+
+/* A toolkit can be installed anywhere, so its headers are known by the one that they all have. */
+bool ptx_is_in_toolkit(const char *path) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char marker[PATH_MAX];
+        snprintf(marker, sizeof marker, "%.*s/cuda_runtime.h", (int)(slash - path), path);
+        if (access(marker, F_OK) == 0)
+            return true;
+    }
+    return strncmp(path, "/usr/include/", 13) == 0;
 }
 
 static uint32_t users_place(const ptx_kernel *kernel, uint32_t innermost) {
     for (uint32_t at = innermost; at; at = kernel->places[at].inlined_at)
-        if (kernel->places[at].path && !is_in_toolkit(kernel->places[at].path))
+        if (kernel->places[at].is_users)
             return at;
     return innermost;
 }

@@ -21,8 +21,10 @@ static ptx_place take_place(ptx_body *body) {
     place.line = ptx_take_count(&body->reader, UINT32_MAX);
     place.column = ptx_take_count(&body->reader, UINT32_MAX);
     for (size_t i = 0; i < module->file_count; i++)
-        if (module->files[i].number == file)
+        if (module->files[i].number == file) {
             place.path = module->files[i].path;
+            place.is_users = !module->files[i].is_in_toolkit;
+        }
     return place;
 }
 

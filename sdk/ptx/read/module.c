@@ -1,6 +1,7 @@
 /* The outer level of a module: its variables, its source files, and its functions' signatures.
  * Bodies are skipped here. A module that includes CUB has many kernels, and few are ever launched.
  */
+#include "sdk/ptx/check/places.h"
 #include "sdk/ptx/read/reader.h"
 #include "sdk/ptx/run/machine.h"
 
@@ -136,7 +137,8 @@ static void read_file_name(ptx_module *module, ptx_reader *reader) {
             *end++ = *at;
         }
     }
-    LIST_APPEND(module->files, module->file_count) = (ptx_file){number, path};
+    LIST_APPEND(module->files, module->file_count) =
+        (ptx_file){number, path, ptx_is_in_toolkit(path)};
     while (ptx_accept(reader, ",")) /* its time and size */
         ptx_take(reader);
 }
