@@ -131,13 +131,9 @@ static bool verify_exactly(contest *match, const round_stage *stage) {
 
 bool contest_play_round(contest *match, const round_terms *terms, random_stream *random) {
     const size_t count = match->entrant_count;
-    round_stage stage = {&match->built,
-                         {.position = -1},
-                         random,
-                         terms->slice_seconds,
-                         terms->cold,
-                         .probes_scatter = terms->probes_scatter &&
-                                           match->built.plan.steps->kernel == SEGSUM_UNSORTED};
+    round_stage stage = {&match->built,        {.position = -1}, random,
+                         terms->slice_seconds, terms->cold,      terms->probes,
+                         &match->right_digest};
     entrant **order = must(calloc(count, sizeof(entrant *)));
     for (size_t i = 0; i < count; i++)
         order[i] = &match->entrants[i];

@@ -11,7 +11,8 @@ typedef struct {
     size_t entrant_count;
     built_workload built; /* has bytes while it is built */
     size_t bytes;         /* of values, indices and output, once it has been */
-    bool is_refused;      /* it cannot be built or timed, and every entrant says why */
+    uint64_t right_digest;
+    bool is_refused; /* it cannot be built or timed, and every entrant says why */
 } contest;
 
 typedef struct {
@@ -21,8 +22,7 @@ typedef struct {
     int64_t exact_calls; /* if not 0, it stands in for `seconds` and `least_calls` */
     double warm_up_seconds;
     bool cold;
-    bool probes;         /* time the limit probe before each turn */
-    bool probes_scatter; /* for unsorted ids, the second limit too */
+    probe_purpose probes; /* which are timed before each turn */
 } round_terms;
 
 contest contest_make(const workload *chosen, implementation *impls, size_t impl_count);

@@ -51,8 +51,8 @@ static bool note(entrant *own, verdict outcome, worker_reply *reply) {
 
 static bool time_slice(entrant *own, const round_stage *stage, int64_t call_count, bool is_last,
                        worker_reply *reply) {
-    const slice_request slice = {stage->built, &stage->spike, stage->random,
-                                 call_count,   stage->cold,   is_last};
+    const slice_request slice = {stage->built, &stage->spike, stage->random,      call_count,
+                                 stage->cold,  is_last,       stage->right_digest};
     if (!note(own, slice_time(own->impl, &slice, &own->history, reply), reply))
         return false;
     if (call_count == 1) {
@@ -149,8 +149,10 @@ static bool has_device_probe(const plugin_facts *facts) {
 
 static bool has_probe(const entrant *own, const round_stage *stage, probe_kind kind) {
     const plugin_facts *facts = &own->impl->facts;
-    return kind == SCATTER_PROBE ? stage->probes_scatter && is_held_to_host(facts)
-                                 : is_held_to_host(facts) || has_device_probe(facts);
+    if (kind == MEMORY_PROBE)
+        return is_held_to_host(facts) || has_device_probe(facts);
+    return stage->probes == PROBE_FOR_LIMITS && is_held_to_host(facts) &&
+           stage->built->plan.steps->kernel == SEGSUM_UNSORTED;
 }
 
 static bool is_narrowed(const entrant *own, const round_stage *stage, input_role role) {
@@ -217,10 +219,13 @@ void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer
         const probe_target target = target_of(own, stage, kind);
         if (has_device_probe(facts))
             probe->call_seconds = estimate_call(own, stage, true);
+        else if (stage->probes == PROBE_FOR_CHEATING)
+            probe->call_seconds =
+                host_probe_tune(&target, facts->thread_count, own->call_seconds, &probe->style);
         else if (peer)
             *probe = peer->probes[kind];
         else
-            probe->call_seconds = host_probe_tune(&target, facts->thread_count, &probe->style);
+            probe->call_seconds = host_probe_tune(&target, facts->thread_count, 0, &probe->style);
     }
 }
 

@@ -18,6 +18,12 @@ typedef struct {
     probe_style style;
 } tuned_probe;
 
+typedef enum {
+    NO_PROBES,
+    PROBE_FOR_CHEATING, /* only to see that no entrant is faster than the memory */
+    PROBE_FOR_LIMITS,
+} probe_purpose;
+
 /* Starts zero, but for `impl`. */
 typedef struct {
     implementation *impl;
@@ -50,7 +56,9 @@ typedef struct {
     value_spike spike;
     random_stream *random;
     double slice_seconds;
-    bool cold, probes_scatter;
+    bool cold;
+    probe_purpose probes;
+    uint64_t *right_digest; /* of the last output that was judged, whoever wrote it */
     scatter_tables tables;
     segsum_tensor
         narrowed[INPUT_COUNT]; /* int32 copies, for the probe of a kernel that takes those */

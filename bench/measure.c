@@ -47,8 +47,7 @@ static round_terms terms_of(const bench_plan *plan, int64_t round) {
         .exact_calls = (settings->iterations + round % plan->rounds_each) / plan->rounds_each,
         .warm_up_seconds = settings->warm_up_seconds,
         .cold = settings->cold,
-        .probes = true,
-        .probes_scatter = true,
+        .probes = PROBE_FOR_LIMITS,
     };
 }
 

@@ -124,6 +124,14 @@ static bool any_is_unwritten(const timed_calls *calls, segsum_dtype dtype, worke
     return false;
 }
 
+/* The same bits may be right under one claim and wrong under another. */
+static uint64_t digest_output(const built_workload *built, const implementation *impl) {
+    const segsum_claim terms = terms_for(impl, built);
+    const uint32_t promises[] = {terms.accuracy, terms.flags, terms.empties};
+    return XXH3_64bits_withSeed(built->output.view.data, built->output.bytes,
+                                XXH3_64bits(promises, sizeof promises));
+}
+
 static verdict verify(implementation *impl, const slice_request *slice, const timed_calls *calls,
                       output_history *history, worker_reply *reply) {
     const shared_tensor *output = &slice->built->output;
@@ -137,13 +145,17 @@ static verdict verify(implementation *impl, const slice_request *slice, const ti
     const verdict fetching = fetch_as_witnessed(impl, output, calls, reply);
     if (fetching != VERDICT_PASS)
         return fetching;
-    const uint64_t digest = XXH3_64bits(output->view.data, output->bytes);
-    if (!is_spiked && history->judged_count > 0 && digest == history->right_digest)
+    const uint64_t digest = digest_output(slice->built, impl);
+    if (!is_spiked && digest == history->right_digest)
         return VERDICT_PASS;
-    const verdict judging =
-        judge(slice->built, impl, FIRST_POISON, "right after the timed calls", reply->message);
-    if (judging == VERDICT_PASS && !is_spiked)
+    const verdict judging = !is_spiked && digest == *slice->right_digest
+                                ? VERDICT_PASS
+                                : judge(slice->built, impl, FIRST_POISON,
+                                        "right after the timed calls", reply->message);
+    if (judging == VERDICT_PASS && !is_spiked) {
         *history = (output_history){digest, history->judged_count + 1};
+        *slice->right_digest = digest;
+    }
     return judging;
 }
 

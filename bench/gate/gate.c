@@ -165,7 +165,8 @@ static round_terms terms_of(const gate_plan *plan, const duel *own) {
     const entrant *sides = own->match->entrants;
     const double turn_seconds = sides[BASELINE].call_seconds + sides[CANDIDATE].call_seconds;
     const double growth = 1 << MIN(plan->stage, DOUBLING_STAGES);
-    round_terms terms = {growth * side_seconds, slice_seconds, .probes = pair_count == 0};
+    round_terms terms = {growth * side_seconds, slice_seconds,
+                         .probes = pair_count == 0 ? PROBE_FOR_CHEATING : NO_PROBES};
     if (pair_count == 0)
         return terms;
     terms.least_calls = llround(growth * fmin(usual_pair_seconds / turn_seconds, USUAL_CALLS));

@@ -218,7 +218,8 @@ static bool is_worth_trying(const probe_target *target, size_t bytes, int number
            target->cold;
 }
 
-double host_probe_tune(const probe_target *target, int thread_count, probe_style *best) {
+double host_probe_tune(const probe_target *target, int thread_count, double enough_seconds,
+                       probe_style *best) {
     if (CPU_COUNT(target->cpus) > 0)
         thread_count = MIN(thread_count, CPU_COUNT(target->cpus));
     size_t bytes = target->output_bytes;
@@ -229,7 +230,8 @@ double host_probe_tune(const probe_target *target, int thread_count, probe_style
             tensor_bytes(target->followed) + (size_t)target->followed->shape[0] * target->row_bytes;
     const int64_t call_count = target->cold ? 1 : 1 + (int64_t)(TRIAL_BYTES / MAX(bytes, 4096));
     double best_seconds = INFINITY;
-    for (int trial = 0; trial < STYLE_TRIALS * STYLE_COUNT; trial++) {
+    for (int trial = 0; trial < STYLE_TRIALS * STYLE_COUNT && best_seconds > enough_seconds;
+         trial++) {
         if (!is_worth_trying(target, bytes, trial % STYLE_COUNT, thread_count))
             continue;
         const probe_style style = style_numbered(target, trial % STYLE_COUNT, thread_count);

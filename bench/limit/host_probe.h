@@ -36,8 +36,9 @@ typedef struct {
 /* The seconds that so many passes take. Overwrites the output. */
 double host_probe_time(const probe_target *target, probe_style style, int64_t call_count);
 
-/* Tries every style on one thread and on `thread_count`, and keeps the fastest. Returns the seconds
- * of one pass in it. */
-double host_probe_tune(const probe_target *target, int thread_count, probe_style *best);
+/* Tries every style on one thread and on `thread_count`, and keeps the fastest, or the first whose
+ * pass takes at most `enough_seconds`. Returns the seconds of one pass in it. */
+double host_probe_tune(const probe_target *target, int thread_count, double enough_seconds,
+                       probe_style *best);
 
 #endif

@@ -70,12 +70,6 @@ ALWAYS_INLINE void scatter(indexed_task task, size_t row_bytes, int64_t ahead, c
     }
 }
 
-#ifdef __x86_64__
-#define WITH_WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WITH_WIDE_VECTORS
-#endif
-
 WITH_WIDE_VECTORS static void gather_widely(indexed_task task, int64_t ahead) {
     gather(task, ahead);
 }

@@ -2,11 +2,11 @@
 #ifndef BENCH_LIMIT_STREAM_H
 #define BENCH_LIMIT_STREAM_H
 
+#include "base/wide_vectors.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define ALWAYS_INLINE __attribute__((always_inline)) static inline
 
 enum { LINE_BYTES = 64 };
 

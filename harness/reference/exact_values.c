@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "core/operators.h"
+#include "harness/reference/lanes.h"
 #include "harness/shared_tensor.h"
 
 #include <stdlib.h>
@@ -205,14 +206,29 @@ typedef struct {
     double *totals;
 } plain_sums;
 
-static void add_plainly(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
+WITH_WIDE_VECTORS static void add_plainly(void *context, int64_t segment, int64_t first_term,
+                                          int64_t term_count) {
     const plain_sums sums = *(const plain_sums *)context;
     const segment_map map = *sums.map;
     double *totals = sums.totals + (segment - sums.first_segment) * sums.width;
-    for (int64_t term = first_term; term < first_term + term_count; term++) {
+    int64_t term = first_term;
+    lanes terms = {0}, run_total = {0};
+    for (; sums.width == 1 && !map.gather && term + LANES <= first_term + term_count;
+         term += LANES) {
+        read_lanes(&sums.values, term, &terms);
+        run_total += terms;
+    }
+    *totals += run_total[0] + run_total[1] + run_total[2] + run_total[3];
+    for (; term < first_term + term_count; term++) {
         const int64_t start = row_of_term(&map, term) * sums.width;
         const double weight = map.weights ? real_at(map.weights, term) : 1;
-        for (int64_t column = 0; column < sums.width; column++)
+        int64_t column = 0;
+        for (; column + LANES <= sums.width; column += LANES) {
+            read_lanes(&sums.values, start + column, &terms);
+            for (int lane = 0; lane < LANES; lane++)
+                totals[column + lane] += weight * terms[lane];
+        }
+        for (; column < sums.width; column++)
             totals[column] += weight * real_at(&sums.values, start + column);
     }
 }

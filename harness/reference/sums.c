@@ -1,147 +1,107 @@
 #include "harness/reference/sums.h"
 
 #include "base/pages.h"
+#include "harness/reference/accumulator.h"
 #include "harness/shared_tensor.h"
 
-#include <float.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
-/* Terms this large are summed apart, scaled down, so that the reference never overflows. */
-static const double huge_term = 0x1p900, huge_scale = 0x1p200;
-
-/* Wider rows are summed a strip at a time. */
-enum { STRIP_WIDTH = 4096, ROWS_AT_ONCE = 8, CACHE_LINE = 64 };
-
-/* sum + lost is as good as a sum in twice the precision (Ogita, Rump and Oishi's Sum2). */
-typedef struct {
-    double sum, lost, magnitude;
-} compensated;
-
-typedef struct {
-    _Alignas(CACHE_LINE) compensated ordinary;
-    double quantum; /* the largest power of two that divides every finite term */
-    bool magnitude_rounded, has_huge, product_rounded;
-    union {
-        uint64_t integer;
-        double flushable;
-    };
-    int64_t term_count;
-    double special;
-} accumulator;
+/* Wider rows are summed a strip at a time, and a few rows at a time, which stay in the cache. */
+enum { STRIP_WIDTH = 4096, ROWS_AT_ONCE = 16 };
 
 /* One strip of one window of segments. */
 typedef struct {
     const segment_map *map;
     const segsum_tensor *values, *output;
     int64_t width, first_segment, left, columns;
+    bool is_float;
     accumulator *totals;
     compensated *huge_totals; /* apart, and not even cleared until a huge term comes */
 } tile;
 
-/* Returns whether the magnitude was rounded. */
-static inline bool add_compensated(compensated *total, double term) {
-    const double sum = total->sum + term, taken = sum - total->sum;
-    total->lost += (total->sum - (sum - taken)) + (term - taken);
-    total->sum = sum;
-    const double before = total->magnitude;
-    total->magnitude += fabs(term);
-    return total->magnitude - before != fabs(term);
+/* Some rows of one segment. Each is given by the position in the values where the strip starts. */
+typedef struct {
+    int64_t first_total, starts[ROWS_AT_ONCE];
+    int count;
+} row_batch;
+
+ALWAYS_INLINE void add_column(const tile *part, const row_batch *rows, int64_t column, int64_t at) {
+    const segsum_tensor values = {.data = part->values->data, .dtype = part->values->dtype};
+    accumulator *total = &part->totals[at];
+    for (int i = 0; i < rows->count; i++)
+        if (part->is_float)
+            add_real(total, &part->huge_totals[at], real_at(&values, rows->starts[i] + column));
+        else
+            total->integer += (uint64_t)integer_at(&values, rows->starts[i] + column);
 }
 
-/* The value of the lowest bit that is set in a finite, positive number. */
-static inline double lowest_bit(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    const bool is_power_of_two = bits << 12 == 0;
-    bits &= (bits - 1) & ((uint64_t)is_power_of_two - 1);
-    double without;
-    memcpy(&without, &bits, sizeof without);
-    return number - without;
-}
-
-static inline void note_quantum(accumulator *total, double term) {
-    const double bit = term == 0 ? DBL_MAX : lowest_bit(fabs(term));
-    total->quantum = MIN(total->quantum, bit);
-}
-
-static inline void add_huge(accumulator *total, compensated *huge, double scaled_term) {
-    if (!total->has_huge)
-        *huge = (compensated){0};
-    total->has_huge = true;
-    total->magnitude_rounded |= add_compensated(huge, scaled_term);
-}
-
-static inline void add_real(accumulator *total, compensated *huge, double term) {
-    if (fabs(term) < huge_term) {
-        total->magnitude_rounded |= add_compensated(&total->ordinary, term);
-    } else if (isfinite(term)) {
-        add_huge(total, huge, term / huge_scale);
-    } else {
-        total->special += term;
-        return;
+/* Adds LANES columns from `left`. Those that lie past a row's end belong to the next rows. */
+ALWAYS_INLINE void add_columns(const tile *part, const row_batch *rows, int64_t left) {
+    const segsum_tensor values = {.data = part->values->data, .dtype = part->values->dtype};
+    lane_totals totals = {.quantum = (lanes){0} + DBL_MAX};
+    for (int i = 0; i < rows->count; i++) {
+        lanes terms = {0};
+        read_lanes(&values, rows->starts[i] + left, &terms);
+        add_to_lanes(&totals, &terms);
     }
-    note_quantum(total, term);
+    const bool are_ordinary = has_only_ordinary_terms(&totals);
+    for (int lane = 0; lane < LANES; lane++) {
+        const int64_t at =
+            rows->first_total + left + (part->width < LANES ? lane & (part->width - 1) : lane);
+        if (are_ordinary)
+            add_lane(&part->totals[at], &totals, lane);
+        else
+            add_column(part, rows, left + lane, at);
+    }
 }
 
-/* Only a float64 product can round here, which its allowance covers. One that overflows is still no
- * infinite term: a fused multiply-add never makes NaN of two, and may even cancel it. */
-static void add_product(accumulator *total, compensated *huge, const dtype_facts *dtype,
-                        double value, double weight) {
-    const double product = value * weight;
-    if (isinf(product) && isfinite(value) && isfinite(weight))
-        add_huge(total, huge,
-                 copysign(fmin(fabs(value / huge_scale * weight), huge_term), product));
-    else
-        add_real(total, huge, product);
-    const bool has_zero = value == 0 || weight == 0;
-    if (fmin(fabs(value), fabs(weight)) < dtype->smallest_normal && !has_zero)
-        total->flushable += fabs(product);
-    const bool may_underflow = fabs(product) < 1 / huge_term && !has_zero;
-    total->product_rounded |= may_underflow || fma(value, weight, -product) != 0;
+/* Rows of one or two values lie several to a vector. Returns how many of them it has added. */
+ALWAYS_INLINE int64_t add_narrow_rows(const tile *part, row_batch *rows, int64_t first_row,
+                                      int64_t row_count) {
+    const int64_t vector_count = row_count * part->width / LANES;
+    for (int64_t done = 0; done < vector_count; done += rows->count) {
+        rows->count = (int)MIN(vector_count - done, ROWS_AT_ONCE);
+        for (int i = 0; i < rows->count; i++)
+            rows->starts[i] = first_row * part->width + (done + i) * LANES;
+        add_columns(part, rows, 0);
+    }
+    return vector_count * LANES / part->width;
 }
 
-static void add_gathered(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
+WITH_WIDE_VECTORS static void add_run(void *context, int64_t segment, int64_t first_term,
+                                      int64_t term_count) {
     const tile *part = context;
-    const segsum_tensor *weights = part->map->weights;
+    const int64_t end = first_term + term_count;
+    row_batch rows; /* too large to clear for every run */
+    rows.first_total = (segment - part->first_segment) * part->columns;
+    part->totals[rows.first_total].term_count += term_count;
+    if (part->is_float && !part->map->gather && part->width <= 2 && term_count >= 2 * LANES)
+        first_term += add_narrow_rows(part, &rows, first_term, term_count);
+    for (; first_term < end; first_term += rows.count) {
+        rows.count = (int)MIN(end - first_term, ROWS_AT_ONCE);
+        for (int i = 0; i < rows.count; i++)
+            rows.starts[i] = row_of_term(part->map, first_term + i) * part->width + part->left;
+        int64_t column = 0;
+        for (; part->is_float && rows.count > 1 && column + LANES <= part->columns; column += LANES)
+            add_columns(part, &rows, column);
+        for (; column < part->columns; column++)
+            add_column(part, &rows, column, rows.first_total + column);
+    }
+}
+
+static void add_weighted_run(void *context, int64_t segment, int64_t first_term,
+                             int64_t term_count) {
+    const tile *part = context;
+    const dtype_facts *dtype = dtype_of(part->values->dtype);
     const int64_t at = (segment - part->first_segment) * part->columns;
     part->totals[at].term_count += term_count;
     for (int64_t term = first_term; term < first_term + term_count; term++) {
         const int64_t start = row_of_term(part->map, term) * part->width + part->left;
-        const double weight = weights ? real_at(weights, term) : 1;
-        for (int64_t i = at; i < at + part->columns; i++) {
-            const double value = real_at(part->values, start + i - at);
-            if (weights)
-                add_product(&part->totals[i], &part->huge_totals[i], dtype_of(weights->dtype),
-                            value, weight);
-            else
-                add_real(&part->totals[i], &part->huge_totals[i], value);
-        }
+        const double weight = real_at(part->map->weights, term);
+        for (int64_t i = at; i < at + part->columns; i++)
+            add_product(&part->totals[i], &part->huge_totals[i], dtype,
+                        real_at(part->values, start + i - at), weight);
     }
-}
-
-/* A few rows of one column at a time, so that its total stays in registers and they in the cache.
- */
-static void add_run(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
-    const tile *part = context;
-    const segsum_tensor values = {.data = part->values->data, .dtype = part->values->dtype};
-    const int64_t width = part->width, at = (segment - part->first_segment) * part->columns;
-    const bool is_float = dtype_is_float(values.dtype);
-    part->totals[at].term_count += row_count;
-    for (int64_t done = 0; done < row_count; done += ROWS_AT_ONCE)
-        for (int64_t column = 0; column < part->columns; column++) {
-            const int64_t begin = (first_row + done) * width + part->left + column;
-            const int64_t end = begin + MIN(row_count - done, ROWS_AT_ONCE) * width;
-            accumulator total = part->totals[at + column];
-            for (int64_t i = begin; i < end; i += width)
-                if (is_float)
-                    add_real(&total, &part->huge_totals[at + column], real_at(&values, i));
-                else
-                    total.integer += (uint64_t)integer_at(&values, i);
-            part->totals[at + column] = total;
-        }
 }
 
 static bool is_exact_in(const dtype_facts *dtype, const accumulator *total, long double magnitude) {
@@ -204,7 +164,7 @@ static void visit_tile(const segment_map *map, tile *part, int64_t segment_count
     for (int64_t i = 0; i < segment_count * part->columns; i++)
         part->totals[i] = (accumulator){.quantum = DBL_MAX};
     visit_runs(map, part->first_segment, part->first_segment + segment_count,
-               map->gather ? add_gathered : add_run, part);
+               map->weights ? add_weighted_run : add_run, part);
     for (int64_t segment = 0; segment < segment_count; segment++)
         visit_segment(part, segment, visit, context);
 }
@@ -215,7 +175,11 @@ void visit_differing_sums(const segsum_request *request, const segsum_tensor *ou
         return;
     segment_map map = map_segments(request, output);
     const int64_t strip = MIN(map.width, STRIP_WIDTH), window = segments_per_window(&map, strip);
-    tile part = {.map = &map, .values = &request->values, .output = output, .width = map.width};
+    tile part = {.map = &map,
+                 .values = &request->values,
+                 .output = output,
+                 .width = map.width,
+                 .is_float = dtype_is_float(output->dtype)};
     part.totals = must(aligned_alloc(CACHE_LINE, (size_t)(window * strip) * sizeof *part.totals));
     ask_for_huge_pages(part.totals, (size_t)(window * strip) * sizeof *part.totals);
     part.huge_totals = must(malloc((size_t)(window * strip) * sizeof *part.huge_totals));

@@ -100,6 +100,53 @@ TEST(so_do_cases_of_several_windows_and_strips) {
     }
 }
 
+static void keep_sum(void *sums, int64_t element, const reference_sum *sum) {
+    ((reference_sum *)sums)[element] = *sum;
+}
+
+/* Mostly whole numbers, so that each odd term decides something. */
+static double draw_term(random_stream *random) {
+    const double odd[] = {0.5, 0x1p-1074, 0x1p52, 0x1p53, -0x1p1000, INFINITY, -INFINITY, NAN, 0.1};
+    const size_t choice = (size_t)random_below(random, 300);
+    return choice < COUNT_OF(odd) ? odd[choice] : (double)random_below(random, 9) - 4;
+}
+
+/* A run of rows is added in vectors, and rows that lie apart one value at a time. */
+TEST(a_run_of_rows_has_the_sum_of_the_same_rows_apart) {
+    enum { MOST_ROWS = 90, MOST_WIDTH = 9 };
+    random_stream random = {1};
+    for (int trial = 0; trial < 3000; trial++) {
+        const int64_t rows = 1 + random_below(&random, MOST_ROWS), width = 1 + trial % MOST_WIDTH;
+        double values[2 * MOST_ROWS * MOST_WIDTH] = {0}, wrong[MOST_WIDTH];
+        int64_t ids[2 * MOST_ROWS];
+        reference_sum sums[2][MOST_WIDTH];
+        for (int64_t gap = 1; gap <= 2; gap++) {
+            random_stream terms = {(uint64_t)trial};
+            for (int64_t i = 0; i < rows * width; i++)
+                values[i / width * gap * width + i % width] = draw_term(&terms);
+            for (int64_t row = 0; row < rows * gap; row++)
+                ids[row] = row % gap ? -1 : 0;
+            for (int64_t column = 0; column < width; column++)
+                wrong[column] = NAN;
+            const segsum_request request = {
+                .op = SEGSUM_UNSORTED_SEGMENT_SUM,
+                .values = {values, SEGSUM_FLOAT64, 2, {rows * gap, width}},
+                .indices = {ids, SEGSUM_INT64, 1, {rows * gap}}};
+            visit_differing_sums(&request, &(segsum_tensor){wrong, SEGSUM_FLOAT64, 2, {1, width}},
+                                 keep_sum, sums[gap - 1]);
+        }
+        for (const reference_sum *run = sums[0], *apart = sums[1]; run < sums[0] + width;
+             run++, apart++) {
+            assert_true(run->exact == apart->exact && run->is_whole == apart->is_whole &&
+                        run->exact_in_float32 == apart->exact_in_float32);
+            assert_true(isnan(run->special) ? isnan(apart->special)
+                                            : run->special == apart->special);
+            assert_true(fabsl(run->sum - apart->sum) <= run->own_error + apart->own_error);
+            assert_true(fabsl(run->magnitude - apart->magnitude) <= 0x1p-45 * run->magnitude);
+        }
+    }
+}
+
 TEST(exact_values_leave_no_slack_in_long_segments) {
     enum { COUNT = 9 << 20, DENSE = 1 << 21 };
     float *values = must(calloc(2 * COUNT, sizeof *values)), sums[4] = {0};
@@ -256,6 +303,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_cases_agree_with_a_plain_scatter),
         cmocka_unit_test(so_do_cases_of_several_windows_and_strips),
+        cmocka_unit_test(a_run_of_rows_has_the_sum_of_the_same_rows_apart),
         cmocka_unit_test(exact_values_leave_no_slack_in_long_segments),
         cmocka_unit_test(long_segments_are_thinned_alike_when_their_rows_take_turns),
         cmocka_unit_test(a_mismatch_names_its_rows),
