@@ -111,25 +111,25 @@ static const entrant *find_tuned_peer(const contest *match, const entrant *own) 
     return NULL;
 }
 
-/* On a long segment the error bound would pass an output of zeros. Returns whether it was due. */
-static bool verify_exactly(contest *match, const round_stage *stage) {
-    bool is_due = false;
+bool contest_overwrites_values(const contest *match) {
+    for (size_t i = 0; i < match->entrant_count; i++)
+        if (entrant_plays(&match->entrants[i]) && !match->entrants[i].is_verified_exactly)
+            return true;
+    return false;
+}
+
+/* On a long segment the error bound would pass an output of zeros. */
+static void verify_exactly(contest *match, const round_stage *stage) {
     uint32_t flags = 0;
-    for (const entrant *own = match->entrants; own < match->entrants + match->entrant_count;
-         own++) {
-        is_due |= entrant_plays(own) && !own->is_verified_exactly;
+    for (const entrant *own = match->entrants; own < match->entrants + match->entrant_count; own++)
         flags |= entrant_plays(own) ? terms_for(own->impl, &match->built).flags : 0;
-    }
-    if (!is_due)
-        return false;
     const segsum_request request = problem_request(&match->built.problem);
     write_exact_values(&request, &match->built.output.view, flags, 1);
     for (size_t i = 0; i < match->entrant_count; i++)
         entrant_verify_exactly(&match->entrants[i], stage);
-    return true;
 }
 
-bool contest_play_round(contest *match, const round_terms *terms, random_stream *random) {
+void contest_play_round(contest *match, const round_terms *terms, random_stream *random) {
     const size_t count = match->entrant_count;
     round_stage stage = {&match->built,        {.position = -1}, random,
                          terms->slice_seconds, terms->cold,      terms->probes,
@@ -150,10 +150,10 @@ bool contest_play_round(contest *match, const round_terms *terms, random_stream 
         take_turns(match, order, player_count, &stage, terms);
     for (size_t i = 0; i < count; i++)
         entrant_check_timer(&match->entrants[i], &stage);
-    const bool has_other_values = verify_exactly(match, &stage);
+    if (contest_overwrites_values(match))
+        verify_exactly(match, &stage);
     for (size_t i = 0; i < count; i++)
         entrant_end(&match->entrants[i]);
     free(order);
     round_stage_free(&stage);
-    return !has_other_values;
 }

@@ -30,8 +30,10 @@ void contest_free(contest *match);
 
 bool contest_has_players(const contest *match);
 
-/* Plays a round on the built workload, and leaves the times in each entrant that still plays. An
- * entrant's first round ends on other values, and then this returns false: build it again. */
-bool contest_play_round(contest *match, const round_terms *terms, random_stream *random);
+/* An entrant's first round ends on other values and weights. */
+bool contest_overwrites_values(const contest *match);
+
+/* Plays a round on the built workload, and leaves the times in each entrant that still plays. */
+void contest_play_round(contest *match, const round_terms *terms, random_stream *random);
 
 #endif

@@ -1,13 +1,15 @@
 #include "bench/rounds.h"
 
 #include "base/clock.h"
+#include "base/list.h"
 
 #include <signal.h>
+#include <string.h>
 
 /* Two copies of a small workload can differ in speed by several percent, by where their pages lie.
  * So it gets new pages in each round. A large one is slow to build, and is kept if there is room.
  */
-enum { LEAST_KEPT_BYTES = 32 << 20, MOST_KEPT_WORKLOADS = 64 };
+enum { LEAST_KEPT_BYTES = 32 << 20, MOST_KEPT_WORKLOADS = 96 };
 static const double kept_share_of_limit = 0.5;
 
 static volatile sig_atomic_t was_suspended;
@@ -58,21 +60,68 @@ void rounds_close(round_schedule *schedule) {
     for (size_t i = 0; i < schedule->count; i++)
         contest_free(&schedule->contests[i]);
     free(schedule->contests);
+    for (size_t i = 0; i < schedule->original_count; i++)
+        shared_tensor_free(&schedule->originals[i]);
+    free(schedule->originals);
 }
 
-static bool is_worth_keeping(const round_schedule *schedule, const contest *match) {
-    size_t bytes = 0, count = 0;
+static size_t owned_bytes(const shared_tensor *tensor) {
+    return tensor->is_borrowed ? 0 : tensor->bytes;
+}
+
+/* Whether all that is built now may stay, beside a new original of so many bytes. */
+static bool has_room(const round_schedule *schedule, size_t bytes) {
+    size_t count = schedule->original_count;
+    for (size_t i = 0; i < schedule->original_count; i++)
+        bytes += schedule->originals[i].bytes;
     for (size_t i = 0; i < schedule->count; i++) {
-        bytes += schedule->contests[i].built.bytes;
-        count += schedule->contests[i].built.bytes > 0;
+        const built_workload *built = &schedule->contests[i].built;
+        count += built->bytes > 0;
+        bytes += built->output.bytes;
+        for (input_role role = 0; role < INPUT_COUNT; role++)
+            bytes += owned_bytes(&built->problem.inputs[role]);
     }
-    return match->built.bytes >= LEAST_KEPT_BYTES && count <= MOST_KEPT_WORKLOADS &&
+    return count <= MOST_KEPT_WORKLOADS &&
            (double)bytes <= kept_share_of_limit * (double)schedule->max_bytes;
 }
 
+/* An untouched copy of a tensor, which may go on past it; all zero if there is no room for one.
+ * Most workloads draw the same values, so one copy serves them all. */
+static shared_tensor find_original(round_schedule *schedule, const shared_tensor *tensor) {
+    for (size_t i = 0; i < schedule->original_count; i++) {
+        const shared_tensor *original = &schedule->originals[i];
+        if (original->bytes >= tensor->bytes &&
+            memcmp(original->view.data, tensor->view.data, tensor->bytes) == 0)
+            return *original;
+    }
+    shared_tensor copy = {0};
+    if (has_room(schedule, tensor->bytes)) {
+        shared_tensor_copy(&copy, &tensor->view);
+        LIST_APPEND(schedule->originals, schedule->original_count) = copy;
+    }
+    return copy;
+}
+
+/* Returns whether the workload is to be kept. A round may end on other values and weights. */
+static bool play_and_restore(round_schedule *schedule, contest *match, const round_terms *terms) {
+    shared_tensor *inputs = match->built.problem.inputs, originals[INPUT_COUNT] = {0};
+    bool is_keepable = match->built.bytes >= LEAST_KEPT_BYTES;
+    for (input_role role = 0; role < INPUT_COUNT && is_keepable; role++)
+        if (!holds_indices(role) && owned_bytes(&inputs[role]) > 0) {
+            originals[role] = find_original(schedule, &inputs[role]);
+            is_keepable = originals[role].bytes > 0;
+        }
+    contest_play_round(match, terms, &schedule->random);
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        if (originals[role].bytes > 0)
+            shared_tensor_borrow(&inputs[role], &originals[role]);
+    return is_keepable && has_room(schedule, 0);
+}
+
 static verdict build(const round_schedule *schedule, contest *match, char *message) {
-    if (match->built.bytes > 0)
+    if (match->built.bytes > 0 && !contest_overwrites_values(match))
         return VERDICT_PASS;
+    workload_free(&match->built);
     shared_tensor_forget_spares();
     const verdict building =
         workload_build(match->chosen, schedule->max_bytes, &match->built, message);
@@ -88,8 +137,7 @@ bool rounds_visit(round_schedule *schedule, contest *match, const round_terms *t
                   char *message) {
     const double start = begin_step();
     const verdict building = build(schedule, match, message);
-    if (building != VERDICT_PASS || !contest_play_round(match, terms, &schedule->random) ||
-        !is_worth_keeping(schedule, match))
+    if (building != VERDICT_PASS || !play_and_restore(schedule, match, terms))
         workload_free(&match->built);
     double seconds, starting_seconds = 0;
     for (size_t i = 0; i < match->entrant_count; i++)

@@ -13,6 +13,8 @@ typedef struct {
     random_stream random;
     /* So far. Neither counts time for which segsum was suspended. */
     double timing_seconds, starting_seconds;
+    shared_tensor *originals; /* of the values and weights that kept workloads borrow */
+    size_t original_count;
 } round_schedule;
 
 /* Ends the workers that are running, which were not started for this. */

@@ -94,8 +94,15 @@ static void unmap(shared_tensor *tensor) {
 }
 
 void shared_tensor_free(shared_tensor *tensor) {
-    *tensor = keep_spare(*tensor);
+    *tensor = tensor->is_borrowed ? (shared_tensor){0} : keep_spare(*tensor);
     unmap(tensor);
+}
+
+void shared_tensor_borrow(shared_tensor *tensor, const shared_tensor *lender) {
+    shared_tensor borrowed = {tensor->view, tensor->bytes, lender->descriptor, .is_borrowed = true};
+    borrowed.view.data = lender->view.data;
+    shared_tensor_free(tensor);
+    *tensor = borrowed;
 }
 
 void shared_tensor_forget_spares(void) {

@@ -15,8 +15,9 @@
 static const double slice_seconds = 0.001, side_seconds = 0.016;
 
 /* Slower calls get this many turns, as far as this time allows, since a pair has a cost of its own.
- * The time doubles in each of the next stages, where a workload has shown that it is noisy. */
-enum { USUAL_CALLS = 8, DOUBLING_STAGES = 2 };
+ * The time doubles in some later stages, where a workload has shown that it is noisy. */
+enum { USUAL_CALLS = 8 };
+static const double growth_by_stage[GATE_STAGES] = {1, 1, 2, 4, 4, 4, 4};
 static const double usual_pair_seconds = 0.1;
 
 /* Pairs are made long, if that takes no more than these: a few of them to look for stalls, and all
@@ -164,11 +165,10 @@ static round_terms terms_of(const gate_plan *plan, const duel *own) {
     const size_t pair_count = own->row->pair_count;
     const entrant *sides = own->match->entrants;
     const double turn_seconds = sides[BASELINE].call_seconds + sides[CANDIDATE].call_seconds;
-    const double growth = 1 << MIN(plan->stage, DOUBLING_STAGES);
-    round_terms terms = {growth * side_seconds, slice_seconds,
-                         .probes = pair_count == 0 ? PROBE_FOR_CHEATING : NO_PROBES};
-    if (pair_count == 0)
-        return terms;
+    const double growth = growth_by_stage[plan->stage];
+    if (pair_count == 0) /* The calls' times are not known yet, and they may be slow. */
+        return (round_terms){2 * side_seconds, slice_seconds, .probes = PROBE_FOR_CHEATING};
+    round_terms terms = {growth * side_seconds, slice_seconds};
     terms.least_calls = llround(growth * fmin(usual_pair_seconds / turn_seconds, USUAL_CALLS));
     if (own->row->decision.stalls)
         terms.least_calls = llround(fmin(seconds_to_prove / turn_seconds, CALLS_TO_PROVE_STALLS));

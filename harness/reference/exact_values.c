@@ -236,10 +236,11 @@ WITH_WIDE_VECTORS static void add_plainly(void *context, int64_t segment, int64_
 bool sums_exact_values(const segsum_request *request, const segsum_tensor *output) {
     if (!dtype_is_float(output->dtype) || reduction_or_sum(request->reduction) != SEGSUM_SUM)
         return false;
-    const segment_map map = map_segments(request, output);
+    segment_map map = map_segments(request, output);
     const int64_t window = segments_per_window(&map, map.width);
     plain_sums sums = {request->values, map.width, .map = &map};
-    sums.totals = must(malloc((size_t)(window * map.width) * sizeof *sums.totals));
+    map.states = sums.totals = must(malloc((size_t)(window * map.width) * sizeof *sums.totals));
+    map.state_bytes = (size_t)map.width * sizeof *sums.totals;
     bool agrees = true;
     for (; sums.first_segment < map.segment_count && agrees; sums.first_segment += window) {
         const int64_t count = MIN(window, map.segment_count - sums.first_segment);

@@ -22,7 +22,7 @@ static double skewed(random_stream *stream) {
     return 0.05 * (-log(uniform(stream)) - M_LN2);
 }
 
-enum { MOST_PAIRS = 16 << (GATE_STAGES - 1) };
+enum { MOST_PAIRS = 512 };
 
 static gate_verdict run_stages(double ratio, size_t workload_count, noise *draw,
                                random_stream *stream) {
