@@ -14,12 +14,25 @@ typedef struct {
     row_source table;
     bag_terms terms;
     int64_t terms_ahead;
+    bool rows_are_whole_lines, rows_are_far;
 } gathering;
 
-/* Consecutive terms of one bag. */
+/* Consecutive bags of up to BLOCK_ADDITIONS terms each. */
 typedef struct {
-    int64_t begin, end;
+    const int32_t *starts, *lengths;
+    int count;
+    partial *results;
+} block_list;
+
+/* Consecutive terms of one bag, and how far ahead of them there are others to prefetch. */
+typedef struct {
+    int64_t begin, end, ahead;
 } term_range;
+
+static inline term_range terms_of(const gathering *from, block_list blocks, int i) {
+    const int64_t begin = blocks.starts[i], end = begin + blocks.lengths[i];
+    return (term_range){begin, end, smaller(from->terms_ahead, from->terms.count - end)};
+}
 
 static inline bool is_in_table(const gathering *from, int64_t term) {
     return (uint64_t)from->terms.gather[term] < (uint64_t)from->terms.table_rows;
@@ -29,18 +42,17 @@ static inline const stored *row_of(const gathering *from, int64_t term) {
     return from->table.values + from->terms.gather[term] * from->table.width;
 }
 
-/* The later index is unchecked, and may be anything. A row may end in one more line than its size
- * needs. */
-ALWAYS_INLINE void prefetch_later_row(const gathering *from, int64_t term, int64_t left,
-                                      int64_t columns) {
-    const int64_t later = smaller(term + from->terms_ahead, from->terms.count - 1);
+/* The index is unchecked, and may be anything. A row may end in one more line than its size needs.
+ */
+ALWAYS_INLINE void prefetch_term(const gathering *from, int64_t term, int64_t left,
+                                 int64_t columns) {
     const uint64_t offset =
-        (uint64_t)from->terms.gather[later] * (uint64_t)from->table.width * sizeof(stored);
+        (uint64_t)from->terms.gather[term] * (uint64_t)from->table.width * sizeof(stored);
     const stored *strip = from->table.values + left;
-    for (int64_t column = 0; column < columns; column += LINE_WIDTH)
-        prefetch(strip + column, (int64_t)offset);
-    if (columns > 1)
-        prefetch(strip + columns - 1, (int64_t)offset);
+    prefetch_row(strip, (int64_t)offset, columns * SEGSUM_VALUE_SIZE, from->rows_are_far);
+    if (columns > 1 && !from->rows_are_whole_lines)
+        prefetch_row(beyond(strip, (columns - 1) * SEGSUM_VALUE_SIZE), (int64_t)offset, 1,
+                     from->rows_are_far);
 }
 
 /* Weights go with a sum only. */
@@ -64,7 +76,7 @@ static const reduction_rule unflipped = {0};
 ALWAYS_INLINE bool gather_scalars(const gathering *from, term_range range, partial *result) {
     partial total = identity();
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_later_row(from, term, 0, 1);
+        prefetch_term(from, term + range.ahead, 0, 1);
         if (!is_in_table(from, term))
             return false;
         const partial value = lift(unflipped, *row_of(from, term));
@@ -84,7 +96,7 @@ static __attribute__((noinline)) vector lift_table_end(const stored *row, int64_
 ALWAYS_INLINE bool gather_narrow_rows(const gathering *from, term_range range, partial *result) {
     vector total = identity_vector();
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_later_row(from, term, 0, LANES);
+        prefetch_term(from, term + range.ahead, 0, LANES);
         if (!is_in_table(from, term))
             return false;
         const stored *row = row_of(from, term);
@@ -110,7 +122,7 @@ ALWAYS_INLINE bool gather_strip(int vector_count, const gathering *from, term_ra
         totals[v] = identity_vector();
     }
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_later_row(from, term, left, vector_count * LANES);
+        prefetch_term(from, term + range.ahead, left, vector_count * LANES);
         if (!is_in_table(from, term))
             return false;
         const stored *row = row_of(from, term);
@@ -131,54 +143,101 @@ ALWAYS_INLINE bool gather_strip(int vector_count, const gathering *from, term_ra
     return true;
 }
 
-/* Up to BLOCK_ADDITIONS terms. */
-static bool gather_block(const gathering *from, term_range range, partial *result) {
+/* The copy of `shared` stays in registers, since no result can overwrite it. */
+ALWAYS_INLINE bool gather_strips(int vector_count, const gathering *shared, block_list blocks,
+                                 int64_t left, int64_t columns) {
+    const gathering from = *shared;
+    for (int i = 0; i < blocks.count; i++, blocks.results += from.table.columns)
+        if (!gather_strip(vector_count, &from, terms_of(&from, blocks, i), left, columns,
+                          blocks.results))
+            return false;
+    return true;
+}
+
+static bool gather_narrow_blocks(const gathering *shared, block_list blocks) {
+    const gathering from = *shared;
+    bool valid = true;
+    for (int i = 0; valid && i < blocks.count; i++, blocks.results += from.table.columns)
+        valid = from.table.columns == 1
+                    ? gather_scalars(&from, terms_of(&from, blocks, i), blocks.results)
+                    : gather_narrow_rows(&from, terms_of(&from, blocks, i), blocks.results);
+    return valid;
+}
+
+static bool gather_blocks(const gathering *from, block_list blocks) {
     const int64_t width = from->table.columns;
-    if (IS_SHORT_TIER && width == 1)
-        return gather_scalars(from, range, result);
     if (IS_SHORT_TIER && width < LANES)
-        return gather_narrow_rows(from, range, result);
+        return gather_narrow_blocks(from, blocks);
 
     bool valid = true;
     for (int64_t next = 0; valid && next < width; next += STRIP_WIDTH) {
         const int64_t left = smaller(next, width - LANES);
         const int64_t columns = smaller(width - left, STRIP_WIDTH);
         if (columns > 4 * LANES)
-            valid = gather_strip(MAX_ROW_VECTORS, from, range, left, columns, result);
+            valid = gather_strips(MAX_ROW_VECTORS, from, blocks, left, columns);
         else if (columns > 2 * LANES)
-            valid = gather_strip(4, from, range, left, columns, result);
+            valid = gather_strips(4, from, blocks, left, columns);
+        else if (columns > LANES)
+            valid = gather_strips(2, from, blocks, left, columns);
         else
-            valid = gather_strip(2, from, range, left, columns, result);
+            valid = gather_strips(1, from, blocks, left, columns);
     }
     return valid;
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */
-static __attribute__((noinline)) bool gather_by_halves(const gathering *from, term_range range,
-                                                       partial *result) {
-    if (range.end - range.begin <= BLOCK_ADDITIONS)
-        return gather_block(from, range, result);
-    const int64_t middle = range.begin + (range.end - range.begin) / 2;
+static __attribute__((noinline)) bool gather_by_halves(const gathering *from, int32_t start,
+                                                       int32_t length, partial *result) {
+    if (length <= BLOCK_ADDITIONS)
+        return gather_blocks(from, (block_list){&start, &length, 1, result});
+    const int32_t half = length / 2;
     partial second[MAX_WIDTH];
-    if (!gather_by_halves(from, (term_range){range.begin, middle}, result) ||
-        !gather_by_halves(from, (term_range){middle, range.end}, second))
+    if (!gather_by_halves(from, start, half, result) ||
+        !gather_by_halves(from, start + half, length - half, second))
         return false;
     combine_rows(result, second, from->table.columns);
     return true;
 }
 
+/* Popular rows stay in the caches however large the table is, and they show as repeats. */
+static bool rows_repeat(const bag_terms *terms, int64_t count) {
+    int64_t latest[2 * REPEAT_SAMPLE_TERMS] = {0};
+    int repeats = 0;
+    for (int64_t term = 0; term < smaller(count, REPEAT_SAMPLE_TERMS); term++) {
+        const int64_t row = terms->gather[term];
+        int64_t *slot = &latest[row & (2 * REPEAT_SAMPLE_TERMS - 1)];
+        repeats += *slot == row;
+        *slot = row;
+    }
+    return repeats >= REPEAT_SAMPLE_HITS;
+}
+
+static gathering plan_gathering(const row_source *rows, const bag_terms *terms, const tile *bags) {
+    const int64_t row_bytes = rows->width * SEGSUM_VALUE_SIZE;
+    const int64_t strip_bytes = smaller(rows->columns, STRIP_WIDTH) * SEGSUM_VALUE_SIZE;
+    const int64_t ahead = GATHER_PREFETCH_BYTES / strip_bytes;
+    return (gathering){*rows, *terms, smaller(ahead, GATHER_PREFETCH_ROWS),
+                       .rows_are_whole_lines =
+                           ((uintptr_t)rows->values | row_bytes) % CACHE_LINE_BYTES == 0,
+                       .rows_are_far = terms->table_rows * row_bytes > UNCACHED_INPUT_BYTES &&
+                                       !rows_repeat(terms, rows_in(bags))};
+}
+
 bool IN_BUILD(reduce_bags)(const row_source *rows, const bag_terms *terms, const tile *bags,
                            partial *results) {
-    const int64_t ahead = GATHER_PREFETCH_BYTES / (rows->columns * SEGSUM_VALUE_SIZE);
-    const gathering from = {*rows, *terms,
-                            larger(GATHER_PREFETCH_LEAST, smaller(ahead, GATHER_PREFETCH_MOST))};
-    for (int i = 0; i < bags->count; i++, results += rows->columns) {
-        const term_range range = {bags->starts[i], bags->starts[i] + bags->lengths[i]};
-        const bool is_block = bags->lengths[i] <= BLOCK_ADDITIONS;
-        if (!(is_block ? gather_block : gather_by_halves)(&from, range, results))
-            return false;
+    const gathering from = plan_gathering(rows, terms, bags);
+    bool valid = true;
+    for (int first = 0, end; valid && first < bags->count; first = end) {
+        for (end = first; end < bags->count && bags->lengths[end] <= BLOCK_ADDITIONS; end++)
+            continue;
+        partial *into = results + first * rows->columns;
+        if (end > first)
+            valid = gather_blocks(&from, (block_list){bags->starts + first, bags->lengths + first,
+                                                      end - first, into});
+        else
+            valid = gather_by_halves(&from, bags->starts[first], bags->lengths[end++], into);
     }
-    return true;
+    return valid;
 }
 
 #endif

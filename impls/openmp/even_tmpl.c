@@ -51,7 +51,7 @@ typedef struct {
     reduction_rule rule;
     const stored *values;
     stored *output;
-    int64_t count;
+    int64_t count, ahead;
     bool skips_cache;
 } batches;
 
@@ -60,8 +60,7 @@ ALWAYS_INLINE void finish_batches_of(int length, int longest, batches work) {
     const bool is_packed = longest <= 4 && longest != 3;
     for (int64_t at = 0; at + LANES <= work.count; at += LANES) {
         const stored *values = work.values + at * length;
-        prefetch_span(values, (longest > SHORT_RUN ? length : longest) * LOAD_BYTES,
-                      PREFETCH_BYTES);
+        prefetch_span(values, (longest > SHORT_RUN ? length : longest) * LOAD_BYTES, work.ahead);
         const vector results = is_packed ? reduce_packed_batch(work.rule, values, length)
                                          : reduce_any_batch(work.rule, values, length, longest);
         stored finished[LANES];
@@ -77,8 +76,9 @@ ALWAYS_INLINE void finish_batches_of(int length, int longest, batches work) {
 static __attribute__((noinline)) void finish_batches(const row_source *rows, int length,
                                                      stored *output, int64_t first, int64_t end,
                                                      bool skips_cache) {
-    const batches work = {rows->rule, rows->values + first * length, output + first, end - first,
-                          skips_cache};
+    const int64_t ahead = skips_cache ? rows->ahead.with_stores : PREFETCH_BYTES;
+    const batches work = {
+        rows->rule, rows->values + first * length, output + first, end - first, ahead, skips_cache};
     if (length == 1)
         finish_batches_of(1, 1, work);
     else if (length == 2)

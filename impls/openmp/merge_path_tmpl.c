@@ -53,7 +53,7 @@ static row_source rows_from(const walker *walk, int64_t row) {
     const segsum_call *call = walk->work->call;
     const stored *values = segsum_address(call->values);
     return (row_source){walk->work->rule,
-                        should_weave(call),
+                        distances_for(call),
                         values + row * call->width + walk->left,
                         values + call->row_count * call->width,
                         call->width,
@@ -168,16 +168,20 @@ static bool finish_whole_segments(walker *walk) {
     const job *work = walk->work;
     const bool may_be_even =
         work->source->find_even && work->call->width == 1 && work->call->kernel != SEGSUM_BAG;
+    /* What a reducer spoils has to be output that this task has yet to write. So the last few
+     * segments are never reduced in place, and wide ones get a tile of their own for that. */
+    const bool may_be_in_place =
+        finish_changes_nothing(work->rule) && work->partition.slab_count == 1;
+    const int64_t last_few = divide_up(RESULTS_SLACK, walk->columns);
+    const bool parts_last_few = may_be_in_place && walk->columns >= LINE_WIDTH;
     while (walk->at.segment < walk->end.segment) {
         if (may_be_even && finish_even_stretch(walk))
             continue;
         stored *output = output_row(work, walk->at.segment) + walk->left;
         const int64_t left_over = walk->end.segment - walk->at.segment;
-        const int64_t count = smaller(left_over, work->partition.tile_segments);
-        /* What a reducer spoils has to be output that this task has yet to write. */
-        const bool has_slack =
-            work->partition.slab_count == 1 && (left_over - count) * walk->columns >= RESULTS_SLACK;
-        const bool in_place = finish_changes_nothing(work->rule) && has_slack;
+        const int64_t held_back = parts_last_few && left_over > last_few ? last_few : 0;
+        const int64_t count = smaller(left_over - held_back, work->partition.tile_segments);
+        const bool in_place = may_be_in_place && left_over - count >= last_few;
         if (!reduce_segments(walk, count, in_place ? (partial *)output : walk->scratch))
             return false;
         if (!in_place)

@@ -7,28 +7,43 @@
 #include <segsum/plugin.h>
 #include <stdbool.h>
 
-/* A hint that reads nothing, so it may point anywhere. */
-static inline void prefetch(const void *from, int64_t bytes_ahead) {
+/* A hint reads nothing, so it may point anywhere. */
+static inline const void *beyond(const void *from, int64_t bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic could overflow
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead));
+    return (const void *)((uintptr_t)from + (uintptr_t)bytes);
 }
 
-/* The same for data that is read once, and should push nothing else out of the caches. */
+/* Into the second cache, which can wait for more lines at once than the first. On Zen 4 that reads
+ * memory up to half as fast again. */
+static inline void prefetch(const void *from, int64_t bytes_ahead) {
+    __builtin_prefetch(beyond(from, bytes_ahead), 0, 2);
+}
+
+/* Into the first cache, for data that is likely to be in some cache already. */
+static inline void prefetch_near(const void *from, int64_t bytes_ahead) {
+    __builtin_prefetch(beyond(from, bytes_ahead), 0, 3);
+}
+
+/* For data that is read once, and should push nothing else out of the caches. */
 static inline void prefetch_once(const void *from, int64_t bytes_ahead) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): as above
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)bytes_ahead), 0, 0);
+    __builtin_prefetch(beyond(from, bytes_ahead), 0, 0);
 }
 
 ALWAYS_INLINE void prefetch_span(const void *from, int64_t bytes, int64_t bytes_ahead) {
     for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
-        prefetch(from, bytes_ahead + byte);
+        prefetch(beyond(from, byte), bytes_ahead);
 }
 
-/* Zen 3 reads four pages side by side a third faster than one page after another. A loop that has
- * to go in order can still prefetch that way, which is called weaving here: as it crosses one
- * window of four pages, it fetches line 0 of each page of the next, then line 1 of each, and so on.
- */
-static inline bool prefers_several_streams(void) {
+/* For a row that an index names, and that may be in a cache or not. */
+ALWAYS_INLINE void prefetch_row(const void *table, int64_t offset, int64_t bytes, bool is_far) {
+    if (is_far)
+        prefetch_span(table, bytes, offset);
+    else
+        for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
+            prefetch_near(beyond(table, byte), offset);
+}
+
+static inline bool is_zen3(void) {
 #if HAS_AVX && (__GNUC__ >= 11 || __clang_major__ >= 12) /* which know the name */
     return __builtin_cpu_is("znver3");
 #else
@@ -36,34 +51,23 @@ static inline bool prefers_several_streams(void) {
 #endif
 }
 
-static inline bool should_weave(const segsum_call *call) {
-    return call->values->bytes >= UNCACHED_INPUT_BYTES && prefers_several_streams();
+/* How far to prefetch in a loop that goes through its input in order, with few branches. */
+typedef struct {
+    int32_t reading, with_stores;
+} streaming_distances;
+
+/* Zen 3 follows such a loop through memory by itself, and is 5 to 10% faster when no hint runs far
+ * ahead. For a loop that only reads, the distance even points back, at lines that are in the cache:
+ * a large loop loses less to such a hint than to a branch around it. */
+static inline streaming_distances distances_for(const segsum_call *call) {
+    if (call->values->bytes >= UNCACHED_INPUT_BYTES && is_zen3())
+        return (streaming_distances){-PREFETCH_BYTES, CLOSE_PREFETCH_BYTES};
+    return (streaming_distances){PREFETCH_BYTES, PREFETCH_BYTES};
 }
 
-enum { WINDOW_LINES = STREAM_COUNT * PAGE_BYTES / CACHE_LINE_BYTES, MAX_SPAN_LINES = 16 };
-
-#define WOVEN_PLACE(line)                                                                          \
-    ((line) % STREAM_COUNT * PAGE_BYTES + (line) / STREAM_COUNT * CACHE_LINE_BYTES)
-#define WOVEN_1(line) (STREAM_COUNT * PAGE_BYTES + WOVEN_PLACE(line) - CACHE_LINE_BYTES * (line))
-#define WOVEN_4(line) WOVEN_1(line), WOVEN_1((line) + 1), WOVEN_1((line) + 2), WOVEN_1((line) + 3)
-#define WOVEN_16(line) WOVEN_4(line), WOVEN_4((line) + 4), WOVEN_4((line) + 8), WOVEN_4((line) + 12)
-#define WOVEN_64(line)                                                                             \
-    WOVEN_16(line), WOVEN_16((line) + 16), WOVEN_16((line) + 32), WOVEN_16((line) + 48)
-
-/* From each line of a window to the line that is fetched in its turn. It goes on a little into the
- * next window, so that a span needs no wrapping. */
-static const int16_t woven_distances[WINDOW_LINES + MAX_SPAN_LINES] = {
-    WOVEN_64(0), WOVEN_64(64), WOVEN_64(128), WOVEN_64(192), WOVEN_16(0)};
-
-/* For a loop that reads in order, and is about to take these bytes. */
-ALWAYS_INLINE void read_ahead(const void *from, int64_t bytes, bool weaves) {
-    if (!weaves) {
-        prefetch_span(from, bytes, PREFETCH_BYTES);
-        return;
-    }
-    const int16_t *distances = woven_distances + (uintptr_t)from / CACHE_LINE_BYTES % WINDOW_LINES;
-    for (int64_t line = 0; line * CACHE_LINE_BYTES < bytes; line++)
-        prefetch(from, line * CACHE_LINE_BYTES + distances[line]);
+/* The same for each of STREAM_COUNT streams, where 0 is no hint at all. */
+static inline int64_t distance_in_streams(void) {
+    return is_zen3() ? 0 : STREAM_PREFETCH_BYTES;
 }
 
 #endif

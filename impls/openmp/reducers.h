@@ -17,7 +17,7 @@ static_assert(MAX_ROW_VECTORS * LANES <= RESULTS_SLACK, "a reducer may spoil a r
 /* The rows that a tile's starts count from. */
 typedef struct {
     reduction_rule rule;
-    bool weaves;
+    streaming_distances ahead;
     const stored *values, *limit; /* `limit` is the end of the whole buffer */
     int64_t width;
     int64_t columns; /* how many to reduce: all, unless the rows are cut into slabs */

@@ -5,11 +5,12 @@
  * the next result overwrites it. */
 #include "reducers.h"
 
-ALWAYS_INLINE void reduce_each(int vector_count, bool weaves, const row_source *rows,
-                               const tile *segments, partial *results) {
+ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
+                                       const tile *segments, partial *results) {
     const reduction_rule rule = rows->rule;
     const stored *values = rows->values;
     const int64_t width = rows->width, room = rows->limit - values - vector_count * LANES;
+    const int64_t ahead = rows->ahead.reading;
 
     for (int i = 0, count = segments->count; i < count; i++, results += width) {
         const int64_t start = segments->starts[i], length = segments->lengths[i];
@@ -23,7 +24,7 @@ ALWAYS_INLINE void reduce_each(int vector_count, bool weaves, const row_source *
             result[v] = identity_vector();
         const stored *row = values + start * width, *end = row + length * width;
         for (; row < end; row += width) {
-            read_ahead(row, vector_count * LOAD_BYTES, weaves);
+            prefetch_span(row, vector_count * LOAD_BYTES, ahead);
             UNROLLED
             for (int v = 0; v < vector_count; v++)
                 result[v] = combine_vectors(result[v], lift_vector(rule, row + v * LANES));
@@ -32,15 +33,6 @@ ALWAYS_INLINE void reduce_each(int vector_count, bool weaves, const row_source *
         for (int v = 0; v < vector_count; v++)
             store(results + v * LANES, result[v]);
     }
-}
-
-/* A row may be only a few instructions, so the way to prefetch is chosen outside the loop. */
-ALWAYS_INLINE void reduce_in_registers(int vector_count, const row_source *rows,
-                                       const tile *segments, partial *results) {
-    if (rows->weaves)
-        reduce_each(vector_count, true, rows, segments, results);
-    else
-        reduce_each(vector_count, false, rows, segments, results);
 }
 
 static void reduce_in_memory(const row_source *rows, const tile *segments, partial *results) {

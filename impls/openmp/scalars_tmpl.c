@@ -28,8 +28,8 @@ ALWAYS_INLINE vector reduce_within(int reach, reduction_rule rule, const stored 
 }
 
 ALWAYS_INLINE partial reduce_medium_run(const row_source *rows, const stored *values, int32_t count,
-                                        bool weaves) {
-    read_ahead(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, weaves);
+                                        int64_t ahead) {
+    prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, ahead);
     if (rows->limit - values >= MEDIUM_RUN)
         return combine_lanes(reduce_within(MEDIUM_RUN, rows->rule, values, count));
     partial result = identity();
@@ -40,7 +40,7 @@ ALWAYS_INLINE partial reduce_medium_run(const row_source *rows, const stored *va
 
 /* STREAM_COUNT consecutive runs of `share` values each, a multiple of LINE_WIDTH. */
 static partial reduce_streams(reduction_rule rule, const stored *values, int64_t share) {
-    const bool prefetches = !prefers_several_streams();
+    const int64_t ahead = distance_in_streams();
     running_total total = total_start();
     for (int64_t at = 0; at < share;) {
         const int64_t block_end = smaller(share, at + BLOCK_ADDITIONS * LINE_WIDTH);
@@ -50,8 +50,8 @@ static partial reduce_streams(reduction_rule rule, const stored *values, int64_t
         for (; at < block_end; at += LINE_WIDTH)
             for (int s = 0; s < STREAM_COUNT; s++) {
                 const stored *line = values + s * share + at;
-                if (prefetches)
-                    prefetch(line, STREAM_PREFETCH_BYTES);
+                if (ahead > 0)
+                    prefetch(line, ahead);
                 results[s] = combine_vectors(results[s], reduce_whole(rule, line, LINE_WIDTH));
             }
         for (int s = 1; s < STREAM_COUNT; s++)
@@ -75,12 +75,14 @@ static __attribute__((noinline)) partial reduce_long_run(const row_source *rows,
         const partial first = reduce_long_run(rows, values, half);
         return combine(first, reduce_long_run(rows, values + half, count - half));
     }
+    const int64_t ahead = rows->ahead.reading;
     vector result = identity_vector();
     for (; count > MEDIUM_RUN; count -= MEDIUM_RUN, values += MEDIUM_RUN) {
-        read_ahead(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, rows->weaves);
+        if (ahead > 0)
+            prefetch_span(values, MEDIUM_RUN * SEGSUM_VALUE_SIZE, ahead);
         result = combine_vectors(result, reduce_whole(rows->rule, values, MEDIUM_RUN));
     }
-    return combine(combine_lanes(result), reduce_medium_run(rows, values, count, rows->weaves));
+    return combine(combine_lanes(result), reduce_medium_run(rows, values, count, ahead));
 }
 
 /* Up to GROUP_SEGMENTS runs of a tile, and where their results go. */
@@ -119,8 +121,9 @@ static void reduce_one_by_one(const row_source *source, const int32_t *starts,
     for (; chosen; chosen &= chosen - 1) {
         const int i = __builtin_ctzll(chosen);
         const stored *run = rows.values + starts[i];
-        results[i] = lengths[i] > MEDIUM_RUN ? reduce_long_run(source, run, lengths[i])
-                                             : reduce_medium_run(&rows, run, lengths[i], false);
+        results[i] = lengths[i] > MEDIUM_RUN
+                         ? reduce_long_run(source, run, lengths[i])
+                         : reduce_medium_run(&rows, run, lengths[i], PREFETCH_BYTES);
     }
 }
 

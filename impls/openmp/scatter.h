@@ -18,7 +18,9 @@ typedef struct {
     int64_t row_count, width, segment_count;
     partial *table;
     int64_t *counts; /* or NULL */
-    bool table_is_far, input_is_uncached;
+    bool table_is_far;
+    /* On Zen 3 a far table is faster if a large input is kept out of the last cache. */
+    bool input_passes_by;
     range owned; /* the ids whose rows this task takes */
 } scatter;
 

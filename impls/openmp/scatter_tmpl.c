@@ -28,14 +28,12 @@ ALWAYS_INLINE void take_row(reduction_rule rule, partial *restrict into, const s
 ALWAYS_INLINE void prefetch_table_row(const scatter *task, int64_t width, int64_t row) {
     const int64_t row_bytes = width * (int64_t)sizeof(partial);
     const uint64_t offset = (uint64_t)task->ids[row] * (uint64_t)row_bytes;
-    for (int64_t byte = 0; byte < smaller(row_bytes, STREAM_PREFETCH_BYTES);
-         byte += CACHE_LINE_BYTES)
-        prefetch((const char *)task->table + byte, (int64_t)offset);
+    prefetch_row(task->table, (int64_t)offset, smaller(row_bytes, STREAM_PREFETCH_BYTES),
+                 task->table_is_far);
 }
 
-/* A far table needs all of the last cache, so a large input is kept out of it. */
 ALWAYS_INLINE void prefetch_input(const scatter *task, const void *from, int64_t bytes) {
-    const bool passes_by = task->table_is_far && task->input_is_uncached;
+    const bool passes_by = task->table_is_far && task->input_passes_by;
     for (int64_t byte = 0; byte < smaller(bytes, STREAM_PREFETCH_BYTES); byte += CACHE_LINE_BYTES)
         if (passes_by)
             prefetch_once(from, ONCE_PREFETCH_BYTES + byte);

@@ -1,10 +1,9 @@
-/* Constants chosen by measurement (on AMD Zen 3 and 5), or to keep the error bound. */
+/* Constants chosen by measurement (on AMD Zen 3, 4 and 5), or to keep the error bound. */
 #ifndef OPENMP_TUNING_H
 #define OPENMP_TUNING_H
 
 enum {
     CACHE_LINE_BYTES = 64,
-    PAGE_BYTES = 4 << 10,
 
     /* A smaller call is over before a second thread is awake. */
     THREADED_BYTES = 256 << 10,
@@ -20,6 +19,8 @@ enum {
 
     /* Mispredicted branches keep the processor from running ahead, so the loops prefetch. */
     PREFETCH_BYTES = 4 << 10,
+    /* For a processor that runs ahead better by itself (prefetch.h). */
+    CLOSE_PREFETCH_BYTES = 640,
     /* Some processors fetch only so far ahead along one stream of addresses: on Zen 3, one reads
      * at 70 to 85% of the rate of four. So a long segment is read as several. */
     STREAM_COUNT = 4,
@@ -67,10 +68,12 @@ enum {
     /* One task joins this many columns of the carries. */
     CARRY_STRIP_WIDTH = 256,
 
-    /* How far ahead a bag's rows are prefetched: this many bytes of them, within these counts. */
-    GATHER_PREFETCH_BYTES = 4 << 10,
-    GATHER_PREFETCH_LEAST = 4,
-    GATHER_PREFETCH_MOST = 32,
+    /* How far ahead a bag's rows are prefetched: this many bytes of them, or rows at most. */
+    GATHER_PREFETCH_BYTES = 8 << 10,
+    GATHER_PREFETCH_ROWS = 32,
+    /* If this many of a tile's first terms repeat a row, most rows are taken to be in a cache. */
+    REPEAT_SAMPLE_TERMS = 32,
+    REPEAT_SAMPLE_HITS = 2,
 
     /* Unsorted rows that are looked at for a hot id once, and those that are sifted together. */
     SCATTER_BLOCK_ROWS = 2048,
@@ -83,7 +86,7 @@ enum {
     /* A larger table outgrows a core's own caches, so its rows are prefetched. */
     NEAR_TABLE_BYTES = 256 << 10,
     /* How many rows ahead that is done, and the same among sifted rows, whose first go without. */
-    TABLE_PREFETCH_ROWS = 32,
+    TABLE_PREFETCH_ROWS = 48,
     SIFTED_PREFETCH_ROWS = 16,
     /* Input that bypasses the larger caches has to wait in the first, so it is fetched later. */
     ONCE_PREFETCH_BYTES = 1 << 10,

@@ -49,7 +49,8 @@ static bool fill_table(const void *context, int64_t index) {
         .table = table_at(work, table),
         .counts = counts_at(work, table),
         .table_is_far = work->partition.table_bytes > NEAR_TABLE_BYTES,
-        .input_is_uncached = call->values->bytes + call->indices->bytes >= UNCACHED_INPUT_BYTES,
+        .input_passes_by =
+            is_zen3() && call->values->bytes + call->indices->bytes >= UNCACHED_INPUT_BYTES,
         .owned = share_of(call->segment_count, index % owner_count, owner_count),
     };
     const int64_t owned_count = task.owned.end - task.owned.begin;

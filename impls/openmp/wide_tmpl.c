@@ -11,7 +11,8 @@ typedef struct {
     const stored *values;
     int count;
     int64_t stride;
-    bool are_neighbours, weaves, needs_no_hint;
+    int64_t ahead; /* how far to prefetch */
+    bool are_neighbours;
 } row_group;
 
 ALWAYS_INLINE void take_vector(reduction_rule rule, partial *result, row_group rows,
@@ -22,14 +23,13 @@ ALWAYS_INLINE void take_vector(reduction_rule rule, partial *result, row_group r
     store(result + column, combine_vectors(load(result + column), group));
 }
 
-/* A line for each row. Neighbours are fetched as one stream. A processor that prefers several
- * streams follows them faster when no hint runs ahead. */
+/* A line for each row. Neighbours are fetched as one stream. */
 ALWAYS_INLINE void prefetch_lines(row_group rows, int64_t column) {
     if (rows.are_neighbours)
-        read_ahead(rows.values + rows.count * column, rows.count * CACHE_LINE_BYTES, rows.weaves);
-    else if (!rows.needs_no_hint)
+        prefetch_span(rows.values + rows.count * column, rows.count * CACHE_LINE_BYTES, rows.ahead);
+    else if (rows.ahead > 0)
         for (int row = 0; row < rows.count; row++)
-            prefetch(rows.values + row * rows.stride + column, STREAM_PREFETCH_BYTES);
+            prefetch(rows.values + row * rows.stride + column, rows.ahead);
 }
 
 ALWAYS_INLINE void take_rows(reduction_rule rule, partial *result, row_group rows,
@@ -66,23 +66,23 @@ static __attribute__((noinline)) void take_block(const row_source *source, parti
                                                  const stored *values, int64_t count, int64_t width,
                                                  int64_t columns) {
     const reduction_rule rule = source->rule;
-    const bool weaves = source->weaves && columns == width;
     int64_t row = 0;
     if (makes_streams(count, width)) {
         const int64_t share = count / STREAM_COUNT;
-        row_group rows = {values, STREAM_COUNT, share * width,
-                          .needs_no_hint = prefers_several_streams()};
+        row_group rows = {values, STREAM_COUNT, share * width, distance_in_streams()};
         for (; row < share * STREAM_COUNT; row += STREAM_COUNT, rows.values += width)
             take_rows(rule, result, rows, columns);
     } else if (STREAM_COUNT * width * SEGSUM_VALUE_SIZE <= PREFETCH_BYTES) {
         /* Several rows at a time, so that the partials are loaded and stored less often. */
-        row_group rows = {values, STREAM_COUNT, width, true, weaves};
+        row_group rows = {values, STREAM_COUNT, width, source->ahead.with_stores, true};
         for (; row + STREAM_COUNT <= count;
              row += STREAM_COUNT, rows.values += STREAM_COUNT * width)
             take_rows(rule, result, rows, columns);
     }
     for (; row < count; row++)
-        take_rows(rule, result, (row_group){values + row * width, 1, 0, true, weaves}, columns);
+        take_rows(rule, result,
+                  (row_group){values + row * width, 1, 0, source->ahead.with_stores, true},
+                  columns);
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */
