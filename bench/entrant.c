@@ -19,6 +19,10 @@ enum { CONFIRMATIONS = 5 };
 /* On a call this short, a host that is busy enqueueing for this share of the time sets the pace. */
 static const double launch_bound_seconds = 100e-6, launch_bound_share = 0.8;
 
+/* A probe that takes this share of a kernel's first calls, which are often slow, is fast enough to
+ * show that the kernel skips no work. */
+static const double ample_lead = 0.6;
+
 /* Loading a workload and making a first call take this long, besides the call, when nothing is slow
  * to start. */
 static const double ordinary_start_seconds = 0.1;
@@ -220,8 +224,8 @@ void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer
         if (has_device_probe(facts))
             probe->call_seconds = estimate_call(own, stage, true);
         else if (stage->probes == PROBE_FOR_CHEATING)
-            probe->call_seconds =
-                host_probe_tune(&target, facts->thread_count, own->call_seconds, &probe->style);
+            probe->call_seconds = host_probe_tune(&target, facts->thread_count,
+                                                  ample_lead * own->call_seconds, &probe->style);
         else if (peer)
             *probe = peer->probes[kind];
         else

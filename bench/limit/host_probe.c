@@ -11,6 +11,8 @@
 
 /* Each style is tried this often, on at least this many bytes. */
 enum { STYLE_TRIALS = 3, TRIAL_BYTES = 16 << 20 };
+/* But one that has taken this many times as long as the best is not tried again. */
+static const double hopeless = 1.3;
 /* Past these, one thread cannot win, and how the output is stored begins to matter. */
 enum { MOST_BYTES_FOR_ONE = 16 << 20, LEAST_STREAMED_BYTES = 1 << 20 };
 
@@ -184,22 +186,25 @@ double host_probe_time(const probe_target *target, probe_style style, int64_t ca
 
 /* Each choice of a style is a bit of its number. */
 enum {
-    FOUR_STREAMS = 1,
-    PREFETCHES = 2,
-    STORES_OTHERWISE = 4,
-    ALONE = 8,
-    WHOLE_LINES = 16,
-    STYLE_COUNT = 32
+    PREFETCHES = 1,
+    PREFETCHES_FAR = 2,
+    FOUR_STREAMS = 4,
+    STORES_OTHERWISE = 8,
+    ALONE = 16,
+    WHOLE_LINES = 32,
+    STYLE_COUNT = 64
 };
 
 static probe_style style_numbered(const probe_target *target, int number, int thread_count) {
-    probe_style style = {number & ALONE ? 1 : thread_count,
-                         {number & FOUR_STREAMS ? 4 : 1, number & PREFETCHES,
-                          number & STORES_OTHERWISE, number & WHOLE_LINES}};
+    const prefetch_depth depth = number & PREFETCHES_FAR ? INTO_SECOND_CACHE
+                                 : number & PREFETCHES   ? INTO_FIRST_CACHE
+                                                         : NO_PREFETCH;
+    probe_style style = {
+        number & ALONE ? 1 : thread_count,
+        {number & FOUR_STREAMS ? 4 : 1, depth, number & STORES_OTHERWISE, number & WHOLE_LINES}};
     if (target->followed) {
-        /* The two choices about streams pick a distance instead. */
-        static const int distances[] = {0, 16, 40, 96};
-        style.indexed.lines_ahead = distances[number & (FOUR_STREAMS | PREFETCHES)];
+        /* The choice about streams picks a distance instead. */
+        style.indexed = (indexed_style){depth, number & FOUR_STREAMS ? 128 : 40};
         style.shares_table = number & STORES_OTHERWISE;
     }
     return style;
@@ -208,6 +213,8 @@ static probe_style style_numbered(const probe_target *target, int number, int th
 static bool is_worth_trying(const probe_target *target, size_t bytes, int number,
                             int thread_count) {
     const probe_style style = style_numbered(target, number, thread_count);
+    if ((number & PREFETCHES) && (number & PREFETCHES_FAR))
+        return false;
     if ((number & ALONE) && (thread_count == 1 || bytes > MOST_BYTES_FOR_ONE))
         return false;
     if (style.stream.reads_whole_lines && (target->followed || !can_read_whole_lines()))
@@ -229,15 +236,17 @@ double host_probe_tune(const probe_target *target, int thread_count, double enou
         bytes +=
             tensor_bytes(target->followed) + (size_t)target->followed->shape[0] * target->row_bytes;
     const int64_t call_count = target->cold ? 1 : 1 + (int64_t)(TRIAL_BYTES / MAX(bytes, 4096));
-    double best_seconds = INFINITY;
+    double best_seconds = INFINITY, latest_seconds[STYLE_COUNT] = {0};
     for (int trial = 0; trial < STYLE_TRIALS * STYLE_COUNT && best_seconds > enough_seconds;
          trial++) {
-        if (!is_worth_trying(target, bytes, trial % STYLE_COUNT, thread_count))
+        const int number = trial % STYLE_COUNT;
+        if (!is_worth_trying(target, bytes, number, thread_count) ||
+            latest_seconds[number] > hopeless * best_seconds)
             continue;
-        const probe_style style = style_numbered(target, trial % STYLE_COUNT, thread_count);
-        const double seconds = host_probe_time(target, style, call_count) / (double)call_count;
-        if (seconds < best_seconds)
-            *best = style, best_seconds = seconds;
+        const probe_style style = style_numbered(target, number, thread_count);
+        latest_seconds[number] = host_probe_time(target, style, call_count) / (double)call_count;
+        if (latest_seconds[number] < best_seconds)
+            *best = style, best_seconds = latest_seconds[number];
     }
     return best_seconds;
 }

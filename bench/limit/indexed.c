@@ -1,45 +1,47 @@
 #include "bench/limit/indexed.h"
 
 #include "base/pages.h"
-#include "bench/limit/stream.h"
 
 #include <string.h>
 #include <sys/param.h>
 
 enum { MOST_TABLE_BYTES = 1 << 30 };
 
-ALWAYS_INLINE const char *line_of(const char *address) {
-    return address - (uintptr_t)address % LINE_BYTES;
-}
-
 ALWAYS_INLINE int64_t index_at(const void *indices, bool are_int32, int64_t i) {
     return are_int32 ? ((const int32_t *)indices)[i] : ((const int64_t *)indices)[i];
 }
 
-ALWAYS_INLINE void prefetch_row(const char *row, size_t row_bytes) {
-    for (const char *line = line_of(row); line < row + row_bytes; line += LINE_BYTES)
-        __builtin_prefetch(line);
+/* From the start of a row's first line to the row. Tables start at a line, so that does not matter
+ * for the sizes that are known here: each divides a line or fills several. */
+ALWAYS_INLINE size_t lead_of(const char *row, size_t row_bytes) {
+    return __builtin_constant_p(row_bytes) ? 0 : (uintptr_t)row % LINE_BYTES;
+}
+
+ALWAYS_INLINE void prefetch_row(const char *row, size_t row_bytes, prefetch_depth depth) {
+    const size_t lead = lead_of(row, row_bytes);
+    for (size_t at = 0; at < lead + row_bytes; at += LINE_BYTES)
+        prefetch_line(row - lead + at, depth);
 }
 
 static int64_t rows_ahead(indexed_task task, indexed_style style) {
     return howmany(style.lines_ahead, (int64_t)howmany(task.row_bytes, LINE_BYTES));
 }
 
-ALWAYS_INLINE void gather(indexed_task task, int64_t ahead) {
+/* One byte brings in its whole line. */
+ALWAYS_INLINE void gather(indexed_task task, size_t row_bytes, int64_t ahead,
+                          prefetch_depth depth) {
     const void *indices = task.indices->data;
     const bool are_int32 = task.indices->dtype == SEGSUM_INT32;
-    const int64_t prefetch_end = ahead ? task.indices->shape[0] - ahead : 0;
-    half_line seen = {0};
+    const int64_t prefetch_end = task.indices->shape[0] - ahead;
     for (int64_t i = task.begin; i < task.end; i++) {
         if (i < prefetch_end)
-            prefetch_row(task.values + index_at(indices, are_int32, i + ahead) * task.row_bytes,
-                         task.row_bytes);
-        const char *row = task.values + index_at(indices, are_int32, i) * task.row_bytes;
-        for (const char *line = line_of(row); line < row + task.row_bytes; line += LINE_BYTES)
-            seen |= ((const half_line *)line)[0] | ((const half_line *)line)[1];
+            prefetch_row(task.values + index_at(indices, are_int32, i + ahead) * row_bytes,
+                         row_bytes, depth);
+        const char *row = task.values + index_at(indices, are_int32, i) * row_bytes;
+        const size_t lead = lead_of(row, row_bytes);
+        for (size_t at = 0; at < lead + row_bytes; at += LINE_BYTES)
+            (void)*(const volatile char *)(row - lead + at);
     }
-    /* Or the compiler would drop the reads. */
-    __asm__ volatile("" : : "r"(seen[0] | seen[1] | seen[2] | seen[3]) : "memory");
 }
 
 /* A size that is known here becomes one move. */
@@ -54,43 +56,69 @@ ALWAYS_INLINE void copy_row(char *to, const char *from, size_t row_bytes) {
     }
 }
 
-ALWAYS_INLINE void scatter(indexed_task task, size_t row_bytes, int64_t ahead, char *table) {
+ALWAYS_INLINE void scatter(indexed_task task, size_t row_bytes, int64_t ahead, prefetch_depth depth,
+                           char *table) {
     const void *ids = task.indices->data;
     const bool are_int32 = task.indices->dtype == SEGSUM_INT32;
-    const int64_t prefetch_end = ahead ? task.end - ahead : 0;
+    const size_t id_bytes = are_int32 ? sizeof(int32_t) : sizeof(int64_t);
+    const int64_t prefetch_end = task.end - ahead;
     for (int64_t i = task.begin; i < task.end; i++) {
-        if (i < prefetch_end) {
-            const char *coming = table + MAX(index_at(ids, are_int32, i + ahead), 0) * row_bytes;
-            for (size_t at = 0; at < row_bytes; at += LINE_BYTES)
-                __builtin_prefetch(coming + at, 1);
+        const char *row = task.values + i * row_bytes;
+        if (i < prefetch_end)
+            prefetch_row(table + MAX(index_at(ids, are_int32, i + ahead), 0) * row_bytes, row_bytes,
+                         depth);
+        if (row_bytes > sizeof(int64_t) || i % (LINE_BYTES / sizeof(int64_t)) == 0) {
+            prefetch_line((const char *)ids + i * id_bytes + stream_prefetch_bytes(depth), depth);
+            prefetch_row(row + stream_prefetch_bytes(depth), row_bytes, depth);
         }
         const int64_t id = index_at(ids, are_int32, i);
         if (id >= 0)
-            copy_row(table + id * row_bytes, task.values + i * row_bytes, row_bytes);
+            copy_row(table + id * row_bytes, row, row_bytes);
     }
 }
 
-WITH_WIDE_VECTORS static void gather_widely(indexed_task task, int64_t ahead) {
-    gather(task, ahead);
+ALWAYS_INLINE void follow(indexed_task task, size_t row_bytes, indexed_style style, char *table) {
+    if (table)
+        scatter(task, row_bytes, rows_ahead(task, style), style.depth, table);
+    else
+        gather(task, row_bytes, rows_ahead(task, style), style.depth);
 }
 
-WITH_WIDE_VECTORS static void scatter_widely(indexed_task task, int64_t ahead, char *table) {
+/* The usual sizes get loops of their own, as they would in a kernel. */
+ALWAYS_INLINE void follow_at_depth(indexed_task task, indexed_style style, prefetch_depth depth,
+                                   char *table) {
+    style.depth = depth; /* as a constant */
     if (task.row_bytes == 2)
-        scatter(task, 2, ahead, table);
+        follow(task, 2, style, table);
     else if (task.row_bytes == 4)
-        scatter(task, 4, ahead, table);
+        follow(task, 4, style, table);
     else if (task.row_bytes == 8)
-        scatter(task, 8, ahead, table);
+        follow(task, 8, style, table);
+    else if (task.row_bytes == 64)
+        follow(task, 64, style, table);
+    else if (task.row_bytes == 128)
+        follow(task, 128, style, table);
+    else if (task.row_bytes == 256)
+        follow(task, 256, style, table);
     else
-        scatter(task, task.row_bytes, ahead, table);
+        follow(task, task.row_bytes, style, table);
+}
+
+WITH_WIDE_VECTORS static void follow_in_style(indexed_task task, indexed_style style, char *table) {
+    if (style.depth == NO_PREFETCH)
+        follow_at_depth(task, style, NO_PREFETCH, table);
+    else if (style.depth == INTO_FIRST_CACHE)
+        follow_at_depth(task, style, INTO_FIRST_CACHE, table);
+    else
+        follow_at_depth(task, style, INTO_SECOND_CACHE, table);
 }
 
 void gather_rows(indexed_task task, indexed_style style) {
-    gather_widely(task, rows_ahead(task, style));
+    follow_in_style(task, style, NULL);
 }
 
 void scatter_rows(indexed_task task, indexed_style style, char *table) {
-    scatter_widely(task, rows_ahead(task, style), table);
+    follow_in_style(task, style, table);
 }
 
 void scatter_tables_reserve(scatter_tables *tables, int thread_count, size_t output_bytes) {

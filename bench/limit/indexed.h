@@ -3,11 +3,12 @@
 #ifndef BENCH_LIMIT_INDEXED_H
 #define BENCH_LIMIT_INDEXED_H
 
+#include "bench/limit/stream.h"
 #include "core/tensor.h"
 
-/* How far ahead a row is asked for, in cache lines; 0 leaves it to the processor. */
 typedef struct {
-    int lines_ahead;
+    prefetch_depth depth;
+    int lines_ahead; /* how early a row is asked for */
 } indexed_style;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     size_t row_bytes;
 } indexed_task;
 
-/* Reads row indices[i] of the values, for each i. */
+/* Reads from every cache line of row indices[i] of the values, for each i. */
 void gather_rows(indexed_task task, indexed_style style);
 
 /* Copies row i of the values to row indices[i] of the table, unless that is negative. A store

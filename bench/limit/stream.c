@@ -9,7 +9,7 @@
 #endif
 
 /* Stores come between blocks of reads, so that the memory serves both at once, as for a kernel. */
-enum { STEP_LINES = 4, BLOCK_STEPS = 16, PREFETCH_BYTES = 1536 };
+enum { STEP_LINES = 4, BLOCK_STEPS = 16 };
 
 typedef uint64_t whole_line __attribute__((vector_size(LINE_BYTES), may_alias));
 
@@ -32,8 +32,8 @@ ALWAYS_INLINE void write_lines(char *output, size_t first, size_t end, bool past
 }
 
 /* Where a register holds less than a line, GCC would keep a whole_line in memory. */
-ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, bool past_caches,
-                          bool by_whole_lines) {
+ALWAYS_INLINE void stream(stream_task task, int stream_count, prefetch_depth depth,
+                          bool past_caches, bool by_whole_lines) {
     const int lines_a_stream = STEP_LINES / stream_count;
     const size_t step_count = task.input_bytes / LINE_BYTES / STEP_LINES;
     const size_t step_bytes = (size_t)lines_a_stream * LINE_BYTES;
@@ -49,8 +49,7 @@ ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, b
                 const char *line = task.input +
                                    (i / lines_a_stream * step_count + step) * step_bytes +
                                    i % lines_a_stream * LINE_BYTES;
-                if (prefetches)
-                    __builtin_prefetch(line + PREFETCH_BYTES);
+                prefetch_line(line + stream_prefetch_bytes(depth), depth);
                 if (by_whole_lines)
                     seen_whole[i] |= *(const whole_line *)line;
                 else
@@ -71,15 +70,21 @@ ALWAYS_INLINE void stream(stream_task task, int stream_count, bool prefetches, b
 }
 
 /* Each way of reading gets a loop of its own, with no test inside. */
-ALWAYS_INLINE void stream_in_style(stream_task task, stream_style style, bool by_whole_lines) {
-    if (style.stream_count == 1 && style.prefetches)
-        stream(task, 1, true, style.stores_past_caches, by_whole_lines);
-    else if (style.stream_count == 1)
-        stream(task, 1, false, style.stores_past_caches, by_whole_lines);
-    else if (style.prefetches)
-        stream(task, 4, true, style.stores_past_caches, by_whole_lines);
+ALWAYS_INLINE void stream_at_depth(stream_task task, stream_style style, prefetch_depth depth,
+                                   bool by_whole_lines) {
+    if (style.stream_count == 1)
+        stream(task, 1, depth, style.stores_past_caches, by_whole_lines);
     else
-        stream(task, 4, false, style.stores_past_caches, by_whole_lines);
+        stream(task, 4, depth, style.stores_past_caches, by_whole_lines);
+}
+
+ALWAYS_INLINE void stream_in_style(stream_task task, stream_style style, bool by_whole_lines) {
+    if (style.depth == NO_PREFETCH)
+        stream_at_depth(task, style, NO_PREFETCH, by_whole_lines);
+    else if (style.depth == INTO_FIRST_CACHE)
+        stream_at_depth(task, style, INTO_FIRST_CACHE, by_whole_lines);
+    else
+        stream_at_depth(task, style, INTO_SECOND_CACHE, by_whole_lines);
 }
 
 #ifdef __x86_64__

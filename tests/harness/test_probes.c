@@ -26,7 +26,8 @@ TEST(the_scatter_probe_stores_each_row_where_its_id_says) {
                                          &(segsum_tensor){ids, SEGSUM_INT32, 1, {ROW_COUNT}},
                                      .tables = &tables,
                                      .cpus = &cpus};
-        host_probe_time(&target, (probe_style){2, .indexed = {2}, .shares_table = true}, 1);
+        host_probe_time(
+            &target, (probe_style){2, .indexed = {INTO_SECOND_CACHE, 2}, .shares_table = true}, 1);
         for (size_t row = 0; row < ROW_COUNT; row++)
             if (ids[row] >= 0)
                 assert_memory_equal(tables.memory + ids[row] * *size, values + row * *size, *size);
