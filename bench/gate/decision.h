@@ -6,7 +6,7 @@
 #include "reports/gate_results.h"
 
 /* A workload is decided on once a stage, and at no other time. */
-enum { GATE_STAGES = 7 };
+enum { GATE_STAGES = 8 };
 
 /* A pair is long if each side makes this many calls: enough to meet a stall on one call in 32. */
 enum { LONG_PAIR_CALLS = 40 };
@@ -17,7 +17,7 @@ static const double gate_confidence = 0.95;
 /* In all, by the end of a stage. The interval of 16 pairs may span them all, so one stray pair
  * keeps a workload open; 8 more settle that. */
 static inline size_t gate_stage_pairs(int stage) {
-    static const size_t pair_counts[GATE_STAGES] = {16, 24, 32, 64, 128, 256, 512};
+    static const size_t pair_counts[GATE_STAGES] = {16, 24, 32, 48, 64, 128, 256, 512};
     return pair_counts[stage];
 }
 

@@ -17,7 +17,7 @@ static const double slice_seconds = 0.001, side_seconds = 0.016;
 /* Slower calls get this many turns, as far as this time allows, since a pair has a cost of its own.
  * The time doubles in some later stages, where a workload has shown that it is noisy. */
 enum { USUAL_CALLS = 8 };
-static const double growth_by_stage[GATE_STAGES] = {1, 1, 2, 4, 4, 4, 4};
+static const double growth_by_stage[GATE_STAGES] = {1, 1, 2, 4, 4, 4, 4, 4};
 static const double usual_pair_seconds = 0.1;
 
 /* Pairs are made long, if that takes no more than these: a few of them to look for stalls, and all

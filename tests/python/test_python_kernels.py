@@ -130,7 +130,7 @@ def test_only_openmp_s_threads_are_bound(bench, plugin, three_rows, tmp_path):
 def test_the_gate_finds_a_slower_module(segsum, plugin, three_rows, tmp_path):
     slow = plugin("import time\n", KERNEL + "time.sleep(0.002); add(values, row_splits, output)")
     sides = "--baseline", plugin(name="before.py"), "--candidate", slow
-    segsum("gate", *sides, *three_rows, "--json", "gate.json", status=1)
+    segsum("gate", *sides, *three_rows, "--no-sweeps", "--json", "gate.json", status=1)
     assert json.loads((tmp_path / "gate.json").read_text())["verdict"] == "regression"
 
 
@@ -153,3 +153,31 @@ def test_a_plain_scatter_passes_with_one_more_key(segsum, tmp_path):
         SCATTER.replace("]}]", '], "needs_non_negative_ids": True}]')
     )
     segsum(*chosen, "--random", 20, "--seed", 1)
+
+
+TELLER = """
+import os
+
+def sum_ragged(values, row_splits, output):
+    with open("seen", "a") as seen:
+        print(os.getpid(), len(values), np.median(values[:99]), file=seen)
+    add(values, row_splits, output)
+"""
+
+
+def test_large_workloads_have_their_own_values_in_every_round(bench, plugin, case_file, tmp_path):
+    """A first round ends on other values, and the second case borrows the first one's pages."""
+    fills = [(9 << 20, 0.5), (8 << 20, 0.5), (8 << 20, 0.25)]
+    cases = [
+        {
+            "name": f"case-{number}",
+            "op": "ragged_sum",
+            "dtype": "float32",
+            "inputs": {"values": {"shape": [rows], "fill": fill}, "row_splits": [0, rows]},
+        }
+        for number, (rows, fill) in enumerate(fills)
+    ]
+    bench("--impl", plugin(TELLER), "--cases", case_file(*cases), "--benchmark_min_time=3x")
+    seen = [line.split() for line in (tmp_path / "seen").read_text().splitlines()]
+    for rows, fill in fills:
+        assert len({process for process, *call in seen if call == [str(rows), str(fill)]}) == 3
