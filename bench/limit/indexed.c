@@ -94,12 +94,16 @@ ALWAYS_INLINE void follow_at_depth(indexed_task task, indexed_style style, prefe
         follow(task, 4, style, table);
     else if (task.row_bytes == 8)
         follow(task, 8, style, table);
+    else if (task.row_bytes == 32)
+        follow(task, 32, style, table);
     else if (task.row_bytes == 64)
         follow(task, 64, style, table);
     else if (task.row_bytes == 128)
         follow(task, 128, style, table);
     else if (task.row_bytes == 256)
         follow(task, 256, style, table);
+    else if (task.row_bytes == 512)
+        follow(task, 512, style, table);
     else
         follow(task, task.row_bytes, style, table);
 }

@@ -2,7 +2,8 @@
  * cuts its terms as it would cut rows, so one giant bag is shared among the threads too.
  *
  * The rows lie anywhere, so the time goes on waiting for them. Each step prefetches the row of a
- * later term, across the ends of bags. Each index is checked just before it is followed. */
+ * later term, across the ends of bags. The fewer instructions a row takes, the more of those
+ * waits overlap. Each index is checked just before it is followed. */
 #include "reducers.h"
 #include "row.h"
 
@@ -13,7 +14,7 @@ enum { MAX_WIDTH = WIDE_ROW_BYTES / SEGSUM_VALUE_SIZE, STRIP_WIDTH = MAX_ROW_VEC
 typedef struct {
     row_source table;
     bag_terms terms;
-    int64_t terms_ahead;
+    int64_t row_bytes, terms_ahead;
     bool rows_are_whole_lines, rows_are_far;
 } gathering;
 
@@ -39,20 +40,17 @@ static inline bool is_in_table(const gathering *from, int64_t term) {
 }
 
 static inline const stored *row_of(const gathering *from, int64_t term) {
-    return from->table.values + from->terms.gather[term] * from->table.width;
+    return beyond(from->table.values, from->terms.gather[term] * from->row_bytes);
 }
 
 /* The index is unchecked, and may be anything. A row may end in one more line than its size needs.
  */
-ALWAYS_INLINE void prefetch_term(const gathering *from, int64_t term, int64_t left,
-                                 int64_t columns) {
-    const uint64_t offset =
-        (uint64_t)from->terms.gather[term] * (uint64_t)from->table.width * sizeof(stored);
-    const stored *strip = from->table.values + left;
-    prefetch_row(strip, (int64_t)offset, columns * SEGSUM_VALUE_SIZE, from->rows_are_far);
+ALWAYS_INLINE void prefetch_term(const gathering *from, int64_t term, int64_t columns) {
+    const uint64_t offset = (uint64_t)from->terms.gather[term] * (uint64_t)from->row_bytes;
+    const void *row = beyond(from->table.values, (int64_t)offset);
+    prefetch_row(row, 0, columns * SEGSUM_VALUE_SIZE, from->rows_are_far);
     if (columns > 1 && !from->rows_are_whole_lines)
-        prefetch_row(beyond(strip, (columns - 1) * SEGSUM_VALUE_SIZE), (int64_t)offset, 1,
-                     from->rows_are_far);
+        prefetch_row(row, (columns - 1) * SEGSUM_VALUE_SIZE, 1, from->rows_are_far);
 }
 
 /* Weights go with a sum only. */
@@ -76,7 +74,7 @@ static const reduction_rule unflipped = {0};
 ALWAYS_INLINE bool gather_scalars(const gathering *from, term_range range, partial *result) {
     partial total = identity();
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_term(from, term + range.ahead, 0, 1);
+        prefetch_term(from, term + range.ahead, 1);
         if (!is_in_table(from, term))
             return false;
         const partial value = lift(unflipped, *row_of(from, term));
@@ -96,7 +94,7 @@ static __attribute__((noinline)) vector lift_table_end(const stored *row, int64_
 ALWAYS_INLINE bool gather_narrow_rows(const gathering *from, term_range range, partial *result) {
     vector total = identity_vector();
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_term(from, term + range.ahead, 0, LANES);
+        prefetch_term(from, term + range.ahead, LANES);
         if (!is_in_table(from, term))
             return false;
         const stored *row = row_of(from, term);
@@ -109,47 +107,45 @@ ALWAYS_INLINE bool gather_narrow_rows(const gathering *from, term_range range, p
     return true;
 }
 
-/* The `columns` from `left`, in registers. Half of the vectors start at the strip's left edge and
- * half end at its right edge. They may overlap in the middle, and so nothing overshoots. */
+/* The table's first `columns`, in registers. */
 ALWAYS_INLINE bool gather_strip(int vector_count, const gathering *from, term_range range,
-                                int64_t left, int64_t columns, partial *result) {
-    const int64_t overlap = vector_count * LANES - columns;
-    int64_t starts[MAX_ROW_VECTORS];
+                                int64_t columns, partial *result) {
     vector totals[MAX_ROW_VECTORS];
     UNROLLED
-    for (int v = 0; v < vector_count; v++) {
-        starts[v] = left + v * LANES - (2 * v >= vector_count ? overlap : 0);
+    for (int v = 0; v < vector_count; v++)
         totals[v] = identity_vector();
-    }
     for (int64_t term = range.begin; term < range.end; term++) {
-        prefetch_term(from, term + range.ahead, left, vector_count * LANES);
+        prefetch_term(from, term + range.ahead, vector_count * LANES);
         if (!is_in_table(from, term))
             return false;
-        const stored *row = row_of(from, term);
+        const stored *left = row_of(from, term), *right = left + columns;
         if (has_weights(from)) {
             const partial weight = weight_of(from, term);
             UNROLLED
             for (int v = 0; v < vector_count; v++)
-                totals[v] += weight * lift_vector(unflipped, row + starts[v]);
+                totals[v] +=
+                    weight * lift_vector(unflipped, STRIP_VECTOR(v, vector_count, left, right));
         } else {
             UNROLLED
             for (int v = 0; v < vector_count; v++)
-                totals[v] = combine_vectors(totals[v], lift_vector(unflipped, row + starts[v]));
+                totals[v] = combine_vectors(
+                    totals[v], lift_vector(unflipped, STRIP_VECTOR(v, vector_count, left, right)));
         }
     }
     UNROLLED
     for (int v = 0; v < vector_count; v++)
-        store(result + starts[v], totals[v]);
+        store(STRIP_VECTOR(v, vector_count, result, result + columns), totals[v]);
     return true;
 }
 
 /* The copy of `shared` stays in registers, since no result can overwrite it. */
 ALWAYS_INLINE bool gather_strips(int vector_count, const gathering *shared, block_list blocks,
                                  int64_t left, int64_t columns) {
-    const gathering from = *shared;
+    gathering from = *shared;
+    from.table.values += left;
     for (int i = 0; i < blocks.count; i++, blocks.results += from.table.columns)
-        if (!gather_strip(vector_count, &from, terms_of(&from, blocks, i), left, columns,
-                          blocks.results))
+        if (!gather_strip(vector_count, &from, terms_of(&from, blocks, i), columns,
+                          blocks.results + left))
             return false;
     return true;
 }
@@ -216,7 +212,10 @@ static gathering plan_gathering(const row_source *rows, const bag_terms *terms, 
     const int64_t row_bytes = rows->width * SEGSUM_VALUE_SIZE;
     const int64_t strip_bytes = smaller(rows->columns, STRIP_WIDTH) * SEGSUM_VALUE_SIZE;
     const int64_t ahead = GATHER_PREFETCH_BYTES / strip_bytes;
-    return (gathering){*rows, *terms, smaller(ahead, GATHER_PREFETCH_ROWS),
+    return (gathering){*rows,
+                       *terms,
+                       row_bytes,
+                       smaller(ahead, GATHER_PREFETCH_ROWS),
                        .rows_are_whole_lines =
                            ((uintptr_t)rows->values | row_bytes) % CACHE_LINE_BYTES == 0,
                        .rows_are_far = terms->table_rows * row_bytes > UNCACHED_INPUT_BYTES &&
