@@ -4,7 +4,7 @@
 
 #include "machine.h"
 
-#include <segsum/plugin.h>
+#include <segsum/sdk/dispatch.h>
 #include <stdbool.h>
 
 /* A hint reads nothing, so it may point anywhere. */
@@ -56,11 +56,13 @@ typedef struct {
     int32_t reading, with_stores;
 } streaming_distances;
 
-/* Zen 3 follows such a loop through memory by itself, and is 5 to 10% faster when no hint runs far
- * ahead. For a loop that only reads, the distance even points back, at lines that are in the cache:
- * a large loop loses less to such a hint than to a branch around it. */
+/* Zen 3 follows a loop that only adds through memory by itself, and is 5 to 10% faster when no hint
+ * runs far ahead. If nothing is stored, the distance even points back, at lines that are in the
+ * cache: a large loop loses less to such a hint than to a branch around it. */
 static inline streaming_distances distances_for(const segsum_call *call) {
-    if (call->values->bytes >= UNCACHED_INPUT_BYTES && is_zen3())
+    const bool only_adds =
+        segsum_element_size(call->dtype) >= sizeof(float) && !segsum_takes_extreme(call);
+    if (only_adds && call->values->bytes >= UNCACHED_INPUT_BYTES && is_zen3())
         return (streaming_distances){-PREFETCH_BYTES, CLOSE_PREFETCH_BYTES};
     return (streaming_distances){PREFETCH_BYTES, PREFETCH_BYTES};
 }
