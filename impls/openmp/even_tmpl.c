@@ -40,13 +40,6 @@ static inline void store_uncached(stored *to, const stored *lanes) {
 #endif
 }
 
-/* Another thread may look only after this. */
-static inline void await_uncached_stores(void) {
-#if HAS_AVX
-    __builtin_ia32_sfence();
-#endif
-}
-
 typedef struct {
     reduction_rule rule;
     const stored *values;
@@ -76,7 +69,8 @@ ALWAYS_INLINE void finish_batches_of(int length, int longest, batches work) {
 static __attribute__((noinline)) void finish_batches(const row_source *rows, int length,
                                                      stored *output, int64_t first, int64_t end,
                                                      bool skips_cache) {
-    const int64_t ahead = skips_cache ? rows->ahead.with_stores : PREFETCH_BYTES;
+    const bool is_long = end - first >= UNCACHED_RUNS;
+    const int64_t ahead = skips_cache && is_long ? rows->ahead.with_stores : PREFETCH_BYTES;
     const batches work = {
         rows->rule, rows->values + first * length, output + first, end - first, ahead, skips_cache};
     if (length == 1)
@@ -103,14 +97,13 @@ void IN_BUILD(finish_even)(const row_source *rows, even_stretch runs, stored *ou
         batched = 0;
 
     int64_t first = 0;
-    skips_cache &= batched >= UNCACHED_RUNS;
-    if (skips_cache) {
+    const bool fills_lines = ((uintptr_t)output | batched * sizeof *output) % CACHE_LINE_BYTES == 0;
+    skips_cache &= fills_lines || batched >= UNCACHED_RUNS;
+    if (skips_cache && !fills_lines) {
         first = (int64_t)(-(uintptr_t)output % LOAD_BYTES / sizeof *output);
         finish_batches(rows, runs.length, output, 0, LANES, false);
     }
     finish_batches(rows, runs.length, output, first, batched, skips_cache);
-    if (skips_cache)
-        await_uncached_stores();
     if ((batched - first) % LANES != 0)
         finish_batches(rows, runs.length, output, batched - LANES, batched, false);
 

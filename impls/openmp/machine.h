@@ -54,4 +54,11 @@ typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
 
+/* Another thread may look at what was stored past the cache only after this. */
+static inline void await_uncached_stores(void) {
+#if HAS_AVX
+    __builtin_ia32_sfence();
+#endif
+}
+
 #endif

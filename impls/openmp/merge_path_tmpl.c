@@ -150,6 +150,10 @@ static void finish_tile(const walker *walk, stored *output) {
         finish_row(rule, output + i * width, results + i * width, width, lengths[i]);
 }
 
+static bool has_uncached_output(const job *work) {
+    return work->call->output->bytes >= UNCACHED_OUTPUT_BYTES;
+}
+
 static bool finish_even_stretch(walker *walk) {
     const job *work = walk->work;
     const even_stretch runs = work->source->find_even(work->call, walk->at, walk->end);
@@ -157,8 +161,7 @@ static bool finish_even_stretch(walker *walk) {
         return false;
     const row_source rows = rows_from(walk, walk->at.row);
     IN_SHORT_BUILD(finish_even)
-    (&rows, runs, output_row(work, walk->at.segment),
-     work->call->output->bytes >= UNCACHED_OUTPUT_BYTES);
+    (&rows, runs, output_row(work, walk->at.segment), has_uncached_output(work));
     walk->at.segment += runs.count;
     walk->at.row += runs.count * runs.length;
     return true;
@@ -175,12 +178,16 @@ static bool finish_whole_segments(walker *walk) {
     const int64_t last_few = divide_up(RESULTS_SLACK, walk->columns);
     const bool parts_last_few = may_be_in_place && walk->columns >= LINE_WIDTH;
     while (walk->at.segment < walk->end.segment) {
-        if (may_be_even && finish_even_stretch(walk))
+        /* A large output is written in whole lines, once a first tile has reached one. */
+        const int64_t past_line =
+            may_be_even && has_uncached_output(work) ? walk->at.segment % LINE_WIDTH : 0;
+        if (may_be_even && past_line == 0 && finish_even_stretch(walk))
             continue;
         stored *output = output_row(work, walk->at.segment) + walk->left;
         const int64_t left_over = walk->end.segment - walk->at.segment;
         const int64_t held_back = parts_last_few && left_over > last_few ? last_few : 0;
-        const int64_t count = smaller(left_over - held_back, work->partition.tile_segments);
+        const int64_t count =
+            smaller(left_over - held_back, work->partition.tile_segments - past_line);
         const bool in_place = may_be_in_place && left_over - count >= last_few;
         if (!reduce_segments(walk, count, in_place ? (partial *)output : walk->scratch))
             return false;
@@ -224,7 +231,10 @@ static bool walk_part(const void *context, int64_t index) {
             return false;
         keep_piece(&walk, work->heads + (part - 1) * width, &record->head_length);
     }
-    if (!finish_whole_segments(&walk))
+    const bool valid = finish_whole_segments(&walk);
+    if (has_uncached_output(work))
+        await_uncached_stores();
+    if (!valid)
         return false;
     if (walk.end.segment == work->call->segment_count)
         return walk.at.row == walk.end.row;

@@ -44,7 +44,8 @@ typedef bool bag_reducer(const row_source *rows, const bag_terms *terms, const t
                          partial *results);
 bag_reducer IN_BUILD(reduce_bags), IN_SHORT_BUILD(reduce_bags);
 
-/* A stretch of scalars, which goes straight on to finish. */
+/* A stretch of scalars, which goes straight on to finish. A caller that lets it skip the cache
+ * must then call await_uncached_stores(). */
 void IN_SHORT_BUILD(finish_even)(const row_source *rows, even_stretch runs, stored *output,
                                  bool skips_cache);
 

@@ -32,7 +32,8 @@ enum {
     UNCACHED_INPUT_BYTES = 32 << 20,
     /* An output this large will not stay in the cache anyway, so even runs are written past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
-    /* In a shorter stretch, too many lines would be written partly one way and partly the other. */
+    /* A shorter stretch has to fill whole lines, or too many would be written partly one way and
+     * partly the other. */
     UNCACHED_RUNS = 4096,
 
     /* Plain additions in a row before their sum moves on: half the error bound. */

@@ -262,6 +262,17 @@ TEST(large_calls_equal_serial) {
     }
 }
 
+/* At the end of its arena the output starts within a cache line, and at the start it does not. */
+TEST(even_segments_with_a_large_output_equal_serial) {
+    set_axis(SEGSUM_FLOAT64, (2 << 20) + 3, 1, 1);
+    call.kernel = SEGSUM_RAGGED;
+    for (index_count = 0; index_count <= call.segment_count; index_count++)
+        indices[index_count] = index_count;
+    indices[call.segment_count / 2]++;
+    draw_values(false);
+    assert_int_equal(compare_with_serial(0), SEGSUM_OK);
+}
+
 /* These rows are cut into slabs of which the last has three columns: less than any vector. */
 TEST(a_narrow_last_slab_spoils_no_other) {
     enum { BAGS = 60, WIDTH = 31 * 512 + 3 };
@@ -319,6 +330,7 @@ int main(void) {
         cmocka_unit_test(a_gap_is_found_wherever_tiles_and_parts_meet),
         cmocka_unit_test(shuffled_indices_are_invalid),
         cmocka_unit_test(large_calls_equal_serial),
+        cmocka_unit_test(even_segments_with_a_large_output_equal_serial),
         cmocka_unit_test(a_narrow_last_slab_spoils_no_other),
         cmocka_unit_test(long_sums_keep_the_error_bound),
     };
