@@ -11,7 +11,8 @@
 
 /* Each style is tried this often, on at least this many bytes. */
 enum { STYLE_TRIALS = 3, TRIAL_BYTES = 16 << 20 };
-/* But one that has taken this many times as long as the best is not tried again. */
+/* On more bytes than that, trials are costly and one stall matters less. So a style that has taken
+ * this many times as long as the best is then not tried again. */
 static const double hopeless = 1.3;
 /* Past these, one thread cannot win, and how the output is stored begins to matter. */
 enum { MOST_BYTES_FOR_ONE = 16 << 20, LEAST_STREAMED_BYTES = 1 << 20 };
@@ -241,7 +242,7 @@ double host_probe_tune(const probe_target *target, int thread_count, double enou
          trial++) {
         const int number = trial % STYLE_COUNT;
         if (!is_worth_trying(target, bytes, number, thread_count) ||
-            latest_seconds[number] > hopeless * best_seconds)
+            (bytes > TRIAL_BYTES && latest_seconds[number] > hopeless * best_seconds))
             continue;
         const probe_style style = style_numbered(target, number, thread_count);
         latest_seconds[number] = host_probe_time(target, style, call_count) / (double)call_count;
