@@ -15,7 +15,9 @@ function(openmp_add_tier tier vector_bytes short_tier)
   list(TRANSFORM templates PREPEND ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/)
   set(definitions TIER=${tier} SHORT_TIER=${short_tier} VECTOR_BYTES=${vector_bytes})
   # The kernels are vectorised and specialised by hand. GCC's own attempts only cost build time.
-  set(flags "$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-vectorize$<SEMICOLON>-fno-unswitch-loops>" ${ARGN})
+  # A short loop that lies across two cache lines is up to a fifth slower.
+  set(flags "$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-vectorize$<SEMICOLON>-fno-unswitch-loops>"
+    -falign-loops=64 ${ARGN})
 
   add_library(openmp_${tier} STATIC ${sources})
   target_link_libraries(openmp_${tier} PRIVATE segsum::sdk)

@@ -221,6 +221,7 @@ static bool walk_part(const void *context, int64_t index) {
     part_record *record = work->parts + part;
     walker walk; /* too large to clear */
     walk.work = work;
+    walk.segments.splits = NULL;
     walk.at = record[0].start;
     walk.end = record[1].start;
     walk.left = index % work->partition.slab_count * work->partition.slab_width;

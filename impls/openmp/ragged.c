@@ -45,6 +45,7 @@ static uint64_t read_one_by_one(const uint64_t *splits, uint64_t first_row, int 
 static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
     const uint64_t *splits = (const uint64_t *)segsum_address(call->indices) + from.segment;
     const uint64_t first_row = (uint64_t)from.row;
+    next->splits = splits;
     const int whole = next->count & -INT32_LANES;
     const uint64_t length_bits =
         read_vectors(splits, whole, next) | read_one_by_one(splits, first_row, whole, next);

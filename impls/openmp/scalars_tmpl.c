@@ -90,6 +90,7 @@ typedef struct {
     const int32_t *starts, *lengths;
     int count;
     partial *results;
+    const uint64_t *splits; /* or NULL */
 } run_group;
 
 /* Bit i stands for run i of a group. */
@@ -177,6 +178,10 @@ static inline void reduce_group(const row_source *rows, run_group runs) {
     const bool is_sparse = too_long && are_few(filled);
     while (!are_few(too_long) && reach < MEDIUM_RUN)
         too_long = longer_than(reach *= 2, runs);
+    /* Here the splits are most of the traffic, which would otherwise pause until the next tile. */
+    if (is_sparse && runs.splits)
+        prefetch_span(runs.splits, GROUP_SEGMENTS * sizeof *runs.splits,
+                      PREFETCH_BYTES + TILE_SEGMENTS * sizeof *runs.splits);
     if (is_sparse || !are_few(too_long)) {
         reduce_one_by_one(rows, runs.starts, runs.lengths, filled, runs.results);
         return;
@@ -199,7 +204,8 @@ static inline void reduce_group(const row_source *rows, run_group runs) {
 void IN_BUILD(reduce_scalars)(const row_source *rows, const tile *runs, partial *results) {
     for (int first = 0; first < runs->count; first += GROUP_SEGMENTS) {
         const int count = (int)smaller(runs->count - first, GROUP_SEGMENTS);
-        reduce_group(
-            rows, (run_group){runs->starts + first, runs->lengths + first, count, results + first});
+        const uint64_t *splits = runs->splits ? runs->splits + first : NULL;
+        reduce_group(rows, (run_group){runs->starts + first, runs->lengths + first, count,
+                                       results + first, splits});
     }
 }

@@ -12,6 +12,7 @@ typedef struct {
     _Alignas(CACHE_LINE_BYTES) int32_t starts[TILE_SEGMENTS];
     int32_t lengths[TILE_SEGMENTS];
     int count;
+    const uint64_t *splits; /* that it was read from, or NULL */
 } tile;
 
 static inline int32_t rows_in(const tile *segments) {
