@@ -23,6 +23,10 @@ static const double launch_bound_seconds = 100e-6, launch_bound_share = 0.8;
  * show that the kernel skips no work. */
 static const double ample_lead = 0.6;
 
+/* A probe that a kernel beats by this much may have been tuned in a noisy moment. */
+static const double doubtful_fraction = 1.1;
+enum { MOST_RETUNINGS = 2 };
+
 /* Loading a workload and making a first call take this long, besides the call, when nothing is slow
  * to start. */
 static const double ordinary_start_seconds = 0.1;
@@ -218,7 +222,8 @@ void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer
         narrow_indices(own, stage);
         if (kind == SCATTER_PROBE)
             scatter_tables_reserve(&stage->tables, facts->thread_count, stage->built->output.bytes);
-        if (probe->call_seconds > 0)
+        const bool is_retuned = probe->is_in_doubt && probe->doubt_count <= MOST_RETUNINGS;
+        if (probe->call_seconds > 0 && !is_retuned)
             continue;
         const probe_target target = target_of(own, stage, kind);
         if (has_device_probe(facts))
@@ -226,7 +231,7 @@ void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer
         else if (stage->probes == PROBE_FOR_CHEATING)
             probe->call_seconds = host_probe_tune(&target, facts->thread_count,
                                                   ample_lead * own->call_seconds, &probe->style);
-        else if (peer)
+        else if (peer && !is_retuned)
             *probe = peer->probes[kind];
         else
             probe->call_seconds = host_probe_tune(&target, facts->thread_count, 0, &probe->style);
@@ -317,6 +322,14 @@ void entrant_end(entrant *own) {
         return;
     own->call_seconds =
         fmax(own->latest.host_seconds / (double)own->latest.call_count, own->call_seconds / 2);
+    for (probe_kind kind = 0; kind < PROBE_COUNT; kind++) {
+        tuned_probe *probe = &own->probes[kind];
+        sample *seconds = &own->latest.probe_seconds[kind];
+        probe->is_in_doubt =
+            seconds->count > 0 &&
+            sample_median(seconds) > doubtful_fraction * sample_median(&own->latest.seconds);
+        probe->doubt_count += probe->is_in_doubt;
+    }
 }
 
 timing_doubts entrant_clock_doubts(const entrant *own) {

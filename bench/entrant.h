@@ -16,6 +16,8 @@ typedef struct {
 typedef struct {
     double call_seconds; /* an estimate by the host's clock; 0: none yet */
     probe_style style;
+    bool is_in_doubt; /* the kernel beat it in the latest round */
+    int doubt_count;
 } tuned_probe;
 
 typedef enum {
