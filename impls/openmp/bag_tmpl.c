@@ -107,6 +107,11 @@ ALWAYS_INLINE bool gather_narrow_rows(const gathering *from, term_range range, p
     return true;
 }
 
+/* Half of a strip's vectors start at its left edge and half end at its right edge. They may overlap
+ * in the middle, and so nothing overshoots. */
+#define STRIP_VECTOR(v, count, left, right)                                                        \
+    (2 * (v) < (count) ? (left) + (v)*LANES : (right) - ((count) - (v)) * LANES)
+
 /* The table's first `columns`, in registers. */
 ALWAYS_INLINE bool gather_strip(int vector_count, const gathering *from, term_range range,
                                 int64_t columns, partial *result) {

@@ -32,9 +32,4 @@ static inline void finish_row(reduction_rule rule, stored *output, const partial
         output[column] = finish(rule, row[column], count);
 }
 
-/* Half of a strip's vectors start at its left edge and half end at its right edge. They may overlap
- * in the middle, and so nothing overshoots. */
-#define STRIP_VECTOR(v, count, left, right)                                                        \
-    (2 * (v) < (count) ? (left) + (v)*LANES : (right) - ((count) - (v)) * LANES)
-
 #endif
