@@ -1,4 +1,4 @@
-/* What was judged of a function that segsum.adapt() made a plugin of (docs/functions.md). */
+/* What was judged of a function that went through segsum.adapt() (docs/reference/functions.md). */
 #ifndef BASE_JUDGED_H
 #define BASE_JUDGED_H
 

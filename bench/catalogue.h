@@ -1,4 +1,4 @@
-/* The workloads that a run may choose from, and bench's choice (docs/timing.md). */
+/* The workloads that a run may choose from, and bench's choice (docs/guides/timing.md). */
 #ifndef BENCH_CATALOGUE_H
 #define BENCH_CATALOGUE_H
 

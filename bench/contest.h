@@ -1,5 +1,5 @@
 /* One workload, on which implementations take turns on the same pages: what `bench` and `gate` are
- * both made of (docs/timing.md). */
+ * both made of (docs/guides/timing.md). */
 #ifndef BENCH_CONTEST_H
 #define BENCH_CONTEST_H
 

@@ -1,4 +1,4 @@
-/* Times every workload on every implementation, in rounds (docs/timing.md). */
+/* Times every workload on every implementation, in rounds (docs/guides/timing.md). */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 

@@ -1,6 +1,6 @@
 /* A slice is a few milliseconds of timed calls. No slice's time counts until its output has been
  * looked at, so a kernel cannot be fast by replaying an answer, by skipping work once it is timed,
- * or by returning before it is done (docs/timing.md). */
+ * or by returning before it is done (docs/guides/timing.md). */
 #ifndef BENCH_SLICE_H
 #define BENCH_SLICE_H
 

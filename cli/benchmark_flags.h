@@ -1,4 +1,4 @@
-/* Google Benchmark's flags, which `bench` takes so that its tools can drive it (docs/timing.md). */
+/* Google Benchmark's flags, with which its tools can drive `bench` (docs/guides/timing.md). */
 #ifndef CLI_BENCHMARK_FLAGS_H
 #define CLI_BENCHMARK_FLAGS_H
 

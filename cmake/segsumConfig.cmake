@@ -1,4 +1,4 @@
-# What find_package(segsum) gives: see docs/install.md.
+# What find_package(segsum) gives: see docs/guides/install.md.
 cmake_policy(VERSION 3.21)
 include(${CMAKE_CURRENT_LIST_DIR}/segsumTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/../../../share/segsum/cmake/SegsumPlugin.cmake)

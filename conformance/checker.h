@@ -20,8 +20,8 @@ typedef struct {
 /* The cases that reach no kernel. */
 void check_core(const checker *run);
 
-/* The others, under the rules for claims (docs/checking.md). Takes an implementation that has been
- * started, and stops it. Returns false only if a case cannot be built. */
+/* The others, under the rules for claims (docs/guides/checking.md). Takes an implementation that
+ * has been started, and stops it. Returns false only if a case cannot be built. */
 bool check_implementation(const checker *run, implementation *impl, char *message);
 
 #endif

@@ -1,5 +1,5 @@
-/* The policy file: failures and slowdowns that a team knows of, and lets through (docs/policy.md).
- */
+/* The policy file: failures and slowdowns that a team knows of, and lets through
+ * (docs/reference/policy.md). */
 #ifndef CONFORMANCE_POLICY_H
 #define CONFORMANCE_POLICY_H
 

@@ -1,4 +1,4 @@
-/* One case on one implementation: several calls, each laying another trap (docs/checking.md). */
+/* One case on one implementation: each call lays another trap (docs/guides/checking.md). */
 #ifndef CONFORMANCE_TRIAL_H
 #define CONFORMANCE_TRIAL_H
 

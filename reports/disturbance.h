@@ -1,5 +1,5 @@
-/* Whether something else had the machine during a run of bench (docs/timing.md). The console and
- * the reports both decide it here, from the intervals, so files of any release are judged alike. */
+/* Whether something else had the machine during a run of bench (docs/guides/timing.md). The console
+ * and the reports both decide it here, from the intervals, so all files are judged alike. */
 #ifndef REPORTS_DISTURBANCE_H
 #define REPORTS_DISTURBANCE_H
 

@@ -1,4 +1,4 @@
-/* What a run made of its policy file (docs/policy.md). */
+/* What a run made of its policy file (docs/reference/policy.md). */
 #ifndef REPORTS_POLICY_RECORD_H
 #define REPORTS_POLICY_RECORD_H
 

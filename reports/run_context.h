@@ -1,4 +1,4 @@
-/* What every result file records about the run that made it (docs/result-files.md). */
+/* What every result file records about the run that made it (docs/reference/result-files.md). */
 #ifndef REPORTS_RUN_CONTEXT_H
 #define REPORTS_RUN_CONTEXT_H
 

@@ -1,4 +1,4 @@
-/* How two times that were taken in the same rounds compare (docs/timing.md). */
+/* How two times that were taken in the same rounds compare (docs/guides/timing.md). */
 #ifndef REPORTS_TIME_RATIO_H
 #define REPORTS_TIME_RATIO_H
 

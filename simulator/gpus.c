@@ -1,4 +1,4 @@
-/* The GPUs that the machine can play, as SXM boards. docs/model.md has each figure's source. */
+/* The GPUs that the machine can play, as SXM boards. docs/reference/model.md has the sources. */
 #include "simulator/run/machine.h"
 
 // clang-format off

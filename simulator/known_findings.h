@@ -1,5 +1,5 @@
-/* How the findings that a policy lets pass (docs/policy.md) reach a simulator, in whatever process:
- * an environment variable has a line for each, such as "race scatter.cu:114". */
+/* How the findings that a policy lets pass (docs/reference/policy.md) reach a simulator, in
+ * any process: an environment variable has a line for each, such as "race scatter.cu:114". */
 #ifndef SEGSUM_SIMULATOR_KNOWN_FINDINGS_H
 #define SEGSUM_SIMULATOR_KNOWN_FINDINGS_H
 

@@ -273,7 +273,7 @@ bool ptx_know_findings(ptx_machine *machine, const char *list, char *message);
 /* For each of them, whether it was met since this was last asked. */
 void ptx_take_met_findings(ptx_machine *machine, uint8_t *were_met, size_t count);
 
-/* Costs. docs/cuda-sim.md defines each counter, and docs/model.md the rest. */
+/* Costs. docs/reference/cuda-sim.md defines each counter, and docs/reference/model.md the rest. */
 
 typedef enum {
     PTX_LAUNCHES,

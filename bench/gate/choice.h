@@ -1,4 +1,4 @@
-/* Which workloads a gate times: all that was claimed, in few enough (docs/gate.md). */
+/* Which workloads a gate times: all that was claimed, in few enough (docs/guides/gate.md). */
 #ifndef BENCH_GATE_CHOICE_H
 #define BENCH_GATE_CHOICE_H
 

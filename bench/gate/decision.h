@@ -1,4 +1,4 @@
-/* The gate's statistics (docs/gate.md), apart from any clock. */
+/* The gate's statistics (docs/guides/gate.md), apart from any clock. */
 #ifndef BENCH_GATE_DECISION_H
 #define BENCH_GATE_DECISION_H
 

@@ -1,5 +1,5 @@
 /* Compares two implementations on every workload, in rounds, until each is decided or the time is
- * spent (docs/gate.md). */
+ * spent (docs/guides/gate.md). */
 #ifndef BENCH_GATE_GATE_H
 #define BENCH_GATE_GATE_H
 

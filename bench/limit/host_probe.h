@@ -1,5 +1,5 @@
-/* The limit of the host's processor (docs/timing.md). It runs in segsum itself while the workers
- * are paused, so no plugin's threads compete with it, and no plugin meets its threads. */
+/* The limit of the host's processor (docs/guides/timing.md). It runs in segsum itself while the
+ * workers are paused, so no plugin's threads compete with it, and no plugin meets its threads. */
 #ifndef BENCH_LIMIT_HOST_PROBE_H
 #define BENCH_LIMIT_HOST_PROBE_H
 

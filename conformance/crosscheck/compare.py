@@ -18,7 +18,7 @@ import numpy as np
 from libraries import LIBRARIES, Array, Library, Operator
 
 HERE = Path(__file__).resolve().parent
-PAGE = HERE.parent.parent / "docs/crosscheck.md"
+PAGE = HERE.parent.parent / "docs/reference/crosscheck.md"
 BOUNDED_ROUNDINGS = 256
 HALF_ROUNDOFFS = {"float16": 2**-11, "bfloat16": 2**-8}
 

@@ -1,5 +1,5 @@
-/* A catalogue of mistakes (docs/mistakes.md). There is one right kernel, made of a few steps, and
- * each faulty plugin replaces one step with a version that someone might really write. */
+/* A catalogue of mistakes (docs/guides/mistakes.md). There is one right kernel, made of a few
+ * steps, and each faulty plugin replaces one step with a version that someone might write. */
 #ifndef CONFORMANCE_FAULTY_VARIANT_H
 #define CONFORMANCE_FAULTY_VARIANT_H
 

@@ -1,5 +1,5 @@
-/* The built-in cases that are made by rule (docs/sweeps.md). A sweep case is a few numbers, so it
- * is held against a plugin's claims and its speed before anything is built. */
+/* The built-in cases that are made by rule (docs/reference/sweeps.md). A sweep case is a few
+ * numbers, so it is held against a plugin's claims and its speed before anything is built. */
 #ifndef CONFORMANCE_SWEEPS_SWEEP_H
 #define CONFORMANCE_SWEEPS_SWEEP_H
 

@@ -1,4 +1,4 @@
-/* Case files (docs/case-files.md). Every message names the file, the case and the key. */
+/* Case files (docs/reference/case-files.md). Every message names the file, the case and the key. */
 #ifndef HARNESS_CASES_CASE_FILE_H
 #define HARNESS_CASES_CASE_FILE_H
 

@@ -8,7 +8,7 @@
 /* For a file of some other format. segsum parses none: each has a library of its own. */
 #define CONVERSION_ADVICE                                                                          \
     "load it in Python with its own library, and write it with segsum.save_case() or "             \
-    "numpy.save() (see \"Your own data\" in case-files.md)"
+    "numpy.save() (see \"Your own data\" in docs/reference/case-files.md)"
 
 bool read_dtype(const cJSON *item, segsum_dtype *dtype, char *message);
 

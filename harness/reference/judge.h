@@ -1,4 +1,4 @@
-/* Holds an output against the reference, by the rules for numbers in docs/operators.md. */
+/* Holds an output against the reference, by the rules in docs/reference/operators.md. */
 #ifndef HARNESS_REFERENCE_JUDGE_H
 #define HARNESS_REFERENCE_JUDGE_H
 

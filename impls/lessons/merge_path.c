@@ -1,6 +1,6 @@
 /* The merge path: a ragged sum whose threads have equal work, however long the segments are.
  * Adding a row is one step, writing a segment is one step, and each part takes the same number of
- * steps. docs/merge-path.md draws it. */
+ * steps. docs/kernels/merge-path.md draws it. */
 #include <segsum/plugin.h>
 
 /* The parts decide the order of the additions, so the number of threads never changes a bit. */

@@ -1,11 +1,11 @@
-/* Segmented reductions for callers: the operators on any implementation. docs/operators.md has each
- * operator's contract.
+/* Segmented reductions for callers: the operators on any implementation.
+ * docs/reference/operators.md has each operator's contract.
  *
  * No function prints or aborts. One that returns a status fills in `error`, which may be NULL, when
  * it fails. A call keeps no pointer that it is given, and never writes an input. Any thread may
  * call any function: calls on one context take turns, and different contexts run side by side. Only
  * closing or freeing a handle must wait for its other calls to return. In a child of fork(), a call
- * gives its result or SEGSUM_UNAVAILABLE (docs/library.md says when). */
+ * gives its result or SEGSUM_UNAVAILABLE (docs/reference/library.md says when). */
 #ifndef SEGSUM_SEGSUM_H
 #define SEGSUM_SEGSUM_H
 

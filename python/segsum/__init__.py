@@ -1,6 +1,6 @@
 """Segmented reductions on arrays, and checks of kernels that compute them.
 
-The manual is in share/doc/segsum under get_prefix(); start at python-package.md.
+The manual is in share/doc/segsum under get_prefix(); start at reference/python-package.md.
 """
 
 from segsum._adapt import adapt

@@ -1,4 +1,4 @@
-/* Where a series stepped, and where it crept (docs/history.md). */
+/* Where a series stepped, and where it crept (docs/guides/history.md). */
 #ifndef REPORTS_HISTORY_CHANGES_H
 #define REPORTS_HISTORY_CHANGES_H
 

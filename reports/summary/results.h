@@ -1,4 +1,4 @@
-/* Result files of any kind (docs/result-files.md), read into rows of one shape.
+/* Result files of any kind (docs/reference/result-files.md), read into rows of one shape.
  * A text that a file does not give is "", and a number NaN. */
 #ifndef REPORTS_SUMMARY_RESULTS_H
 #define REPORTS_SUMMARY_RESULTS_H

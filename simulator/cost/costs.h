@@ -4,7 +4,7 @@
 
 #include "simulator/run/access.h"
 
-/* In cycles, on all the GPUs. docs/model.md has the source of each. */
+/* In cycles, on all the GPUs. docs/reference/model.md has the source of each. */
 enum { ARITHMETIC_CYCLES = 4, BRANCH_CYCLES = 12, L1_CYCLES = 32 };
 
 /* counts.c */

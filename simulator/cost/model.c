@@ -1,5 +1,5 @@
 /* A launch's time: that of its tightest resource, and more where several are nearly as tight.
- * docs/model.md explains it. Its constants come from microbenchmarks and data sheets alone. */
+ * docs/reference/model.md explains it. Its constants are from microbenchmarks and data sheets. */
 #include "simulator/cost/costs.h"
 
 /* Raise it whenever the same kernel would get another time. */

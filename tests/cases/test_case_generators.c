@@ -1,5 +1,5 @@
 /* Released case files depend on these numbers. The expected ones were worked out apart from the
- * code, from SplitMix64 and the rules in docs/case-files.md. */
+ * code, from SplitMix64 and the rules in docs/reference/case-files.md. */
 #include "core/names.h"
 #include "harness/cases/case_file.h"
 #include "tests/unit.h"

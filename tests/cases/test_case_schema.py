@@ -26,7 +26,8 @@ def test_it_takes_the_built_in_files(folder: str) -> None:
 
 
 def test_it_takes_the_manuals_examples() -> None:
-    examples = re.findall(r"```json\n(.*?)```", (SOURCE / "docs/case-files.md").read_text(), re.S)
+    page = (SOURCE / "docs/reference/case-files.md").read_text()
+    examples = re.findall(r"```json\n(.*?)```", page, re.S)
     assert examples
     for example in examples:
         VALIDATOR.validate(json.loads(example))

@@ -17,7 +17,7 @@ def expecting(case, sums):
 
 
 def draw(lengths, rows, seed=7):
-    """As docs/case-files.md says, with SplitMix64."""
+    """As docs/reference/case-files.md says, with SplitMix64."""
     ordered, drawn, mask = sorted(lengths), [], 2**64 - 1
     while rows > 0:
         bits = seed = (seed + 0x9E3779B97F4A7C15) & mask

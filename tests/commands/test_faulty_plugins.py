@@ -151,7 +151,7 @@ CONTROLS = [
 
 def test_every_plugin_has_a_reason_here_and_a_line_in_the_manual(build, source):
     assert {path.stem for path in (build / "faulty").glob("*.so")} == {*REASONS, *CONTROLS}
-    manual = (source / "docs/mistakes.md").read_text()
+    manual = (source / "docs/guides/mistakes.md").read_text()
     assert set(re.findall(r"^\| `([a-z0-9-]+)` \|", manual, re.MULTILINE)) == set(REASONS)
 
 

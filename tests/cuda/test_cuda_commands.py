@@ -72,7 +72,7 @@ def test_a_planted_fault_is_caught(check_planted, fault, report):
 
 
 def test_the_manuals_command_sets_three_gpus_side_by_side(segsum, source, tmp_path):
-    manual = (source / "docs/hardware.md").read_text()
+    manual = (source / "docs/guides/hardware.md").read_text()
     (tmp_path / "rows.json").write_text(manual.split("```json")[1].split("```")[0])
     [line] = [line for line in manual.splitlines() if line.startswith("segsum bench --cases")]
     segsum(*line.replace("16M", "4K").split()[1:], "--json=gpus.json")

@@ -12,7 +12,7 @@ from user_repository import git
 
 
 def shell(script: str, folder: Path, prefix: Path, statuses: tuple[int, ...] = (0,)) -> str:
-    """Runs commands as a user does who has set up `prefix` as docs/install.md says."""
+    """Runs commands as a user does who has set up `prefix` as docs/guides/install.md says."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("SEGSUM_")}
     env |= {"PATH": f"{prefix}/bin:{env['PATH']}", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
     done = subprocess.run(
@@ -107,7 +107,7 @@ def test_a_plugin_is_found_along_the_path_but_not_in_the_current_folder(
     assert re.search(r"^ok +demanding +[1-9]\d+ passed", printed, re.M)
 
 
-@pytest.mark.parametrize("page", ["library.md", "plugins.md"])
+@pytest.mark.parametrize("page", ["reference/library.md", "tutorials/c.md"])
 def test_the_manuals_examples_work(prefix: Path, tmp_path: Path, page: str) -> None:
     follow(prefix / "share/doc/segsum" / page, tmp_path, prefix)
 
@@ -137,7 +137,7 @@ def test_a_project_that_fetches_segsum_builds_an_optimised_plugin(
     )
     for command in "init -q --initial-branch=main", "add .", "commit -qm Start":
         git(origin, *command.split())
-    [text] = [text for _, name, text in blocks(source / "docs/install.md") if name]
+    [text] = [text for _, name, text in blocks(source / "docs/guides/install.md") if name]
     (tmp_path / "CMakeLists.txt").write_text(text)
     (tmp_path / "sums.c").touch()
     shutil.copy(source / "sdk/templates/plugin.c", tmp_path)

@@ -10,7 +10,7 @@ def test_the_lesson_passes_what_it_claims(check, affordable, build):
 
 
 def test_its_page_leads_to_each_back_end(source):
-    page = source / "docs/merge-path.md"
-    links = re.findall(r"\]\((\.\./impls/(\w+)/merge_path[^)]*)\)", page.read_text())
+    page = source / "docs/kernels/merge-path.md"
+    links = re.findall(r"\]\((\.\./\.\./impls/(\w+)/merge_path[^)]*)\)", page.read_text())
     assert {folder for _, folder in links} == {"lessons", "openmp", "cuda", "opencl", "xpu_sim"}
     assert [link for link, _ in links if not (page.parent / link).is_file()] == []

@@ -9,7 +9,7 @@ import pytest
 
 def test_the_template_and_the_page_show_one_plugin(source, check):
     template = source / "sdk/templates/plugin.py"
-    assert template.read_text() in (source / "docs/python.md").read_text()
+    assert template.read_text() in (source / "docs/tutorials/python.md").read_text()
     assert len(template.read_text().splitlines()) <= 10
     rows = check("--impl", template, "--filter", "empty")
     assert sum(row["impl"] == "plugin" and row["status"] == "pass" for row in rows) > 20

@@ -78,7 +78,8 @@ def test_a_python_plugin_is_gated_in_the_environments_interpreter(shell, venv, s
 
 def test_c_programs_and_plugins_build_against_it(shell, source, tmp_path):
     shutil.copy(source / "sdk/templates/plugin.c", tmp_path)
-    example = re.search(r"```c sums.c\n(.*?)```", (source / "docs/library.md").read_text(), re.S)
+    page = (source / "docs/reference/library.md").read_text()
+    example = re.search(r"```c sums.c\n(.*?)```", page, re.S)
     (tmp_path / "sums.c").write_text(example[1])
     (tmp_path / "CMakeLists.txt").write_text(
         """cmake_minimum_required(VERSION 3.21)
@@ -97,7 +98,7 @@ def test_c_programs_and_plugins_build_against_it(shell, source, tmp_path):
     assert "3 0 7" in printed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python-package.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/reference/python-package.md"])
 def test_the_manuals_examples_work(shell, source, tmp_path, page):
     """A Python block that a text block follows must print that."""
     blocks = re.findall(r"^```(\w+)[^\n]*\n(.*?)^```$", (source / page).read_text(), re.M | re.S)
@@ -127,7 +128,7 @@ void sum_rows(const float *values, const int64_t *splits, int64_t count, float *
 
 
 def test_the_cuda_tutorial_works_with_the_nvcc_extra(shell, wheel, venv, source, tmp_path):
-    page = (source / "docs/cuda.md").read_text()
+    page = (source / "docs/tutorials/cuda.md").read_text()
     for language, name in ("cuda", "plugin.cu"), ("cmake", "CMakeLists.txt"):
         (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.S)[1])
     (tmp_path / "rows.cu").write_text(ROWS)

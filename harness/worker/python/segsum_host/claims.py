@@ -1,4 +1,4 @@
-"""Reads a module's claims, as docs/python.md describes them."""
+"""Reads a module's claims, as docs/tutorials/python.md describes them."""
 
 from __future__ import annotations
 

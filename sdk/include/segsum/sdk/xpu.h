@@ -2,7 +2,7 @@
  * global memory only by copies. A kernel that breaks one of the machine's rules ends in a device
  * fault that names kernel, cluster, core and address. Its times are modelled, not measured.
  *
- * Link segsum::xpu. docs/xpu-sim.md has the rules, the options and the cost model. */
+ * Link segsum::xpu. docs/reference/xpu-sim.md has the rules, the options and the cost model. */
 #ifndef SEGSUM_SDK_XPU_H
 #define SEGSUM_SDK_XPU_H
 

@@ -1,4 +1,4 @@
-"""What each `like` stands for. docs/functions.md says where each convention comes from."""
+"""What each `like` stands for. docs/reference/functions.md has the source of each convention."""
 
 from __future__ import annotations
 
