@@ -30,6 +30,7 @@ static void print_claim(const segsum_claim *claim) {
                     {SEGSUM_BATCH_INVARIANT, "batch-invariant"},
                     {SEGSUM_VALIDATES_INDICES, "validates indices"},
                     {SEGSUM_INT32_INDICES, "int32 indices"},
+                    {SEGSUM_EITHER_INDICES, "int32 or int64 indices"},
                     {SEGSUM_NEEDS_ZEROED_OUTPUT, "needs a zeroed output"},
                     {SEGSUM_FLUSHES_SUBNORMALS, "flushes subnormals"},
                     {SEGSUM_NEEDS_NON_NEGATIVE_IDS, "needs non-negative ids"},

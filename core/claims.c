@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { ALL_FLAGS = 2 * SEGSUM_BATCH_INVARIANT - 1 };
+enum { ALL_FLAGS = 2 * SEGSUM_EITHER_INDICES - 1 };
 
 /* By ABI. A longer stride may hold the plugin's own data, where later members now lie. */
 static const size_t claim_sizes[SEGSUM_PLUGIN_ABI + 1] = {
@@ -34,6 +34,10 @@ static segsum_status check_claim(const segsum_claim *claim, size_t position, cha
                                "claim %zu has the undefined bits %#" PRIx32
                                " in `%s`; list each bit that it means",
                                position, masks[i].undefined, masks[i].member);
+    if ((claim->flags & SEGSUM_INT32_INDICES) && (claim->flags & SEGSUM_EITHER_INDICES))
+        return SEGSUM_FAIL(message, SEGSUM_BAD_PLUGIN,
+                           "claim %zu has both int32_indices and either_indices; choose one",
+                           position);
     if (claim->max_width < 0 || claim->max_elements < 0)
         return SEGSUM_FAIL(message, SEGSUM_BAD_PLUGIN,
                            "claim %zu has a negative `%s`; 0 means no limit", position,
@@ -106,9 +110,24 @@ static bool is_too_large(const segsum_claim *claim, const plan_step *step) {
 }
 
 /* INT32_MAX itself is kept for indices that were clamped, so that they stay invalid. */
+static bool outgrows_int32(const plan_step *step) {
+    return MAX(MAX(step->row_count, step->segment_count), step->gather_count) >= INT32_MAX;
+}
+
 static bool outgrows_indices(const segsum_claim *claim, const plan_step *step) {
-    return (claim->flags & SEGSUM_INT32_INDICES) &&
-           MAX(MAX(step->row_count, step->segment_count), step->gather_count) >= INT32_MAX;
+    return (claim->flags & SEGSUM_INT32_INDICES) && outgrows_int32(step);
+}
+
+segsum_dtype claim_index_dtype(const segsum_claim *claim, const call_plan *plan) {
+    if (claim->flags & SEGSUM_INT32_INDICES)
+        return SEGSUM_INT32;
+    /* A bag's splits and gather may differ. Converting the shorter costs less. */
+    const plan_step *step = plan->steps;
+    const input_role longer =
+        step->gather_count > step_index_count(step) ? INPUT_GATHER : INPUT_INDICES;
+    const bool stays_int32 = (claim->flags & SEGSUM_EITHER_INDICES) &&
+                             plan->input_dtypes[longer] == SEGSUM_INT32 && !outgrows_int32(step);
+    return stays_int32 ? SEGSUM_INT32 : SEGSUM_INT64;
 }
 
 bool claims_name_reduction(const claim_list *list, segsum_kernel kernel, segsum_dtype dtype,
@@ -181,8 +200,8 @@ static segsum_status explain_gap(const claim_list *list, segsum_dtype dtype, con
 segsum_status claims_cover(const claim_list *list, const call_plan *plan, segsum_claim *terms,
                            char *message) {
     /* A promise must hold for every step; a need or a weakness counts if one step has it. */
-    const uint32_t promises =
-        SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES | SEGSUM_BATCH_INVARIANT;
+    const uint32_t promises = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES |
+                              SEGSUM_BATCH_INVARIANT | SEGSUM_EITHER_INDICES;
     *terms = (segsum_claim){.accuracy = SEGSUM_BOUNDED, .flags = promises};
     for (const plan_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         const segsum_claim *claim = claims_find(list, plan->output.dtype, step);

@@ -34,6 +34,9 @@ static inline bool claim_has_conventions(const segsum_claim *claim) {
     return (claim->kernels & ~SEGSUM_BAG) && (claim->reductions & ~SEGSUM_SUM);
 }
 
+/* The dtype in which the plan's indices reach a kernel with that claim. */
+segsum_dtype claim_index_dtype(const segsum_claim *claim, const call_plan *plan);
+
 /* The convention that the step runs under; 0 if it asks for one that the claim lacks. */
 segsum_empty claim_empty_for(const segsum_claim *claim, const plan_step *step);
 

@@ -1,6 +1,7 @@
 #include "core/executor.h"
 
 #include "base/pages.h"
+#include "base/wide_vectors.h"
 #include "core/error.h"
 #include "core/tensor.h"
 
@@ -13,15 +14,14 @@ static void add_call(plan_executor *executor, const call_plan *plan, int index) 
     const plan_step *step = &plan->steps[index];
     const segsum_dtype dtype = plan->output.dtype;
     const segsum_claim *claim = claims_find(&executor->device->claims, dtype, step);
-    const uint32_t flags = claim->flags;
-    executor->zeroes_output[index] = flags & SEGSUM_NEEDS_ZEROED_OUTPUT;
+    executor->zeroes_output[index] = claim->flags & SEGSUM_NEEDS_ZEROED_OUTPUT;
 
     segsum_call *call = &executor->calls[index];
     *call = (segsum_call){
         .struct_size = sizeof *call,
         .kernel = step->kernel,
         .dtype = dtype,
-        .index_dtype = flags & SEGSUM_INT32_INDICES ? SEGSUM_INT32 : SEGSUM_INT64,
+        .index_dtype = claim_index_dtype(claim, plan),
         .row_count = step->row_count,
         .width = step->width,
         .segment_count = step->segment_count,
@@ -119,13 +119,13 @@ static void reorder_values(const plan_executor *executor, const void *from, void
     tensor_pack(&view, to);
 }
 
-static void widen_indices(const int32_t *from, size_t count, int64_t *to) {
+WITH_WIDE_VECTORS static void widen_indices(const int32_t *from, size_t count, int64_t *to) {
     for (size_t i = 0; i < count; i++)
         to[i] = from[i];
 }
 
 /* Clamped, since cutting off the high bits could make a bad index good. */
-static void narrow_indices(const int64_t *from, size_t count, int32_t *to) {
+WITH_WIDE_VECTORS static void narrow_indices(const int64_t *from, size_t count, int32_t *to) {
     for (size_t i = 0; i < count; i++)
         to[i] = (int32_t)MIN(MAX(from[i], INT32_MIN), INT32_MAX);
 }

@@ -39,6 +39,16 @@ segsum_operator operator_named(const char *name) {
     return 0;
 }
 
+segsum_operator operator_generalised(segsum_operator op) {
+    const operator_facts *facts = &operators[op];
+    if (facts->ignores_indices_without_rows || facts->needs_rows)
+        return 0;
+    for (segsum_operator other = 1; operator_exists(other); other++)
+        if (operators[other].reductions && operators[other].kernel == facts->kernel)
+            return other;
+    return 0;
+}
+
 bool call_exists(segsum_kernel kernel, segsum_dtype dtype, segsum_reduction reduction) {
     if (!dtype_is_float(dtype) && (reduction == SEGSUM_MEAN || kernel == SEGSUM_BAG))
         return false;

@@ -37,6 +37,10 @@ typedef struct {
     bool needs_rows;
 } operator_facts;
 
+/* The operator that takes a reduction and int32 indices, and whose sum is the whole of `op`. 0 if
+ * there is none, as where `op` keeps another library's own rules. */
+segsum_operator operator_generalised(segsum_operator op);
+
 bool operator_exists(segsum_operator op);
 /* Takes one that exists. */
 const operator_facts *operator_of(segsum_operator op);

@@ -115,6 +115,9 @@ enum {
     /* Since ABI 3. A segment's bits depend only on its own rows, in their order: not on its place,
      * nor on the other segments or how many there are. */
     SEGSUM_BATCH_INVARIANT = 1 << 8,
+    /* Since ABI 3, and not with SEGSUM_INT32_INDICES. The caller's indices come as they are, int32
+     * or int64, and the call's index_dtype says which. */
+    SEGSUM_EITHER_INDICES = 1 << 9,
 };
 
 /* What a plugin promises for some calls. The first claim that covers a call applies to it, and the
@@ -159,7 +162,9 @@ typedef struct segsum_call {
     size_t struct_size;
     segsum_kernel kernel;
     segsum_dtype dtype;
-    segsum_dtype index_dtype; /* SEGSUM_INT64 unless the claim says SEGSUM_INT32_INDICES */
+    /* SEGSUM_INT64, unless the claim's flags allow SEGSUM_INT32. With that, row_count,
+     * segment_count and gather_count are below INT32_MAX. */
+    segsum_dtype index_dtype;
     uint32_t reserved;
     int64_t row_count;      /* may be 0 */
     int64_t width;          /* at least 1 */

@@ -82,17 +82,33 @@ static bool read_reduction(const char *reduction, const char *empty, segsum_requ
 /* Sees what it can in place, and has segsum/_arrays.py convert the rest. */
 static bool view_argument(PyObject *object, const char *name, bool is_indices, array_view *view) {
     const segsum_tensor *tensor = &view->tensor;
-    if (view_array(object, NULL, view)) {
-        if (!is_indices || tensor->dtype == SEGSUM_INT64)
-            return true;
-        if (tensor->dtype == SEGSUM_INT32 && tensor->rank == 1)
-            return view_widen(view);
-    }
+    if (view_array(object, NULL, view) && (!is_indices || tensor->dtype == SEGSUM_INT64 ||
+                                           (tensor->dtype == SEGSUM_INT32 && tensor->rank == 1)))
+        return true;
     view_release(view);
     PyObject *converted = PyErr_Occurred() ? NULL : call_arrays_module("convert", name, object);
     const bool viewed = converted && view_array(converted, name, view);
     Py_XDECREF(converted);
     return viewed;
+}
+
+/* In C, an operator that only sums refuses int32 indices. Here it is checked as it stands, so that
+ * errors have its name, and then run as the operator that takes them. */
+static bool admit_int32_indices(python_call *call) {
+    segsum_request *request = &call->request;
+    if (request->indices.dtype != SEGSUM_INT32 || takes_reduction(request->op))
+        return true;
+    const segsum_operator general = operator_generalised(request->op);
+    if (!general) {
+        const bool is_widened = view_widen(&call->inputs[INPUT_INDICES]);
+        request->indices = call->inputs[INPUT_INDICES].tensor;
+        return is_widened;
+    }
+    segsum_request as_int64 = *request;
+    as_int64.indices.dtype = SEGSUM_INT64;
+    request->op = general;
+    segsum_error error;
+    return request_check(&as_int64, &error) == SEGSUM_OK || raise_error(&error);
 }
 
 /* `inputs` is a tuple, in the order of their roles. */
@@ -113,7 +129,7 @@ static bool read_inputs(const char *op, PyObject *inputs, python_call *call) {
             return false;
         *request_input(request, role) = call->inputs[role].tensor;
     }
-    return true;
+    return admit_int32_indices(call);
 }
 
 static bool check_out(const array_view *out, const segsum_tensor *shape) {

@@ -11,7 +11,8 @@ Functions = Union[Callable[..., Any], Mapping[str, Callable[..., Any]]]
 ADAPT_KEYWORDS = (
     *("dtypes", "reductions", "device", "gradient", "ties"),
     *("kernels", "empties", "accuracy", "max_width", "max_elements", "alignment", "width_multiple"),
-    *("deterministic", "batch_invariant", "validates_indices", "int32_indices"),
+    *("deterministic", "batch_invariant", "validates_indices"),
+    *("int32_indices", "either_indices"),
     *("needs_zeroed_output", "needs_non_negative_ids", "needs_no_nan"),
     *("flushes_subnormals", "narrow_accumulator"),
 )

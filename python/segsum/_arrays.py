@@ -73,9 +73,11 @@ def as_values(name: str, given: Any) -> object:
     return export(name, given) if is_foreign_tensor(given) else as_array(name, given)
 
 
-def as_indices(name: str, given: Any) -> NDArray[np.int64]:
-    """Widens integers of any other type."""
+def as_indices(name: str, given: Any) -> NDArray[Any]:
+    """Widens integers of any type but int32 and int64."""
     array = as_array(name, given)
+    if array.dtype == np.int32 and array.ndim == 1:
+        return array
     if array.size > 0 and array.dtype.kind not in "iu":  # NumPy takes [] for floats
         raise refusal("bad_dtype", f"{name} must be integers, not {array.dtype}")
     if array.size > 0 and array.dtype == np.uint64 and array.max() >= np.uint64(2**63):

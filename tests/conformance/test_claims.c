@@ -24,7 +24,7 @@ TEST(an_undefined_bit_is_refused_by_its_member_and_every_other_is_kept) {
         int defined_count;
     } members[] = {{"kernels", &claim.kernels, 6},
                    {"dtypes", &claim.dtypes, 6},
-                   {"flags", &claim.flags, 9},
+                   {"flags", &claim.flags, 10},
                    {"reductions", &claim.reductions, 4},
                    {"empties", &claim.empties, 3}};
     for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -48,6 +48,26 @@ TEST(what_lies_past_the_claim_of_a_plugin_s_abi_is_not_read) {
     assert_true(claim->max_elements == 9 && claim->alignment == 0 && claim->reductions == 0);
     claim = read_as(2, (segsum_claim){1, 1, .empties = SEGSUM_EMPTY_ZERO, .width_multiple = 4});
     assert_true(claim->empties == SEGSUM_EMPTY_ZERO && claim->width_multiple == 0);
+}
+
+TEST(a_claim_takes_int32_indices_or_either_but_not_both) {
+    assert_null(
+        read_as(3, (segsum_claim){1, 1, .flags = SEGSUM_INT32_INDICES | SEGSUM_EITHER_INDICES}));
+    assert_non_null(strstr(message, "both int32_indices and either_indices"));
+}
+
+TEST(either_indices_gets_the_dtype_of_the_longer_list_while_the_counts_fit) {
+    const segsum_claim either = {.flags = SEGSUM_EITHER_INDICES}, plain = {0};
+    call_plan bag = {
+        .steps = {{SEGSUM_BAG, .row_count = 9, .segment_count = 4, .gather_count = 20}},
+        .input_dtypes = {[INPUT_INDICES] = SEGSUM_INT64, [INPUT_GATHER] = SEGSUM_INT32}};
+    assert_int_equal(claim_index_dtype(&either, &bag), SEGSUM_INT32);
+    assert_int_equal(claim_index_dtype(&plain, &bag), SEGSUM_INT64);
+    bag.steps[0].row_count = INT32_MAX;
+    assert_int_equal(claim_index_dtype(&either, &bag), SEGSUM_INT64);
+    bag.steps[0].row_count = 9;
+    bag.steps[0].gather_count = 2;
+    assert_int_equal(claim_index_dtype(&either, &bag), SEGSUM_INT64);
 }
 
 TEST(an_alignment_is_a_power_of_two_up_to_256) {
@@ -81,6 +101,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_undefined_bit_is_refused_by_its_member_and_every_other_is_kept),
         cmocka_unit_test(what_lies_past_the_claim_of_a_plugin_s_abi_is_not_read),
+        cmocka_unit_test(a_claim_takes_int32_indices_or_either_but_not_both),
+        cmocka_unit_test(either_indices_gets_the_dtype_of_the_longer_list_while_the_counts_fit),
         cmocka_unit_test(an_alignment_is_a_power_of_two_up_to_256),
         cmocka_unit_test(a_width_multiple_leaves_some_width),
         cmocka_unit_test(a_width_is_rounded_up_unless_that_passes_the_limit),

@@ -156,6 +156,17 @@ def test_indices_are_widened(dtype):
     assert segsum.ragged_sum([1, 2, 3, 4], np.array(SPLITS, dtype)).tolist() == [3, 0, 7]
 
 
+def test_every_sum_takes_int32_indices_and_keeps_its_own_rules():
+    values, splits, ids = [1, 2, 3, 4], np.array(SPLITS, np.int32), np.array([0, 0, 2, 2], np.int32)
+    assert segsum.reduce_subarrays_sum(values, splits).tolist() == [3, 0, 7]
+    assert segsum.sorted_segment_sum(values, ids).tolist() == [3, 0, 7]
+    assert segsum.unsorted_segment_sum(values, ids[::-1], 3).tolist() == [7, 0, 3]
+    with pytest.raises(segsum.Error, match="leaves a gap"):
+        segsum.segment_sum(values, ids)
+    with pytest.raises(segsum.Error, match="ragged_sum takes ranks"):
+        segsum.ragged_sum(1.0, splits)
+
+
 def test_strided_int32_indices():
     splits = np.array([4, 9, 2, 9, 2, 9, 0], np.int32)[::-2]
     assert segsum.ragged_sum([1, 2, 3, 4], splits).tolist() == [3, 0, 7]
@@ -168,8 +179,9 @@ def test_empty_lists_and_numpy_integers():
 
 
 @pytest.mark.parametrize("wrap", [np.asarray, Tensor])
-def test_packed_arrays_are_not_copied(build, wrap):
-    arrays = np.arange(4), np.array(SPLITS), np.zeros(3, np.int64)
+@pytest.mark.parametrize("index_dtype", [np.int32, np.int64])
+def test_packed_arrays_are_not_copied(build, wrap, index_dtype):
+    arrays = np.arange(4), np.array(SPLITS, index_dtype), np.zeros(3, np.int64)
     values, splits, out = wrap(arrays[0]), wrap(arrays[1]), arrays[2]
     witness = build / "tests/plugins/witness.so"
     assert segsum.ragged_sum(values, splits, out=out, impl=witness) is out

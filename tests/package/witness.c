@@ -17,7 +17,8 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
     return SEGSUM_OK;
 }
 
-static const segsum_claim claims[] = {{.kernels = SEGSUM_RAGGED, .dtypes = SEGSUM_INT64}};
+static const segsum_claim claims[] = {
+    {.kernels = SEGSUM_RAGGED, .dtypes = SEGSUM_INT64, .flags = SEGSUM_EITHER_INDICES}};
 
 const segsum_plugin *segsum_get_plugin(void) {
     static const segsum_plugin plugin = {SEGSUM_PLUGIN_HEADER("witness", claims), .run = run};

@@ -36,6 +36,7 @@ FLAGS = {
     "needs_no_nan": 64,
     "narrow_accumulator": 128,
     "batch_invariant": 256,
+    "either_indices": 512,
 }
 
 
