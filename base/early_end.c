@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 enum { STATUS_UNFINISHED = 2, STATUS_OF_SIGNALS = 128 };
@@ -28,7 +29,14 @@ static const struct {
     {SIGPIPE, "stopped by SIGPIPE: the reader of its output has gone"},
     {SIGXCPU, "stopped by SIGXCPU: out of processor time (see `ulimit -t`)"},
 };
-static volatile sig_atomic_t deferred_signal;
+static atomic_int deferred_signal;
+
+static _Thread_local bool is_other_thread;
+static _Atomic(const char *) other_threads_reason;
+
+void leave_early_end_to_main_thread(void) {
+    is_other_thread = true;
+}
 
 void rescue_begin(rescue *added) {
     added->outer = rescues;
@@ -45,6 +53,11 @@ void end_early(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
+    if (is_other_thread) {
+        other_threads_reason = reason;
+        for (;;)
+            pause();
+    }
     free(reserved_memory);
     close(reserved_descriptor);
     reserved_memory = NULL, reserved_descriptor = -1;
@@ -97,6 +110,9 @@ void end_early_if_signalled(void) {
     for (size_t i = 0; deferred_signal && i < COUNT_OF(stop_signals); i++)
         if (stop_signals[i].number == deferred_signal)
             end_early("%s", stop_signals[i].reason);
+    const char *reason = other_threads_reason;
+    if (reason)
+        end_early("%s", reason);
 }
 
 void die_of_deferred_signal(void) {

@@ -18,6 +18,10 @@ void rescue_end(const rescue *innermost);
 /* Runs the rescues and prints the reason. Then dies of the signal, if one came, or exits with 2. */
 __attribute__((format(printf, 1, 2))) _Noreturn void end_early(const char *format, ...);
 
+/* The rescues are the main thread's. A thread that has called this only stops where it would end
+ * early, and the main thread ends for it at its next end_early_if_signalled(). */
+void leave_early_end_to_main_thread(void);
+
 /* Call first: must() then ends early too, and rescues get memory and descriptors of their own. */
 void early_end_prepare(void);
 

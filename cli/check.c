@@ -113,11 +113,16 @@ static void save_finished(void *work, const char *reason) {
 static exit_status check_all(const check_job *job, const checker *run, char *message) {
     session *current = job->current;
     check_core(run);
-    for (size_t i = 0; i < current->impl_count; i++)
+    for (size_t i = 0; i < current->impl_count && !check_has_stopped(run); i++)
         if (!check_implementation(run, &current->impls[i], message))
             end_early("%s", message);
+    if (check_has_stopped(run)) {
+        session_mark_incomplete(current, "--fail-fast stopped it at the first failure");
+        check_print_detail(stdout, "--fail-fast stopped the check here");
+    }
     policy_print(stdout, &current->policy.record);
-    check_print_matrix(stdout, run->results);
+    if (run->shows_coverage)
+        check_print_matrix(stdout, run->results);
     *message = '\0';
     const bool are_written = write_results(job);
     const exit_status status = conclude(current, run->suite, run->results, message);

@@ -81,7 +81,9 @@ static const option table[] = {
     {CHECK, "--large", NULL, parse_flag, AT(large), "add the cases of several GiB, and more sweeps"},
     {CHECK | GATE, "--no-sweeps", NULL, parse_flag, AT(no_sweeps), "leave out the cases made by rule, for a quick look"},
     {CHECK, "--repeat", "N", parse_count, AT(repeat), "make each call N more times, for races and counters"},
-    {CHECK, "--coverage", NULL, parse_flag, AT(coverage), "print what each implementation was tried on"},
+    {CHECK | GATE, "--jobs", "N", parse_threads, AT(jobs), "cases to check at once (default: every CPU; 1 on a real GPU)"},
+    {CHECK, "--fail-fast", NULL, parse_flag, AT(fail_fast), "stop at the first failure"},
+    {CHECK, "--coverage", NULL, parse_flag, AT(coverage), "print what each implementation was tried on, and the tags"},
     {CHECK, "--policy", "FILE", parse_text, AT(policy), "let its known failures and findings through"},
     {BENCH, "--policy", "FILE", parse_text, AT(policy), "let its known findings through"},
     {GATE, "--policy", "FILE", parse_text, AT(policy), "known failures and findings, margins and accepted slowdowns"},
@@ -100,7 +102,7 @@ static const option table[] = {
     {ON_CASES, "--label", "MACHINE", parse_text, AT(label), "this machine's name in reports (default: its CPU)"},
 
     {WITH_WORKERS, "--timeout", "SECONDS", parse_positive, AT(timeout), "for one call (default 30, more for large cases)"},
-    {RUN | ON_CASES, "--max-memory", "BYTES", parse_size, AT(max_memory), "for one case, such as 8G (default: half of what is allowed)"},
+    {RUN | ON_CASES, "--max-memory", "BYTES", parse_size, AT(max_memory), "for all cases at once, such as 8G (default: half of what is allowed)"},
     {WITH_WORKERS, "--wrap", "COMMAND", parse_text, AT(wrap), "start workers under a debugger or a profiler"},
 
     {SIMULATE, "--gpu", "NAME", parse_text, AT(gpu), "h100 (default), h200 or a100"},

@@ -68,9 +68,9 @@ typedef struct {
 
     const char *policy, *baseline_policy;
 
-    int32_t random, repeat;
+    int32_t random, repeat, jobs;
     optional_seed seed;
-    bool large, strict, coverage, no_sweeps;
+    bool large, strict, coverage, no_sweeps, fail_fast;
     const char *save_failures;
 
     const char *values, *row_splits, *row_lengths, *segment_ids, *gather, *weights, *out,

@@ -403,6 +403,7 @@ void session_add_sweeps(const session *current, case_suite *suite) {
     suite_add_small_cases(suite);
     if (!options->no_sweeps)
         suite_add_sweeps(suite, options->large, !options->threads);
+    suite_put_long_cases_last(suite);
 }
 
 checker session_checker(session *current, const case_suite *suite, check_results *results) {
@@ -413,6 +414,9 @@ checker session_checker(session *current, const case_suite *suite, check_results
         .strict = options->strict,
         .failure_folder = options->save_failures,
         .repeat_count = options->repeat,
+        .job_count = options->jobs,
+        .max_bytes = current->selection.max_bytes,
+        .fails_fast = options->fail_fast,
         .shows_coverage = options->coverage,
         .policy = &current->policy,
         .rerun = {current->rerun_command, chosen_thread_count(options) > 0, current->corpus_folder,

@@ -1,5 +1,7 @@
 #include "conformance/attempt.h"
 
+#include "conformance/chosen_case.h"
+#include "conformance/coverage.h"
 #include "conformance/patterns.h"
 
 #include <inttypes.h>
@@ -54,26 +56,53 @@ static bool is_entry_worth_building(const implementation *impl, const suite_case
 }
 
 static bool is_sweep_worth_building(const implementation *impl, const case_suite *suite,
-                                    const suite_case *chosen, const pace *speed,
-                                    trial_result *result) {
+                                    const suite_case *chosen, trial_result *result) {
     const sweep_case *sweep = chosen->sweep;
     *result = (trial_result){VERDICT_SKIP, .plan = {{.dtype = chosen->dtype}, 1, {sweep->sizes}}};
     segsum_claim terms;
     if (!is_covered(impl, &terms, result) ||
         !trial_may_send(&terms, sweep->flaw == FLAW_NONE, result))
         return false;
-    const size_t bytes = sweep_bytes(sweep, chosen->dtype);
-    if (bytes > suite->max_sweep_bytes)
-        return FAIL(result->message, "%s", too_large);
+    return sweep_bytes(sweep, chosen->dtype) <= suite->max_sweep_bytes ||
+           FAIL(result->message, "%s", too_large);
+}
+
+/* The earlier call by which the sweep might not finish in time, or NULL. */
+static timed_call *find_warning(const case_attempt *attempt) {
+    const sweep_case *sweep = attempt->chosen->sweep;
     /* A case of more than two kinds of call gets no more time in all. */
     const int call_count = 1 + __builtin_popcount(sweep->rules.calls) +
                            (sweep->rules.unaligns_each ? INPUT_COUNT - 1 : 0) +
                            (sweep->rules.calls & CALL_WITH_PATTERNS ? ABOUT_PATTERN_COUNT : 0);
-    const double patience = implementation_patience(impl, bytes) * 2 / call_count;
+    const double patience =
+        implementation_patience(attempt->impl, sweep_bytes(sweep, attempt->chosen->dtype));
     const plan_step used = sweep_sizes_in_use(sweep);
-    return !pace_is_too_slow(speed, &used, patience) ||
-           FAIL(result->message,
-                "too slow: by its earlier calls, it might not finish within the timeout");
+    return pace_find_warning(&attempt->history->speed, &used, patience * 2 / call_count);
+}
+
+/* The other jobs may have slowed that call, and no case is to be skipped because of them. */
+static void time_again_alone(const case_attempt *attempt, timed_call *call) {
+    chosen_case earlier;
+    sum_problem problem;
+    choose_case(attempt->history->claims, attempt->suite, call->crowded_case, &earlier);
+    call->crowded_case = NULL;
+    if (!suite_build(attempt->suite, &earlier.tried, &problem, (char[MESSAGE_SIZE]){0}))
+        return;
+    trial_rules rules = rules_for(attempt->suite, &earlier.tried, 0);
+    rules.calls = NO_FURTHER_CALL;
+    rules.repeat_count = 0;
+    trial_result result;
+    trial_run(attempt->impl, &problem, rules, &result);
+    call->seconds = fmin(call->seconds, result.call_seconds);
+    problem_free(&problem);
+}
+
+static bool is_too_slow(const case_attempt *attempt) {
+    timed_call *warning = find_warning(attempt);
+    if (!warning || !warning->crowded_case)
+        return warning;
+    time_again_alone(attempt, warning);
+    return find_warning(attempt);
 }
 
 static void try_in_place_of(implementation *impl, const suite_case *chosen, const sweep_case *other,
@@ -142,7 +171,7 @@ static bool is_merely_small(implementation *impl, const suite_case *chosen, tria
 
 /* A sweep may fail a wrong plugin, but never one that is only slow or short of memory. */
 static void forgive_limits(implementation *impl, const suite_case *chosen, trial_rules rules,
-                           experience *learnt, trial_result *result) {
+                           case_history *history, trial_result *result) {
     const double patience =
         implementation_patience(impl, sweep_bytes(chosen->sweep, chosen->dtype));
     if (result->ran_out_of_memory && result->call_seconds == INFINITY &&
@@ -152,8 +181,8 @@ static void forgive_limits(implementation *impl, const suite_case *chosen, trial
     } else if (result->outcome == VERDICT_TIMEOUT &&
                is_merely_slow(impl, chosen, rules, result->call_seconds, patience)) {
         impl->timeout_count--;
-        pace_note(&learnt->speed, &chosen->sweep->sizes, INFINITY);
-        learnt->fills_tables |= chosen->sweep->is_hollow;
+        pace_note(&history->speed, &chosen->sweep->sizes, INFINITY, NULL);
+        history->fills_tables |= chosen->sweep->is_hollow;
         fail_in(result->message, "too slow");
         result->outcome = VERDICT_SKIP;
     } else if (result->is_stalled) {
@@ -171,7 +200,7 @@ static bool uses_much_memory(const case_suite *suite, const trial_result *result
  * is the last. That ends every later case too: a plugin may keep the memory, and then seems to need
  * none until the step after. If this returns false, `result` stands for the case. */
 static bool leaves_table_hollow(implementation *impl, const case_suite *suite,
-                                const suite_case *chosen, trial_rules rules, experience *learnt,
+                                const suite_case *chosen, trial_rules rules, case_history *history,
                                 trial_result *result) {
     const plan_step *whole = &chosen->sweep->sizes;
     const size_t bytes = (size_t)(whole->row_count * whole->width) * dtype_size(chosen->dtype);
@@ -184,7 +213,7 @@ static bool leaves_table_hollow(implementation *impl, const case_suite *suite,
     if (share == 1)
         return true;
     rules.calls = NO_FURTHER_CALL;
-    for (bool is_first = true; share > 1 && !learnt->fills_tables; is_first = false) {
+    for (bool is_first = true; share > 1 && !history->fills_tables; is_first = false) {
         sweep_case smaller = *chosen->sweep;
         smaller.sizes.row_count /= share;
         try_in_place_of(impl, chosen, &smaller, rules, result);
@@ -192,40 +221,91 @@ static bool leaves_table_hollow(implementation *impl, const case_suite *suite,
             return fail_in(result->message, "with a table of only %" PRId64 " rows",
                            smaller.sizes.row_count);
         /* The first call may load a compiler, which is no sign of anything. */
-        learnt->fills_tables = !is_first && uses_much_memory(suite, result);
+        history->fills_tables = !is_first && uses_much_memory(suite, result);
         share /= TABLE_GROWTH;
     }
     *result = (trial_result){VERDICT_SKIP, .plan = {{.dtype = chosen->dtype}, 1, {*whole}}};
-    return !learnt->fills_tables ||
+    return !history->fills_tables ||
            FAIL(result->message, "too large: it spends memory or time on rows that no index names");
 }
 
-bool attempt_case(implementation *impl, const case_suite *suite, suite_case *chosen,
-                  trial_rules rules, experience *learnt, trial_result *result, char *message) {
-    if (chosen->entry ? !is_entry_worth_building(impl, chosen, result)
-                      : chosen->sweep &&
-                            !is_sweep_worth_building(impl, suite, chosen, &learnt->speed, result))
-        return true;
-    const bool is_hollow = chosen->sweep && chosen->sweep->is_hollow;
-    if (is_hollow && !leaves_table_hollow(impl, suite, chosen, rules, learnt, result)) {
-        forgive_limits(impl, chosen, rules, learnt, result);
-        return true;
-    }
-    sum_problem problem;
-    if (!suite_build(suite, chosen, &problem, message))
-        return false;
-    const int64_t longest_segment = learnt->tried ? measure_longest_segment(&problem) : 0;
-    trial_run(impl, &problem, rules, result);
-    problem_free(&problem);
+/* Threads race only where they have the cores to themselves. A hollow table's case may take any
+ * amount of memory, and what it takes decides the next one's fate. */
+static bool must_run_alone(const case_attempt *attempt) {
+    const plugin_facts *facts = &attempt->impl->facts;
+    const sweep_case *sweep = attempt->chosen->sweep;
+    return (attempt->rules.jostles && facts->thread_count > 1 &&
+            facts->kind != SEGSUM_KIND_SIMULATED) ||
+           suite_case_bytes(attempt->chosen) > attempt->shared_bytes ||
+           (sweep && (sweep->is_hollow || find_warning(attempt)));
+}
 
-    learnt->fills_tables |= is_hollow && uses_much_memory(suite, result);
-    if (result->outcome == VERDICT_PASS && result->has_valid_indices &&
-        result->plan.step_count == 1 && !is_hollow)
-        pace_note(&learnt->speed, result->plan.steps, result->call_seconds);
-    if (chosen->sweep)
-        forgive_limits(impl, chosen, rules, learnt, result);
-    if (learnt->tried && result->outcome != VERDICT_SKIP)
-        coverage_note(learnt->tried, result, longest_segment,
-                      impl->facts.has_own_memory ? 0 : impl->facts.thread_count);
+static bool build_and_try(const case_attempt *attempt, trial_rules rules, trial_result *result,
+                          char *message) {
+    sum_problem problem;
+    if (!suite_build(attempt->suite, attempt->chosen, &problem, message))
+        return false;
+    const int64_t longest = attempt->measures_segments ? measure_longest_segment(&problem) : 0;
+    trial_run(attempt->impl, &problem, rules, result);
+    result->longest_segment = longest;
+    problem_free(&problem);
     return true;
+}
+
+static attempt_ending attempt_beside_others(const case_attempt *attempt, trial_result *result,
+                                            char *message) {
+    implementation *impl = attempt->impl;
+    const int timeout_count = impl->timeout_count;
+    trial_rules rules = attempt->rules;
+    rules.max_workspace = attempt->shared_bytes;
+    if (must_run_alone(attempt) || !build_and_try(attempt, rules, result, message))
+        return ATTEMPT_PUT_OFF;
+    if (result->is_stalled && attempt->chosen->sweep)
+        judge_stall(impl, attempt->chosen, rules, result);
+    /* A worker that does not open again may have lost its device to another. */
+    if (result->outcome != VERDICT_TIMEOUT && !result->ran_out_of_memory &&
+        impl->opening == VERDICT_PASS)
+        return ATTEMPT_MADE;
+    impl->timeout_count = timeout_count;
+    impl->opening = VERDICT_PASS;
+    return ATTEMPT_IN_DOUBT;
+}
+
+static attempt_ending attempt_alone(const case_attempt *attempt, trial_result *result,
+                                    char *message) {
+    implementation *impl = attempt->impl;
+    const suite_case *chosen = attempt->chosen;
+    case_history *history = attempt->history;
+    if (chosen->sweep && is_too_slow(attempt)) {
+        message_append(result->message,
+                       "too slow: by its earlier calls, it might not finish within the timeout");
+        return ATTEMPT_MADE;
+    }
+    const bool is_hollow = chosen->sweep && chosen->sweep->is_hollow;
+    if (!is_hollow ||
+        leaves_table_hollow(impl, attempt->suite, chosen, attempt->rules, history, result)) {
+        if (!build_and_try(attempt, attempt->rules, result, message))
+            return ATTEMPT_PUT_OFF;
+        history->fills_tables |= is_hollow && uses_much_memory(attempt->suite, result);
+    }
+    if (chosen->sweep)
+        forgive_limits(impl, chosen, attempt->rules, history, result);
+    return ATTEMPT_MADE;
+}
+
+attempt_ending attempt_case(const case_attempt *attempt, trial_result *result, char *message) {
+    const suite_case *chosen = attempt->chosen;
+    if (chosen->entry ? !is_entry_worth_building(attempt->impl, chosen, result)
+                      : chosen->sweep &&
+                            !is_sweep_worth_building(attempt->impl, attempt->suite, chosen, result))
+        return ATTEMPT_MADE;
+    return (attempt->shared_bytes ? attempt_beside_others : attempt_alone)(attempt, result,
+                                                                           message);
+}
+
+void history_note(case_history *history, const suite_case *chosen, const trial_result *result,
+                  const suite_case *crowded) {
+    if (result->outcome == VERDICT_PASS && result->has_valid_indices &&
+        result->plan.step_count == 1 && !(chosen->sweep && chosen->sweep->is_hollow))
+        pace_note(&history->speed, result->plan.steps, result->call_seconds, crowded);
 }

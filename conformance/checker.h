@@ -11,11 +11,18 @@ typedef struct {
     bool strict;                /* whatever a claim names and is not run is a failure */
     const char *failure_folder; /* NULL: failures are not shrunk and saved */
     int32_t repeat_count;       /* 0: as each case has it */
+    int32_t job_count;          /* 0: as many as suit the implementation */
+    size_t max_bytes;           /* for all the jobs together */
+    bool fails_fast;            /* the first failure is the last result */
     bool shows_coverage;
     team_policy *policy;
     rerun_settings rerun;
     check_results *results;
 } checker;
+
+static inline bool check_has_stopped(const checker *run) {
+    return run->results->is_cut_short;
+}
 
 /* The cases that reach no kernel. */
 void check_core(const checker *run);

@@ -120,3 +120,8 @@ case_standing choose_case(const claim_list *claims, const case_suite *suite,
         return is_named(claims, original) ? CASE_NAMED : CASE_UNNAMED;
     return (original->sweep ? choose_sweep : choose_random_case)(claims, suite, chosen);
 }
+
+void forget_built_problem(chosen_case *chosen) {
+    problem_free(&chosen->problem);
+    chosen->tried.built = NULL;
+}

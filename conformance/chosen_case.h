@@ -10,7 +10,7 @@ typedef struct {
     suite_case tried;
     sweep_case sweep;
     case_name name;
-    sum_problem problem; /* the caller frees it */
+    sum_problem problem; /* see forget_built_problem() */
 } chosen_case;
 
 typedef enum {
@@ -21,5 +21,8 @@ typedef enum {
 
 case_standing choose_case(const claim_list *claims, const case_suite *suite,
                           const suite_case *original, chosen_case *chosen);
+
+/* Frees the problem, if choosing has built one. The case can still be built again. */
+void forget_built_problem(chosen_case *chosen);
 
 #endif

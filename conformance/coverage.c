@@ -32,19 +32,21 @@ int64_t measure_longest_segment(const sum_problem *problem) {
     return find_longest_segment(&map);
 }
 
-void coverage_note(coverage *tried, const trial_result *trial, int64_t longest_segment,
-                   int thread_count) {
+void coverage_note(coverage *tried, const trial_result *trial, int thread_count) {
     const call_plan *plan = &trial->plan;
     const flavour ran = {reduction_or_sum(plan->steps->reduction), plan->output.dtype};
     kernel_coverage *own = &tried->of[flavour_place(plan->steps->kernel, ran)];
     own->case_count++;
     own->bad_index_count += trial->was_sent_bad_index;
+    own->int32_count += (trial->index_dtypes & SEGSUM_INT32) != 0;
+    own->int64_count += (trial->index_dtypes & SEGSUM_INT64) != 0;
     if (thread_count > 0)
         set_add(&own->thread_counts, thread_count);
     for (const plan_step *step = plan->steps;
          step < plan->steps + plan->step_count && trial->has_valid_indices; step++) {
         own->rows = MAX(own->rows, step->row_count);
-        own->segment_length = MAX(own->segment_length, MAX(step->segment_length, longest_segment));
+        own->segment_length =
+            MAX(own->segment_length, MAX(step->segment_length, trial->longest_segment));
         own->segments = MAX(own->segments, step->segment_count);
         own->output = MAX(own->output, step->segment_count * step->width);
         set_add(&own->widths, step->width);
@@ -89,14 +91,16 @@ static void print_kernel(FILE *stream, segsum_kernel kernel, flavour shown,
                 INDENT + 2, "", own->rows, own->segment_length, own->segments, own->output);
     print_set(stream, "widths", &own->widths);
     print_set(stream, "threads", &own->thread_counts);
+    if (own->int32_count + own->int64_count > 0)
+        fprintf(stream, "%*sindices   int32 in %zu, int64 in %zu\n", INDENT + 2, "",
+                own->int32_count, own->int64_count);
 }
 
 void coverage_print(FILE *stream, const coverage *tried, const claim_list *claims) {
     for (size_t place = 0; place < FLAVOUR_PLACE_COUNT; place++) {
         const segsum_kernel kernel = kernel_at(place);
         const flavour shown = flavour_at(place);
-        if (call_exists(kernel, shown.dtype, shown.reduction) &&
-            claims_name_reduction(claims, kernel, shown.dtype, shown.reduction))
+        if (flavour_is_claimed(claims, kernel, shown))
             print_kernel(stream, kernel, shown, &tried->of[place]);
     }
 }

@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     size_t case_count, bad_index_count;
+    size_t int32_count, int64_count; /* cases in which it was sent such indices */
     /* Of calls with valid indices; the largest of each. */
     int64_t rows, segment_length, segments, output;
     number_set widths, thread_counts;
@@ -26,8 +27,7 @@ typedef struct {
 int64_t measure_longest_segment(const sum_problem *problem);
 
 /* Takes a trial that was not skipped. A thread count of 0 is a device's, and is not noted. */
-void coverage_note(coverage *tried, const trial_result *trial, int64_t longest_segment,
-                   int thread_count);
+void coverage_note(coverage *tried, const trial_result *trial, int thread_count);
 
 /* Whatever is claimed is shown even if it was never tried. */
 void coverage_print(FILE *stream, const coverage *tried, const claim_list *claims);

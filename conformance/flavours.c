@@ -19,6 +19,11 @@ flavour flavour_at(size_t place) {
     return (flavour){1U << place / DTYPE_COUNT % REDUCTION_COUNT, 1U << place % DTYPE_COUNT};
 }
 
+bool flavour_is_claimed(const claim_list *claims, segsum_kernel kernel, flavour wanted) {
+    return call_exists(kernel, wanted.dtype, wanted.reduction) &&
+           claims_name_reduction(claims, kernel, wanted.dtype, wanted.reduction);
+}
+
 flavour_set flavours_of_kernel(segsum_kernel kernel) {
     flavour_set set = 0;
     for (segsum_reduction reduction = 1; reduction & ALL_REDUCTIONS; reduction <<= 1)

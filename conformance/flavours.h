@@ -34,6 +34,9 @@ size_t flavour_place(segsum_kernel kernel, flavour wanted);
 segsum_kernel kernel_at(size_t place);
 flavour flavour_at(size_t place);
 
+/* Whether there is such a call, and a claim names it. */
+bool flavour_is_claimed(const claim_list *claims, segsum_kernel kernel, flavour wanted);
+
 /* Those that some operator sends to the kernel. */
 flavour_set flavours_of_kernel(segsum_kernel kernel);
 

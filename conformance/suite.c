@@ -18,6 +18,10 @@ enum { WORKLOAD_SIZE = 1 << 16 };
 /* A random case that rounding its width would take past this gives way to another. */
 enum { MOST_ROUNDED_ELEMENTS = 1 << 22 };
 
+/* A case of more values than the first takes long enough to keep a verdict waiting. The largest
+ * sweeps have more than the second, and only --large has more than the third. */
+enum { LONG_CASE = 1 << 20, LONGEST_SWEEPS = 1 << 21, HUGE_CASE = 1 << 26 };
+
 /* One thread; a count that divides few sizes; more than a small machine has cores; more than a
  * mask has bits; and fewer than were asked for. */
 const thread_team thread_teams[] = {{"on-1", 1},   {"on-3", 3},         {"on-8", 8},
@@ -31,6 +35,21 @@ static segsum_status build_entry(const case_suite *suite, const case_entry *entr
                                  sum_problem *built, char *message) {
     return case_build(entry, MAX(entry->least_size, WORKLOAD_SIZE), suite->selection->max_bytes,
                       built, message);
+}
+
+/* Enough of a built-in case to plan it, if it is long. Then its typed answer is not held against
+ * the reference either, as it is under --cases. */
+static bool outline_if_long(const case_suite *suite, const case_entry *entry,
+                            sum_problem *outline) {
+    if (case_outline(entry, 0, suite->selection->max_bytes, outline, (char[MESSAGE_SIZE]){0}) !=
+        SEGSUM_OK)
+        return false;
+    const segsum_tensor *values = &outline->inputs[INPUT_VALUES].view;
+    if (values->rank <= SEGSUM_MAX_RANK && tensor_count(values) > LONG_CASE &&
+        !outline->inputs[INPUT_GATHER].view.dtype)
+        return true;
+    problem_free(outline);
+    return false;
 }
 
 static bool expected_error_holds(const expectation *expected, const segsum_error *actual,
@@ -67,6 +86,14 @@ static bool expected_output_holds(const segsum_tensor *typed, const segsum_reque
     return fail_in(message, "expect.output disagrees with the reference");
 }
 
+static size_t request_bytes(const segsum_request *request, const call_plan *plan) {
+    size_t bytes = tensor_bytes(&plan->output);
+    for (input_role role = 0; role < INPUT_COUNT; role++)
+        bytes +=
+            request_input(request, role)->dtype ? tensor_bytes(request_input(request, role)) : 0;
+    return bytes;
+}
+
 /* `actual` comes with whatever building the inputs found. */
 static bool vet(suite_case *added, const sum_problem *problem, const expectation *expected,
                 segsum_error *actual, char *message) {
@@ -75,6 +102,7 @@ static bool vet(suite_case *added, const sum_problem *problem, const expectation
     if (actual->status == SEGSUM_OK && plan_make(&request, &plan, actual) == SEGSUM_OK) {
         added->reaches_kernel = plan.step_count > 0;
         added->size = tensor_count(&request.values);
+        added->bytes = request_bytes(&request, &plan);
         added->plan = memcpy(must(malloc(sizeof plan)), &plan, sizeof plan);
         if (request_scan_indices(&request, actual) == SEGSUM_OK &&
             !has_contract_shape(&request, &plan.output))
@@ -105,7 +133,8 @@ static bool add_entry(case_suite *suite, const case_entry *entry, bool is_users_
                       char *message) {
     sum_problem problem = {0};
     segsum_error actual = {.position = -1};
-    actual.status = build_entry(suite, entry, &problem, actual.message);
+    const bool is_outline = !is_users_own && outline_if_long(suite, entry, &problem);
+    actual.status = is_outline ? SEGSUM_OK : build_entry(suite, entry, &problem, actual.message);
     if (actual.status != SEGSUM_OK && actual.status != SEGSUM_TOO_LARGE)
         return FAIL(message, "%s", actual.message);
 
@@ -118,8 +147,9 @@ static bool add_entry(case_suite *suite, const case_entry *entry, bool is_users_
                           .name = entry->name,
                           .is_users_own = is_users_own};
     expectation expected = {0};
-    bool holds = case_expectation(entry, is_users_own ? suite->selection->max_bytes : SIZE_MAX,
-                                  &expected, message);
+    bool holds =
+        is_outline || case_expectation(entry, is_users_own ? suite->selection->max_bytes : SIZE_MAX,
+                                       &expected, message);
     if (holds && actual.status == SEGSUM_TOO_LARGE && !expected.error && is_users_own)
         holds = FAIL(message, "%s (too_large)", actual.message);
     else if (holds && !vet(added, &problem, &expected, &actual, message))
@@ -201,6 +231,18 @@ void suite_add_small_cases(case_suite *suite) {
     }
 }
 
+size_t suite_case_bytes(const suite_case *sized) {
+    if (sized->sweep)
+        return sweep_bytes(sized->sweep, sized->dtype ? sized->dtype : SEGSUM_FLOAT64);
+    if (!sized->built)
+        return sized->bytes;
+    const segsum_request request = problem_request(sized->built);
+    call_plan plan;
+    return plan_make(&request, &plan, &(segsum_error){0}) == SEGSUM_OK
+               ? request_bytes(&request, &plan)
+               : 0;
+}
+
 /* A shard may happen to hold only cases that a right plugin cannot run. So the one with the small
  * case answers for all; without that case, each answers for what is claimed in it. */
 bool suite_answers_for(const case_suite *suite, const suite_case *chosen, bool is_unclaimed) {
@@ -221,6 +263,26 @@ void suite_add_sweeps(case_suite *suite, bool large, bool on_teams) {
         for (size_t i = 0; i < count; i++)
             if (suite->sweeps[i].varies_threads)
                 add_sweep(suite, &suite->sweeps[i], team);
+}
+
+/* A long case from a file comes before the longest sweeps, so that other jobs can run those
+ * meanwhile. */
+static int turn_of(const suite_case *own) {
+    if (!own->sweep)
+        return own->size > HUGE_CASE ? 3 : own->size > LONG_CASE;
+    const plan_step used = sweep_sizes_in_use(own->sweep);
+    return MAX(used.row_count, used.segment_count) * used.width > LONGEST_SWEEPS ? 2 : 0;
+}
+
+void suite_put_long_cases_last(case_suite *suite) {
+    suite_case *sorted = NULL;
+    size_t count = 0;
+    for (int turn = 0; count < suite->count; turn++)
+        for (size_t i = 0; i < suite->count; i++)
+            if (turn_of(&suite->cases[i]) == turn)
+                LIST_APPEND(sorted, count) = suite->cases[i];
+    free(suite->cases);
+    suite->cases = sorted;
 }
 
 void suite_add_random(case_suite *suite, int64_t count) {

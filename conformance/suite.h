@@ -17,7 +17,7 @@ typedef struct {
 } thread_team;
 extern const thread_team thread_teams[]; /* ends in one without threads */
 
-typedef struct {
+typedef struct suite_case {
     /* A random case has neither of these two. */
     const case_entry *entry;
     const sweep_case *sweep;
@@ -38,6 +38,7 @@ typedef struct {
 
     /* Of a file's case. */
     call_plan *plan;   /* to hold against claims before it is built; NULL: past --max-memory */
+    size_t bytes;      /* of its inputs and output */
     bool is_users_own; /* and not built in */
 
     /* A case that reaches no kernel is the core's, and has its verdict already. */
@@ -66,6 +67,8 @@ bool suite_add_files(case_suite *suite, const case_set *files, char *message);
 /* One for each kernel, reduction and dtype, which is cut down to fit any claim's limits. */
 void suite_add_small_cases(case_suite *suite);
 void suite_add_sweeps(case_suite *suite, bool large, bool on_teams);
+/* Nearly every mistake shows on a short case, and is then found at once. */
+void suite_put_long_cases_last(case_suite *suite);
 /* So many plain sums, and a second series of as many in the other flavours. */
 void suite_add_random(case_suite *suite, int64_t count);
 void suite_free(case_suite *suite);
@@ -75,6 +78,9 @@ case_name suite_name(const case_suite *suite, const suite_case *made, segsum_red
 
 /* Those of the case's choices that --filter and --dtype let through. */
 flavour_set suite_select(const case_suite *suite, const suite_case *made);
+
+/* Of its inputs and output; for a sweep whose flavour is not chosen yet, the most. */
+size_t suite_case_bytes(const suite_case *sized);
 
 /* Whether this chosen case obliges the run to try its kernel, reduction and dtype. */
 bool suite_answers_for(const case_suite *suite, const suite_case *chosen, bool is_unclaimed);

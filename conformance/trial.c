@@ -56,6 +56,9 @@ static bool note(trial *t, verdict outcome) {
 }
 
 static bool load_aligning(trial *t, placement where, uint32_t aligned_roles) {
+    if (step_index_count(t->step) > 0)
+        t->result->index_dtypes |=
+            t->terms.flags & SEGSUM_INT32_INDICES ? SEGSUM_INT32 : SEGSUM_INT64;
     t->loaded = (load_request){t->problem,   &t->result->plan,       &t->output,
                                where,        t->rules.max_workspace, t->rules.jostles,
                                aligned_roles};

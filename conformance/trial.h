@@ -42,7 +42,9 @@ typedef struct {
     /* On a simulator: see segsum_simulation. The share is of the calls that succeeded. */
     double budget_share;
     bool is_stalled;
-    uint32_t judged; /* see base/judged.h */
+    segsum_dtype index_dtypes; /* that the plugin was sent, whatever the case has */
+    int64_t longest_segment;   /* in terms, if the attempt was asked to measure it */
+    uint32_t judged;           /* see base/judged.h */
 } trial_result;
 
 /* Whether the problem would be run, and not skipped. */

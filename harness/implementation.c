@@ -1,5 +1,6 @@
 #include "harness/implementation.h"
 
+#include "base/clock.h"
 #include "base/early_end.h"
 #include "base/list.h"
 #include "base/signal_name.h"
@@ -247,6 +248,7 @@ verdict implementation_start(implementation *impl) {
     if (impl->worker.pid)
         return VERDICT_PASS;
     worker_reply reply;
+    const double start = clock_seconds();
     impl->loaded_bytes = 0;
     const bool knew_runtime = *runtime_to_bind(impl);
     /* It may be the very file that no longer loads. */
@@ -259,6 +261,7 @@ verdict implementation_start(implementation *impl) {
         process_end(&impl->worker, patience(impl));
         impl->opening = open_in_worker(impl, &reply);
     }
+    impl->opening_seconds = clock_seconds() - start;
     impl->refusal = reply.status;
     memcpy(impl->opening_message, reply.message, sizeof reply.message);
     return impl->opening;
@@ -284,6 +287,24 @@ verdict implementation_stop(implementation *impl, char *message) {
     }
     describe_ending(status, "while closing the plugin", message);
     return VERDICT_CRASH;
+}
+
+implementation implementation_twin(const implementation *impl, loaded_code *code) {
+    implementation twin = *impl;
+    twin.worker = (child_process){0};
+    twin.code = impl->code ? code : NULL;
+    twin.policy = NULL;
+    twin.launch_count = twin.operator_count = 0;
+    return twin;
+}
+
+void implementation_absorb(implementation *impl, const implementation *twin) {
+    for (size_t i = 0; twin->code && i < twin->code->count; i++)
+        loaded_code_note(impl->code, twin->code->files[i].path);
+    if (impl->policy)
+        policy_note_findings(impl->policy, impl->record->name, twin->met_findings);
+    impl->launch_count += twin->launch_count;
+    impl->operator_count += twin->operator_count;
 }
 
 static void explain_status(worker_reply *reply) {
@@ -315,6 +336,8 @@ static verdict command(implementation *impl, const worker_order *order, const in
         process_pause(&impl->worker);
     if (impl->policy)
         policy_note_findings(impl->policy, impl->record->name, reply->simulation.met_findings);
+    for (size_t i = 0; i < SEGSUM_MAX_KNOWN_FINDINGS; i++)
+        impl->met_findings[i] |= reply->simulation.met_findings[i];
     impl->launch_count += reply->simulation.launch_count;
     impl->operator_count += reply->simulation.operator_count;
     /* Only a simulator may plead this: on a real device it would hide a hang. */

@@ -52,12 +52,14 @@ typedef struct {
     verdict opening; /* a skip if the plugin refused; then `refusal` says how */
     segsum_status refusal;
     char opening_message[SEGSUM_MESSAGE_SIZE];
+    double opening_seconds;
     const implementation_record *record; /* how results describe it; its owner's to set */
 
     child_process worker;
     size_t loaded_bytes;
     int timeout_count;
     uint64_t launch_count, operator_count; /* as a simulator has told of them */
+    uint8_t met_findings[SEGSUM_MAX_KNOWN_FINDINGS];
 } implementation;
 
 /* Whether it is a Python plugin under --simulate. */
@@ -67,6 +69,12 @@ bool implementation_is_preloaded(const implementation *impl);
 verdict implementation_start(implementation *impl);
 /* Lets the worker close its device and exit. Fails if it does not do so cleanly. */
 verdict implementation_stop(implementation *impl, char *message);
+
+/* The same implementation without a worker, for another thread: it shares nothing that its workers
+ * change. `code` is where it notes what they load, if the original does. */
+implementation implementation_twin(const implementation *impl, loaded_code *code);
+/* Adds what a twin's workers have loaded, launched and met. */
+void implementation_absorb(implementation *impl, const implementation *twin);
 
 /* The orders. Each passes if the plugin answers SEGSUM_OK and springs no trap; otherwise
  * reply->message says what happened, and reply->status is whatever the plugin did answer. */
@@ -102,6 +110,10 @@ void implementation_append_printed(const implementation *impl, char *message);
 enum { MAX_TIMEOUTS = 3 };
 static inline bool implementation_is_given_up(const implementation *impl) {
     return impl->timeout_count >= MAX_TIMEOUTS || verdict_is_failure(impl->opening);
+}
+
+static inline bool implementation_takes_cases(const implementation *impl) {
+    return impl->opening == VERDICT_PASS && !implementation_is_given_up(impl);
 }
 
 #endif

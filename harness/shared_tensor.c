@@ -12,7 +12,7 @@
 /* A check makes thousands of small tensors, and new shared pages cost several times what clearing
  * old ones does. So the last few mappings are kept, in lengths that are powers of two. */
 enum { LEAST_LENGTH = 1 << 16, MOST_SPARE_LENGTH = 32 << 20, SPARE_COUNT = 8 };
-static shared_tensor spares[SPARE_COUNT];
+static _Thread_local shared_tensor spares[SPARE_COUNT];
 
 static size_t mapped_length(size_t bytes) {
     size_t length = LEAST_LENGTH;

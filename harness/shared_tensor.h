@@ -45,7 +45,8 @@ void shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model);
 void shared_tensor_borrow(shared_tensor *tensor, const shared_tensor *lender);
 void shared_tensor_free(shared_tensor *tensor);
 
-/* Freed tensors' pages are used again. After this, the next tensors get new ones. */
+/* Freed tensors' pages are used again by the same thread. After this, the next tensors get new
+ * ones. */
 void shared_tensor_forget_spares(void);
 
 #endif

@@ -9,6 +9,9 @@
 
 enum { DETAIL_INDENT = 6, NAME_WIDTH = 15, CELL_WIDTH = 9, MAX_TAGS = 60 };
 
+/* For skips, and again for what is left out. So a pass has a dozen lines at most. */
+enum { MOST_REASON_LINES = 3 };
+
 static colour colour_of(tally counts) {
     return counts.failed ? COLOUR_RED : counts.of[VERDICT_SKIP] ? COLOUR_YELLOW : COLOUR_GREEN;
 }
@@ -66,7 +69,7 @@ static int compare_reasons(const void *first, const void *second) {
 }
 
 static void print_reasons(FILE *stream, const check_results *results,
-                          const implementation_record *impl, const char *outcome) {
+                          const implementation_record *impl, const char *outcome, bool in_full) {
     skip_reason *reasons = NULL;
     size_t count = 0;
     for (const check_row *row = results->rows; row < results->rows + results->count; row++) {
@@ -81,11 +84,18 @@ static void print_reasons(FILE *stream, const check_results *results,
     }
     if (reasons)
         qsort(reasons, count, sizeof *reasons, compare_reasons);
-    for (size_t at = 0; at < count; at++) {
+    const size_t shown = in_full || count <= MOST_REASON_LINES ? count : MOST_REASON_LINES - 1;
+    for (size_t at = 0; at < shown; at++) {
         fprintf(stream, "%*s%zu %s: ", DETAIL_INDENT, "", reasons[at].count, outcome);
         write_indented(stream, reasons[at].first->message, DETAIL_INDENT);
         fputc('\n', stream);
     }
+    size_t rest = 0;
+    for (size_t at = shown; at < count; at++)
+        rest += reasons[at].count;
+    if (rest > 0)
+        fprintf(stream, "%*s%zu %s for %zu other reasons, which --coverage lists\n", DETAIL_INDENT,
+                "", rest, outcome, count - shown);
     free(reasons);
 }
 
@@ -111,7 +121,7 @@ static void print_judged(FILE *stream, const check_results *results,
 }
 
 void check_print_summary(FILE *stream, const check_results *results,
-                         const implementation_record *impl) {
+                         const implementation_record *impl, bool in_full) {
     static const char *const outcomes[] = {"passed", "failed", "crashed", "timed out"};
     const tally counts = check_results_tally(results, impl, NULL);
     const char *label = counts.failed ? "FAIL" : counts.of[VERDICT_PASS] ? "ok" : "skip";
@@ -131,13 +141,13 @@ void check_print_summary(FILE *stream, const check_results *results,
         fputc(')', stream);
     }
     fputc('\n', stream);
-    print_reasons(stream, results, impl, "skipped");
+    print_reasons(stream, results, impl, "skipped", in_full);
     print_judged(stream, results, impl);
 }
 
 void check_print_left_out(FILE *stream, const check_results *left_out,
-                          const implementation_record *impl, size_t unnamed_count) {
-    print_reasons(stream, left_out, impl, "left out");
+                          const implementation_record *impl, size_t unnamed_count, bool in_full) {
+    print_reasons(stream, left_out, impl, "left out", in_full);
     if (unnamed_count > 0)
         fprintf(stream, "%*s%zu left out: kernels, reductions and dtypes that it does not claim\n",
                 DETAIL_INDENT, "", unnamed_count);

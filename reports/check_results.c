@@ -7,6 +7,9 @@
 #include <string.h>
 
 static bool has_tag(const check_row *row, const char *tag) {
+    /* The host widens such indices for a plugin that does not take them. */
+    if (strcmp(tag, "int32-indices") == 0 && !row->was_sent_int32_indices)
+        return false;
     for (const char *const *own = row->tags; own && *own; own++)
         if (strcmp(*own, tag) == 0)
             return true;

@@ -15,7 +15,8 @@ typedef struct {
     bool is_sized;           /* one of several sizes, which its name must tell apart */
     bool has_remarks;        /* its message is worth reading though it passed */
     bool is_shown;           /* a failure that the console has had */
-    uint32_t judged;         /* see base/judged.h */
+    bool was_sent_int32_indices;
+    uint32_t judged; /* see base/judged.h */
     verdict status;
     const char *known_reason; /* of a failure that a policy has made a skip */
     double seconds;
@@ -27,6 +28,7 @@ typedef struct {
     const run_context *context;
     check_row *rows;
     size_t count;
+    bool is_cut_short; /* by --fail-fast */
 } check_results;
 
 typedef struct {
@@ -53,16 +55,16 @@ void check_print_failure(FILE *stream, const check_row *row);
 void check_print_detail(FILE *stream, const char *text);
 /* For when no file has recorded them: the failures that have not been shown yet. */
 void check_print_other_failures(FILE *stream, const check_results *results);
-/* One line for the implementation, skips first, and one for each reason for a skip. For an adapted
- * function it also says what was judged. */
+/* One line for the implementation, skips first, and one for each reason for a skip: the commonest
+ * few, unless `in_full`. For an adapted function it also says what was judged. */
 void check_print_summary(FILE *stream, const check_results *results,
-                         const implementation_record *impl);
-/* A line for each reason among those rows, and one for the cases that no claim names. */
+                         const implementation_record *impl, bool in_full);
+/* Likewise a line for each reason among those rows, and one for the cases that no claim names. */
 void check_print_left_out(FILE *stream, const check_results *left_out,
-                          const implementation_record *impl, size_t unnamed_count);
-/* For a run that ended early: one line, in place of the matrix. */
+                          const implementation_record *impl, size_t unnamed_count, bool in_full);
+/* For a run that ended early: one line. */
 void check_print_incomplete(FILE *stream, const check_results *results);
-/* Tags down, implementations across. */
+/* For --coverage: tags down, implementations across. */
 void check_print_matrix(FILE *stream, const check_results *results);
 
 #endif

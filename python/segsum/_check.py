@@ -92,7 +92,7 @@ def check_function(
             printed, row["rerun"] = printed.replace(f"{row['rerun']}\n", f"{advice}\n"), advice
     printed = printed.replace(str(path), _shipping.name_of(function))
     results = conclude(status, printed, written)
-    print(printed.partition("\n\ntag, ")[0])  # it says what was judged
+    print(printed.rstrip())  # it says what was judged
     return results
 
 
@@ -127,7 +127,7 @@ def run_check(impl: str, options: dict[str, Any]) -> tuple[int, str, dict[str, A
 def conclude(status: int, printed: str, written: dict[str, Any]) -> list[CheckResult]:
     __tracebackhide__ = True
     results: list[CheckResult] = written.get("results", [])
-    if status < 0 or "incomplete" in written:
+    if status < 0 or ("incomplete" in written and status != FAILED):  # fail_fast is a verdict
         unfinished = CheckIncomplete(printed)
         unfinished.results = results
         raise unfinished

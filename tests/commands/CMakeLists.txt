@@ -18,10 +18,13 @@ segsum_add_missing_plugin(unbuilt "built without its toolkit" FOLDER ${SEGSUM_TE
 segsum_add_plugin(picky SOURCES plugins/picky.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial})
 
+segsum_add_plugin(neighbourly SOURCES plugins/neighbourly.c FOLDER ${SEGSUM_TEST_PLUGINS}
+  LIBRARIES segsum_core DEFINITIONS ${serial})
+
 segsum_add_plugin(claimer SOURCES plugins/claimer.c FOLDER ${SEGSUM_TEST_PLUGINS}
   LIBRARIES segsum_core DEFINITIONS ${serial})
 
-foreach(test usage run check sweeps claim_rules claim_hints width_multiples plugin_path policy bench interruptions)
+foreach(test usage run check jobs sweeps claim_rules claim_hints width_multiples plugin_path policy bench interruptions)
   segsum_add_command_test(test_${test}.py)
 endforeach()
 segsum_add_command_test(test_apart_axes.py)

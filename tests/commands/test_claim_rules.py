@@ -58,7 +58,7 @@ def test_what_is_not_claimed_has_no_result_even_under_strict(segsum, claiming, t
     chosen = ["--filter", "^(ragged-three-rows|ragged-max-three|bag-sum-three)", "--strict"]
     printed = segsum("check", *claiming(*TWO_FLOATS), *chosen, "--json", "out.json").stdout
     assert re.search(
-        r"claimer +2 passed .*\n +12 left out: kernels, reductions and .*\n\n", printed
+        r"claimer +2 passed .*\n +12 left out: kernels, reductions and .*\n +claimed: .*\n$", printed
     )
     assert len(json.loads((tmp_path / "out.json").read_text())["results"]) == 2
     only_those = segsum("check", *claiming(PLAIN_SUMS), "--filter", "^bag-max-three", status=2)

@@ -105,6 +105,7 @@ def test_coverage_shows_what_was_tried(segsum, plugin):
         r" +largest   3001 rows, 278 in one segment, 65837 segments, 65837 outputs\n"
         r" +widths    1-4, 64, 65, 67\n"
         r" +threads   1, 3, 5, 8, 67\n"
+        r" +indices   int32 in 0, int64 in 12\n"
         r" +ragged in float64: claimed, but never tried\n",
         printed.stdout,
     )

@@ -25,13 +25,13 @@ static fate take_the_sweeps(cost_model *cost) {
         if (sizes->kernel != SEGSUM_SORTED || sweep->flaw) {
             continue;
         }
-        if (pace_is_too_slow(&history, sizes, patience)) {
+        if (pace_find_warning(&history, sizes, patience)) {
             met.skipped++;
         } else if (seconds < patience) {
-            pace_note(&history, sizes, seconds);
+            pace_note(&history, sizes, seconds, NULL);
         } else {
             met.timed_out++;
-            pace_note(&history, sizes, INFINITY);
+            pace_note(&history, sizes, INFINITY, NULL);
         }
     }
     pace_free(&history);
@@ -69,8 +69,8 @@ TEST(a_steeper_plugin_meets_it_once_and_is_then_spared_whatever_is_larger) {
 TEST(with_no_earlier_call_nothing_is_skipped) {
     pace history = {0};
     const plan_step sizes = {SEGSUM_RAGGED, 1 << 21, 1, 1 << 21};
-    pace_note(&history, &(plan_step){SEGSUM_AXIS, 10, 1, 1}, 20);
-    assert_false(pace_is_too_slow(&history, &sizes, patience));
+    pace_note(&history, &(plan_step){SEGSUM_AXIS, 10, 1, 1}, 20, NULL);
+    assert_null(pace_find_warning(&history, &sizes, patience));
     pace_free(&history);
 }
 

@@ -247,9 +247,10 @@ static segsum_status open_device(const segsum_open_request *request, void **devi
     seconds_an_element *= setting(MOOD_VARIABLE "_PACE", 1);
     if (&segsum_made_up_seconds)
         segsum_made_up_seconds = 0x1p-40; /* small, so that no span is lost in its rounding */
+    /* An accelerator is checked in one job, so each ticket goes to the worker that a test means. */
     info->kind = mood_is("on-the-cpu")      ? SEGSUM_KIND_CPU
                  : mood_is("too-much-work") ? SEGSUM_KIND_SIMULATED
-                                            : SEGSUM_KIND_UNKNOWN;
+                                            : SEGSUM_KIND_ACCELERATOR;
     snprintf(info->configuration, sizeof info->configuration, "model=%d", mood_is("remodelled"));
     snprintf(message, SEGSUM_MESSAGE_SIZE, "no such hardware");
     const bool is_taken =
