@@ -14,7 +14,7 @@ typedef enum {
 typedef exit_status command_function(const command_options *options, char *message);
 
 command_function command_list, command_check, command_run, command_bench, command_gate,
-    command_report, command_simulate;
+    command_profile, command_report, command_simulate;
 
 void print_error(const char *message);
 

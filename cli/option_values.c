@@ -128,6 +128,7 @@ bool parse_margin(const char *text, void *value, char *message) {
 
 bool parse_pattern(const char *text, void *value, char *message) {
     optional_pattern *pattern = value;
+    pattern->text = text;
     const int code = regcomp(&pattern->compiled, text, REG_EXTENDED | REG_NOSUB);
     if (code != 0)
         regerror(code, &pattern->compiled, message, SEGSUM_MESSAGE_SIZE);

@@ -14,6 +14,7 @@ enum {
     GATE = COMMAND_GATE,
     REPORT = COMMAND_REPORT,
     SIMULATE = COMMAND_SIMULATE,
+    PROFILE = COMMAND_PROFILE,
     ON_CASES = CHECK | BENCH | GATE,
     WITH_WORKERS = LIST | RUN | ON_CASES,
 };
@@ -62,17 +63,18 @@ static const option table[] = {
     {RUN, "--impl", "NAME|PATH", parse_texts, AT(impls), "the implementation (default openmp)"},
 
     {LIST | CHECK | BENCH, "--impl", "NAME|PATH", parse_texts, AT(impls), "an implementation; repeatable (default: all)"},
-    {WITH_WORKERS, "--impl-option", "K=V", parse_key_values, AT(impl_options), "an option for the plugin; repeatable"},
+    {PROFILE, "--impl", "NAME|PATH", parse_texts, AT(impls), "the compiled plugin to run"},
+    {WITH_WORKERS | PROFILE, "--impl-option", "K=V", parse_key_values, AT(impl_options), "an option for the plugin; repeatable"},
     {WITH_WORKERS, "--simulate", NULL, parse_flag, AT(simulate), "give Python plugins a simulated GPU"},
-    {WITH_WORKERS, "--device", "N", parse_index, AT(device), "which of its devices (default 0)"},
-    {WITH_WORKERS, "--threads", "N", parse_threads, AT(threads), "default: OMP_NUM_THREADS, or every CPU allowed"},
+    {WITH_WORKERS | PROFILE, "--device", "N", parse_index, AT(device), "which of its devices (default 0)"},
+    {WITH_WORKERS | PROFILE, "--threads", "N", parse_threads, AT(threads), "default: OMP_NUM_THREADS, or every CPU allowed"},
 
     {CHECK, "--cases", "FILE|DIR", parse_texts, AT(cases), "in place of the built-in cases; repeatable"},
-    {BENCH | GATE, "--cases", "FILE|DIR", parse_texts, AT(cases), "in place of the built-in workloads; repeatable"},
+    {BENCH | GATE | PROFILE, "--cases", "FILE|DIR", parse_texts, AT(cases), "in place of the built-in workloads; repeatable"},
     {CHECK, "--filter", "REGEX", parse_pattern, AT(filter), "only cases whose name matches"},
-    {BENCH | GATE, "--filter", "REGEX", parse_pattern, AT(filter), "only workloads whose name matches"},
+    {BENCH | GATE | PROFILE, "--filter", "REGEX", parse_pattern, AT(filter), "only workloads whose name matches"},
     {CHECK, "--dtype", "T", parse_dtypes, AT(dtypes), "only this dtype; repeatable"},
-    {BENCH, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32 where a workload has it)"},
+    {BENCH | PROFILE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: float32 where a workload has it)"},
     {GATE, "--dtype", "T", parse_dtypes, AT(dtypes), "repeatable (default: all that are claimed)"},
     {ON_CASES, "--shard", "K/N", parse_shard, AT(part), "only part K of N, counted from 1"},
 
@@ -92,6 +94,7 @@ static const option table[] = {
 
     {BENCH, "--sizes", "LIST", parse_sizes, AT(sizes), "in elements (default 1K,32K,1M,16M,64M)"},
     {GATE, "--sizes", "LIST", parse_sizes, AT(sizes), "in elements (default 4K,256K,16M)"},
+    {PROFILE, "--sizes", "LIST", parse_sizes, AT(sizes), "in elements (default 1M)"},
     {BENCH, "--gpu", "NAME", parse_texts, AT(gpus), "model h100, h200 or a100; repeatable (default --impl: cuda-sim)"},
     {BENCH, "--cold", NULL, parse_flag, AT(cold), "empty the caches before each call"},
 
@@ -102,7 +105,7 @@ static const option table[] = {
     {ON_CASES, "--label", "MACHINE", parse_text, AT(label), "this machine's name in reports (default: its CPU)"},
 
     {WITH_WORKERS, "--timeout", "SECONDS", parse_positive, AT(timeout), "for one call (default 30, more for large cases)"},
-    {RUN | ON_CASES, "--max-memory", "BYTES", parse_size, AT(max_memory), "for all cases at once, such as 8G (default: half of what is allowed)"},
+    {RUN | ON_CASES | PROFILE, "--max-memory", "BYTES", parse_size, AT(max_memory), "for all cases at once, such as 8G (default: half of what is allowed)"},
     {WITH_WORKERS, "--wrap", "COMMAND", parse_text, AT(wrap), "start workers under a debugger or a profiler"},
 
     {SIMULATE, "--gpu", "NAME", parse_text, AT(gpu), "h100 (default), h200 or a100"},
@@ -169,7 +172,7 @@ bool options_parse(command_id command, char **arguments, command_options *parsed
             only_operands = true;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
             parsed->help = true;
-        else if (command == COMMAND_BENCH && strstr(word, "--benchmark_") == word)
+        else if ((command & (BENCH | PROFILE)) && strstr(word, "--benchmark_") == word)
             LIST_APPEND(parsed->benchmark_flags.items, parsed->benchmark_flags.count) = word;
         else
             is_sound &=
@@ -197,6 +200,7 @@ void options_print_help(command_id command) {
         if (known->commands & command)
             printf("  %s %-*s%s\n", known->name, WIDTH - (int)strlen(known->name),
                    known->placeholder ? known->placeholder : "", known->help);
-    if (command == COMMAND_BENCH)
-        printf("  %-*s %s\n", WIDTH, "--benchmark_FLAG=VALUE", "as for Google Benchmark");
+    if (command & (BENCH | PROFILE))
+        printf("  %-*s %s\n", WIDTH, "--benchmark_FLAG=VALUE",
+               command == COMMAND_BENCH ? "as for Google Benchmark" : "given to Google Benchmark");
 }

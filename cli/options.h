@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_GATE = 1 << 4,
     COMMAND_REPORT = 1 << 5,
     COMMAND_SIMULATE = 1 << 6,
+    COMMAND_PROFILE = 1 << 7,
 } command_id;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef struct {
 
 typedef struct {
     bool given;
+    const char *text;
     regex_t compiled;
 } optional_pattern;
 

@@ -39,6 +39,7 @@ void session_open(session *opened, const command_options *options, worker_purpos
                               : format_text("%s/libexec/segsum/segsum-worker", prefix),
         .python_worker = format_text("%s/libexec/segsum/segsum-worker.pyz", prefix),
         .simulator_folder = format_text("%s/libexec/segsum/simulator", prefix),
+        .benchmark_module = format_text("%s/libexec/segsum/google-benchmark.so", prefix),
         .selection = {.filter = options->filter.given ? &options->filter.compiled : NULL,
                       .dtypes = options->dtypes,
                       .part = part,
@@ -86,6 +87,7 @@ void session_close(session *current) {
     free(current->worker_program);
     free(current->python_worker);
     free(current->simulator_folder);
+    free(current->benchmark_module);
 }
 
 void session_mark_incomplete(session *current, const char *reason) {

@@ -10,7 +10,7 @@
 typedef struct {
     const command_options *options;
     char *plugin_folder, *corpus_folder, *large_folder, *workload_folder, *worker_program;
-    char *python_worker, *simulator_folder, *rerun_command;
+    char *python_worker, *simulator_folder, *benchmark_module, *rerun_command;
     worker_settings workers;
     gpu_list gpus; /* of --gpu, whose settings stand in for those */
     case_selection selection;

@@ -18,6 +18,12 @@ segsum_require("XXHASH_INCLUDE_DIR;AND;XXHASH_LIBRARY" xxHash libxxhash-dev xxha
 find_package(OpenMP QUIET COMPONENTS C)
 segsum_require(OpenMP_C_FOUND "OpenMP for ${CMAKE_C_COMPILER_ID}" libomp-dev libomp-devel)
 
+# Only `segsum profile` needs it, and says so in a build that has none.
+find_package(benchmark 1.6 QUIET)
+if(SEGSUM_TESTS)
+  segsum_require(benchmark_FOUND "Google Benchmark" libbenchmark-dev google-benchmark-devel)
+endif()
+
 if(SEGSUM_PYTHON_PACKAGE OR SEGSUM_TESTS)
   find_package(Python 3.9 QUIET COMPONENTS Interpreter Development.Module)
   segsum_require(Python_FOUND "Python's headers" python3-dev python3-devel)

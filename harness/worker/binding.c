@@ -16,7 +16,7 @@ bool bind_openmp(const char *runtime) {
         setenv("OMP_PLACES", "cores", true);
     }
     /* libgomp reads the variables as it is loaded, and libomp at its first call. */
-    void *library = dlopen(runtime, RTLD_LAZY);
+    void *library = dlopen(runtime, RTLD_NOW);
     int (*get_place)(void) = library ? (int (*)(void))dlsym(library, "omp_get_place_num") : NULL;
     const bool binds = get_place && get_place() >= 0;
     if (!user_binds) {

@@ -28,6 +28,7 @@ foreach(test usage run check jobs sweeps claim_rules claim_hints width_multiples
   segsum_add_command_test(test_${test}.py)
 endforeach()
 segsum_add_command_test(test_apart_axes.py)
+segsum_add_command_test(test_profile.py)
 if(CMAKE_CUDA_COMPILER_LOADED)
   segsum_add_command_test(test_long_unsorted_sums.py)
 else()

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-COMMANDS = ["list", "check", "run", "bench", "gate", "report"]
+COMMANDS = ["list", "check", "run", "bench", "gate", "profile", "report"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

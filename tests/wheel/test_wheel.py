@@ -43,7 +43,8 @@ def test_it_carries_every_library_that_it_needs(venv):
     packages = next(venv.glob("lib/python3*/site-packages"))
     files = [path for path in packages.glob("segsum/**/*") if path.is_file()]
     binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert {"segsum", "segsum-worker", "openmp.so"} <= {path.name for path in binaries}
+    ours = {"segsum", "segsum-worker", "openmp.so", "google-benchmark.so"}
+    assert ours <= {path.name for path in binaries}
     for name, path in re.findall(
         r"(\S+) => (\S+)", subprocess.getoutput(f"ldd {' '.join(map(str, binaries))}")
     ):
@@ -55,6 +56,11 @@ def test_the_command_checks_the_cpu_plugins(shell):
     assert len(re.findall(r"^ok ", printed, re.M)) == 3
     assert shell("python -m segsum --version") == shell("segsum --version")
     assert "unknown command" in shell("segsum sum", (2,))
+
+
+def test_it_profiles_with_its_own_google_benchmark(shell):
+    chosen = "--filter ragged/zipf --sizes 4K --benchmark_min_time=0.001"
+    assert "openmp/ragged/zipf/float32/4096/" in shell(f"segsum profile --impl openmp {chosen}")
 
 
 def test_it_simulates_a_program_with_no_toolkit(shell, source):
