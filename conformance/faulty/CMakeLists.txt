@@ -4,6 +4,11 @@ set(catalogue control.c segments.c launches.c vectors.c widths.c paths.c shortcu
   caches.c state.c threads.c process.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
 
+# Without the tests, they are built only on request: cmake --build build --target faulty
+if(NOT SEGSUM_TESTS)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
+
 # The checker has to catch these mistakes unaided, so no sanitizer may get there first.
 add_compile_options(-fno-sanitize=all)
 add_link_options(-fno-sanitize=all)
