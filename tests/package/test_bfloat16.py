@@ -17,10 +17,9 @@ REQUIREMENT = "ml_dtypes==0.5.3"  # later ones need a later NumPy than Debian 12
 def bfloat16(build):
     """Debian has no package of ml_dtypes, so it is installed into the build folder."""
     folder = build / "tests/python-packages"
-    if not folder.exists():
+    if not (folder / "ml_dtypes").exists():
         pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--only-binary=:all:"]
-        if subprocess.run([*pip, "--target", folder, REQUIREMENT], check=False).returncode != 0:
-            pytest.skip(f"NOT TESTED: bfloat16 in Python, since pip did not install {REQUIREMENT}")
+        subprocess.run([*pip, "--target", folder, REQUIREMENT], check=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
