@@ -47,7 +47,7 @@ static history_change measure(const search *in, size_t before, size_t after, ptr
 
 /* A history has thousands of spans, so an interval that merely misses "no change" proves little,
  * and the less the longer it is. The constants were chosen on the simulations in
- * docs/guides/history.md. */
+ * docs/measurements.md. */
 static bool is_worth_naming(const search *in, const history_change *change) {
     const double least_clearance = in->least_amount / 5, widening_power = 0.125;
     const double amount = fabs(change->amount), length = (double)(change->after - change->before);

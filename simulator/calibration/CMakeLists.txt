@@ -1,4 +1,4 @@
-# Two programs time the points of published.csv: docs/reference/model.md says how to use them.
+# Two programs time the points of published.csv: docs/measurements.md says how to use them.
 add_executable(points-measured EXCLUDE_FROM_ALL main.cc measured.cc microbenchmarks.cu)
 set(programs points-measured)
 

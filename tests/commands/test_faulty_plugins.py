@@ -149,10 +149,12 @@ CONTROLS = [
 ]
 
 
-def test_every_plugin_has_a_reason_here_and_a_line_in_the_manual(build, source):
+def test_every_plugin_has_a_reason_here_and_the_manual_names_no_other(build, source):
     assert {path.stem for path in (build / "faulty").glob("*.so")} == {*REASONS, *CONTROLS}
     manual = (source / "docs/guides/mistakes.md").read_text()
-    assert set(re.findall(r"^\| `([a-z0-9-]+)` \|", manual, re.MULTILINE)) == set(REASONS)
+    named = set(re.findall(r"^\| `([a-z0-9-]+)` \|", manual, re.MULTILINE))
+    assert named and named <= set(REASONS)
+    assert f" {len(REASONS)} [planted mistakes]" in (source / "docs/measurements.md").read_text()
 
 
 @pytest.mark.parametrize("name", CONTROLS)

@@ -4,10 +4,11 @@ import os
 import re
 import shutil
 import subprocess
-from itertools import pairwise
+import sys
 from pathlib import Path
 
 import pytest
+from tutorial import blocks, follow
 from user_repository import git
 
 
@@ -15,6 +16,7 @@ def shell(script: str, folder: Path, prefix: Path, statuses: tuple[int, ...] = (
     """Runs commands as a user does who has set up `prefix` as docs/guides/install.md says."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("SEGSUM_")}
     env |= {"PATH": f"{prefix}/bin:{env['PATH']}", "PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    env["SEGSUM_PYTHON"] = sys.executable  # which has NumPy
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script.replace(" && ", "\n")],
         cwd=folder,
@@ -26,36 +28,6 @@ def shell(script: str, folder: Path, prefix: Path, statuses: tuple[int, ...] = (
     )
     assert done.returncode in statuses, script + done.stdout
     return done.stdout
-
-
-def blocks(page: Path) -> list[tuple[str, str, str]]:
-    """A page's fenced blocks: the language, the file's name if it has one, and the text."""
-    return re.findall(r"^```(\w+) ?(\S*)\n(.*?)^```$", page.read_text(), re.M | re.S)
-
-
-def apply_diff(diff: str, path: Path) -> None:
-    lines = diff.splitlines(keepends=True)
-    old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
-    assert path.read_text().count(old) == 1
-    path.write_text(path.read_text().replace(old, new))
-
-
-def follow(page: Path, folder: Path, prefix: Path) -> None:
-    """Writes a page's files and runs its commands. A text block shows lines that they print."""
-    steps = blocks(page)
-    assert any(language == "sh" for language, _, _ in steps)
-    for (language, name, text), (following, _, shown) in pairwise([*steps, ("", "", "")]):
-        if language == "diff":
-            apply_diff(text, folder / name)
-        elif name:
-            (folder / name).write_text(text)
-        elif language == "sh":
-            expected = shown.splitlines() if following == "text" else []
-            statuses: tuple[int, ...] = (1,) if expected and "FAIL" in expected[0] else (0,)
-            if text.startswith("segsum gate"):
-                statuses = (0, 1, 3)  # any verdict: a test does not depend on timings
-            printed = shell(text, folder, prefix, statuses)
-            assert set(expected) <= set(printed.splitlines()), printed
 
 
 @pytest.fixture(scope="module")
@@ -107,15 +79,19 @@ def test_a_plugin_is_found_along_the_path_but_not_in_the_current_folder(
     assert re.search(r"^ok +demanding +[1-9]\d+ passed", printed, re.M)
 
 
-@pytest.mark.parametrize("page", ["reference/library.md", "tutorials/c.md"])
+@pytest.mark.parametrize(
+    "page", ["reference/library.md", "tutorials/c.md", "tutorials/python.md", "tutorials/ci.md"]
+)
 def test_the_manuals_examples_work(prefix: Path, tmp_path: Path, page: str) -> None:
-    follow(prefix / "share/doc/segsum" / page, tmp_path, prefix)
+    text = (prefix / "share/doc/segsum" / page).read_text()
+    follow(text, tmp_path, lambda script, status: shell(script, tmp_path, prefix, (status,)))
 
 
 def test_the_released_manuals_examples_still_work(
     prefix: Path, source: Path, tmp_path: Path
 ) -> None:
-    follow(source / "tests/release/manual/library.md", tmp_path, prefix)
+    text = (source / "tests/release/manual/library.md").read_text()
+    follow(text, tmp_path, lambda script, status: shell(script, tmp_path, prefix, (status,)))
 
 
 def optimisation_of_plugin(folder: Path, prefix: Path, options: str) -> list[str]:
@@ -137,7 +113,8 @@ def test_a_project_that_fetches_segsum_builds_an_optimised_plugin(
     )
     for command in "init -q --initial-branch=main", "add .", "commit -qm Start":
         git(origin, *command.split())
-    [text] = [text for _, name, text in blocks(source / "docs/guides/install.md") if name]
+    page = (source / "docs/guides/install.md").read_text()
+    [text] = [text for _, name, text in blocks(page) if name]
     (tmp_path / "CMakeLists.txt").write_text(text)
     (tmp_path / "sums.c").touch()
     shutil.copy(source / "sdk/templates/plugin.c", tmp_path)

@@ -3,9 +3,11 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
+from tutorial import follow
 
 PROGRAMS = Path(__file__).parent / "programs"
 WRONG = PROGRAMS / "wrong_triton.py"
@@ -145,3 +147,14 @@ def test_numba(simulate, marked):
     assert done.stdout == "[25. 25. 25. 25.]\n" and launches_in(summary) == 1
     summary, _ = simulate(PROGRAMS / "numba_rows.py", "atomic", status=1)
     assert f"{marked('numba_rows.py', 'atomic')[0]}: race" in summary
+
+
+def test_the_tutorial_finds_its_mistake_and_mends_it(source, build, tmp_path):
+    def shell(script, status):
+        command = ["bash", "-ec", f"PATH='{build}/bin':$PATH\nexec 2>&1\n{script}"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+    page = (source / "docs/tutorials/pytorch.md").read_text()
+    follow(page.partition("## Run segsum's cases")[0], tmp_path, shell)

@@ -8,6 +8,7 @@ import sys
 from itertools import pairwise
 
 import pytest
+from tutorial import blocks, follow
 from user_repository import git
 
 # What every Linux has, by the manylinux rules.
@@ -104,50 +105,26 @@ def test_c_programs_and_plugins_build_against_it(shell, source, tmp_path):
     assert "3 0 7" in printed
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reference/python-package.md"])
-def test_the_manuals_examples_work(shell, source, tmp_path, page):
+def test_the_manuals_examples_work(shell, source, tmp_path):
     """A Python block that a text block follows must print that."""
-    blocks = re.findall(r"^```(\w+)[^\n]*\n(.*?)^```$", (source / page).read_text(), re.M | re.S)
-    examples = [(a[1], b[1]) for a, b in pairwise(blocks) if (a[0], b[0]) == ("python", "text")]
+    steps = blocks((source / "docs/reference/python-package.md").read_text())
+    examples = [(a[2], b[2]) for a, b in pairwise(steps) if (a[0], b[0]) == ("python", "text")]
     assert examples
     for code, shown in examples:
         (tmp_path / "example.py").write_text(code)
         assert shell("python example.py") == shown
 
 
-ROWS = """#include <cstdint>
-__global__ void sum_row(const float *values, const int64_t *splits, float *sums) {
-    __shared__ float partial[2];
-    float sum = 0;
-    for (int64_t i = splits[blockIdx.x] + threadIdx.x; i < splits[blockIdx.x + 1]; i += 2)
-        sum += values[i];
-    partial[threadIdx.x] = sum;
-    __syncthreads();
-    if (threadIdx.x == 0)
-        sums[blockIdx.x] = partial[0] + partial[1];
-}
-void sum_rows(const float *values, const int64_t *splits, int64_t count, float *sums) {
-    if (count > 0)
-        sum_row<<<count, 2>>>(values, splits, sums);
-}
-"""
-
-
 def test_the_cuda_tutorial_works_with_the_nvcc_extra(shell, wheel, venv, source, tmp_path):
-    page = (source / "docs/tutorials/cuda.md").read_text()
-    for language, name in ("cuda", "plugin.cu"), ("cmake", "CMakeLists.txt"):
-        (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.S)[1])
-    (tmp_path / "rows.cu").write_text(ROWS)
     # An nvcc that is too old, first on PATH, hides any that this machine has.
     (tmp_path / "nvcc").write_text("#!/bin/sh\necho release 11.5\n")
     (tmp_path / "nvcc").chmod(0o755)
     shell(f"pip install --quiet '{wheel}[nvcc]'")
-    shell("env -u CUDACXX PATH=$PWD:$PATH cmake -B build\ncmake --build build --parallel 2")
+    page = (source / "docs/tutorials/cuda.md").read_text()
+    follow(
+        page.partition("## Gate it")[0],  # whose check takes a minute
+        tmp_path,
+        lambda script, status: shell(f"unset CUDACXX; PATH=$PWD:$PATH\n{script}", (status,)),
+    )
     assert venv in (tmp_path / "build/segsum_cuda/toolkit/bin/nvcc").resolve().parents
-
-    few = "--no-sweeps --filter '^ragged-(three-rows|rows-of-33)$'"
-    assert re.search(r"^ok +rows-sim", shell(f"segsum check --impl build/rows-sim.so {few}"), re.M)
-    assert "rows.so" in shell("ls build")
-    (tmp_path / "rows.cu").write_text(ROWS.replace("__syncthreads();", ""))
-    printed = shell(f"cmake --build build\nsegsum check --impl build/rows-sim.so {few}", (1,))
-    assert re.search(r"rows\.cu:\d+: race: ", printed)
+    assert (tmp_path / "build/rows.so").exists()

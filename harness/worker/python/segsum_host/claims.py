@@ -1,4 +1,4 @@
-"""Reads a module's claims, as docs/tutorials/python.md describes them."""
+"""Reads a module's claims, as docs/reference/plugins.md describes them."""
 
 from __future__ import annotations
 

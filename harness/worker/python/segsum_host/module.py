@@ -1,4 +1,4 @@
-"""Imports a module and holds it to the interface in docs/tutorials/python.md.
+"""Imports a module and holds it to the interface in docs/reference/plugins.md.
 
 Names that the interface does not have are refused, not ignored: a misspelt `synchronise` would
 give wrong times, and a name that means nothing today is free to mean something later."""

@@ -46,7 +46,7 @@ def fit(module: ModuleType) -> None:
         package = module.__name__.partition(".")[0]
         raise refuse(
             f"the internals of {package} are not where the simulator expects them: {error}. "
-            f"Install a version of {package} that docs/tutorials/pytorch.md lists"
+            f"Install a version of {package} that docs/reference/simulate.md lists"
         ) from error
 
 
