@@ -259,8 +259,8 @@ static result_row *add_row(reader *in, const cJSON *object, const char *impl, co
     facts.name = impl;
     facts.device = text_or(in, object, "device", facts.device);
     facts.clock = text_or(in, object, "clock", facts.clock);
-    if (!*facts.clock && in->file->kind == KIND_BENCH)
-        facts.clock = "measured";
+    if (!*facts.clock && in->file->kind == KIND_BENCH) /* `segsum profile` has only the label */
+        facts.clock = same_text(text_at(in, object, "label"), "modelled") ? "modelled" : "measured";
 
     result_row *row = &LIST_APPEND(in->results->rows, in->results->row_count);
     *row = (result_row){

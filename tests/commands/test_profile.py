@@ -51,12 +51,14 @@ def test_a_plugins_own_timer_gives_the_time(profile, plugin, trigger, mood):
     assert all(row["name"].endswith("/manual_time") and "label" not in row for row in rows)
 
 
-def test_a_modelled_time_is_labelled_and_is_that_of_bench(profile, bench):
+def test_a_modelled_time_is_labelled_and_is_that_of_bench(profile, bench, segsum, tmp_path):
     written = profile("--impl", "xpu-sim", *ZIPF)
     [row], [benched] = written["benchmarks"], bench("--impl", "xpu-sim", *ZIPF)
     assert (row["label"], written["context"]["segsum_clock"]) == ("modelled", "modelled")
     assert (row["iterations"], row["time_unit"]) == (1, benched["time_unit"])
     assert row["real_time"] == pytest.approx(benched["real_time"])
+    segsum("report", "out.json", "--csv", "out.csv")
+    assert ",xpu-sim,ragged/zipf,float32,4096,pass,modelled," in (tmp_path / "out.csv").read_text()
 
 
 def test_every_kind_of_workload_runs(profile):
