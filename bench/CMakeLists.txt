@@ -1,8 +1,8 @@
 find_package(Threads REQUIRED)
 
 add_library(segsum_bench STATIC
-  catalogue.c contest.c entrant.c measure.c plain_workload.c rounds.c slice.c workload.c
-  limit/host_probe.c limit/indexed.c limit/stream.c
+  catalogue.c measure.c plain_workload.c rounds.c slice.c timed_impl.c timed_workload.c workload.c
+  limit/host_probe.c limit/indexed.c limit/probes.c limit/stream.c
   gate/choice.c gate/comparison.c gate/decision.c gate/gate.c gate/lost_claims.c)
 target_link_libraries(segsum_bench PUBLIC segsum_cases segsum_results PRIVATE Threads::Threads)
 

@@ -15,27 +15,27 @@ static const double slice_seconds = 0.003, default_round_seconds = 0.024;
 /* The calls are planned from the last round's times, and --benchmark_min_time is a least. */
 static const double headroom = 1.4;
 
-/* What is kept of an entrant's rounds, until it becomes a row. */
+/* What is kept of an implementation's rounds, until it becomes a row. */
 typedef struct {
     bool is_wanted;
     bench_round *rounds;
     size_t round_count;
     sample fractions[PROBE_COUNT]; /* of each limit, in each turn */
     size_t doubt_counts[DOUBT_COUNT];
-} score;
+} kept_rounds;
 
 typedef struct {
     round_schedule *schedule;
     const measure_settings *settings;
-    score *scores; /* by contest, then by entrant */
+    kept_rounds *kept; /* by workload, then by implementation */
     int64_t repetition_count, rounds_each;
     double start;
     bench_results *results;
     bool ended_early;
 } bench_plan;
 
-static score *scores_of(const bench_plan *plan, const contest *match) {
-    return &plan->scores[(size_t)(match - plan->schedule->contests) * match->entrant_count];
+static kept_rounds *rounds_of(const bench_plan *plan, const timed_workload *timed) {
+    return &plan->kept[(size_t)(timed - plan->schedule->workloads) * timed->impl_count];
 }
 
 static round_terms terms_of(const bench_plan *plan, int64_t round) {
@@ -51,7 +51,7 @@ static round_terms terms_of(const bench_plan *plan, int64_t round) {
     };
 }
 
-static void keep_round(score *kept, entrant *own) {
+static void keep_round(kept_rounds *kept, timed_impl *own) {
     round_times *times = &own->latest;
     for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
         for (size_t turn = 0; turn < times->probe_seconds[kind].count; turn++)
@@ -60,59 +60,59 @@ static void keep_round(score *kept, entrant *own) {
     LIST_APPEND(kept->rounds, kept->round_count) =
         (bench_round){times->total_seconds / (double)times->call_count,
                       sample_median(&times->probe_seconds[MEMORY_PROBE]), times->call_count};
-    const timing_doubts doubts = entrant_clock_doubts(own);
+    const timing_doubts doubts = timed_impl_clock_doubts(own);
     for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
         kept->doubt_counts[doubt] += doubts >> doubt & 1;
 }
 
 /* A model gives the same time in every round, so it takes one for each repetition. */
-static void choose_players(const bench_plan *plan, contest *match, int64_t round) {
-    for (size_t i = 0; i < match->entrant_count; i++) {
-        entrant *own = &match->entrants[i];
-        own->sits_out = !scores_of(plan, match)[i].is_wanted || entrant_is_given_up(own) ||
-                        (entrant_is_modelled(own) && round % plan->rounds_each > 0);
+static void choose_active(const bench_plan *plan, timed_workload *timed, int64_t round) {
+    for (size_t i = 0; i < timed->impl_count; i++) {
+        timed_impl *own = &timed->impls[i];
+        own->is_left_out = !rounds_of(plan, timed)[i].is_wanted || timed_impl_is_given_up(own) ||
+                           (timed_impl_is_modelled(own) && round % plan->rounds_each > 0);
     }
 }
 
-static bool play_round(const bench_plan *plan, int64_t round, char *message) {
+static bool run_round(const bench_plan *plan, int64_t round, char *message) {
     round_schedule *schedule = plan->schedule;
     const round_terms terms = terms_of(plan, round);
     for (size_t at = 0; at < schedule->count; at++) {
-        contest *match = &schedule->contests[at];
-        choose_players(plan, match, round);
-        if (!contest_has_players(match))
+        timed_workload *timed = &schedule->workloads[at];
+        choose_active(plan, timed, round);
+        if (!timed_workload_is_active(timed))
             continue;
         const double rounds_done = (double)round + (double)at / (double)schedule->count;
-        progress_show(match->chosen->record.name,
+        progress_show(timed->chosen->record.name,
                       rounds_done / (double)(plan->repetition_count * plan->rounds_each),
                       clock_seconds() - plan->start);
-        if (!rounds_visit(schedule, match, &terms, message))
+        if (!rounds_visit(schedule, timed, &terms, message))
             return false;
-        for (size_t i = 0; i < match->entrant_count; i++)
-            if (entrant_plays(&match->entrants[i]))
-                keep_round(&scores_of(plan, match)[i], &match->entrants[i]);
+        for (size_t i = 0; i < timed->impl_count; i++)
+            if (timed_impl_is_active(&timed->impls[i]))
+                keep_round(&rounds_of(plan, timed)[i], &timed->impls[i]);
     }
     rounds_finish_round(schedule);
     return true;
 }
 
-/* Why an entrant that did not fail has no time after all. */
-static void withdraw_if_unsound(entrant *own, const score *kept, size_t round_count) {
+/* Why an implementation that did not fail has no time after all. */
+static void withdraw_if_unsound(timed_impl *own, const kept_rounds *kept, size_t round_count) {
     const loaded_code *code = own->impl->code;
     char message[MESSAGE_SIZE];
     if (own->status != VERDICT_PASS)
         return;
     if (code->replaced && !FAIL(message, "%s was replaced on disk during the run", code->replaced))
-        entrant_stop(own, VERDICT_FAIL, message);
+        timed_impl_stop(own, VERDICT_FAIL, message);
     else if (kept->round_count < round_count &&
              !FAIL(message, "given up after %d timeouts", own->impl->timeout_count))
-        entrant_stop(own, VERDICT_SKIP, message);
+        timed_impl_stop(own, VERDICT_SKIP, message);
     else if (kept->round_count == 0)
-        entrant_stop(own, VERDICT_SKIP, "the run ended before its first round");
+        timed_impl_stop(own, VERDICT_SKIP, "the run ended before its first round");
 }
 
 /* Takes over the rounds. */
-static void add_figures(bench_row *row, const entrant *own, score *kept) {
+static void add_figures(bench_row *row, const timed_impl *own, kept_rounds *kept) {
     const plugin_facts *facts = &own->impl->facts;
     const bool transfers = facts->has_own_memory && facts->clock == SEGSUM_CLOCK_MEASURED;
     row->rounds = kept->rounds;
@@ -131,18 +131,18 @@ static void add_figures(bench_row *row, const entrant *own, score *kept) {
     row->costs = *own->costs ? must(strdup(own->costs)) : NULL;
 }
 
-static void add_rows(const bench_plan *plan, contest *match) {
-    for (size_t i = 0; i < match->entrant_count; i++) {
-        entrant *own = &match->entrants[i];
-        score *kept = &scores_of(plan, match)[i];
-        if (!kept->is_wanted || (own->is_unclaimed && match->chosen->is_built_in))
+static void add_rows(const bench_plan *plan, timed_workload *timed) {
+    for (size_t i = 0; i < timed->impl_count; i++) {
+        timed_impl *own = &timed->impls[i];
+        kept_rounds *kept = &rounds_of(plan, timed)[i];
+        if (!kept->is_wanted || (own->is_unclaimed && timed->chosen->is_built_in))
             continue;
         const int64_t due =
-            plan->repetition_count * (entrant_is_modelled(own) ? 1 : plan->rounds_each);
+            plan->repetition_count * (timed_impl_is_modelled(own) ? 1 : plan->rounds_each);
         withdraw_if_unsound(own, kept, plan->ended_early ? 0 : (size_t)due);
-        bench_row row = {own->impl->record, match->chosen->record, own->status,
+        bench_row row = {own->impl->record, timed->chosen->record, own->status,
                          .message = must(strdup(own->message ? own->message : "")),
-                         .bytes = match->bytes};
+                         .bytes = timed->bytes};
         if (own->status == VERDICT_PASS)
             add_figures(&row, own, kept);
         LIST_APPEND(plan->results->rows, plan->results->count) = row;
@@ -152,7 +152,7 @@ static void add_rows(const bench_plan *plan, contest *match) {
 static void add_all_rows(const bench_plan *plan) {
     plan->results->repetition_count = plan->ended_early ? 1 : (size_t)plan->repetition_count;
     for (size_t i = 0; i < plan->schedule->count; i++)
-        add_rows(plan, &plan->schedule->contests[i]);
+        add_rows(plan, &plan->schedule->workloads[i]);
 }
 
 /* The rounds that were finished count as one repetition. */
@@ -165,35 +165,35 @@ static void save_rounds(void *work, const char *reason) {
 
 bool measure(round_schedule *schedule, const measure_settings *settings, bench_results *results,
              char *message) {
-    const size_t score_count = schedule->count * schedule->impl_count;
+    const size_t kept_count = schedule->count * schedule->impl_count;
     bench_plan plan = {schedule,
                        settings,
-                       must(calloc(score_count + 1, sizeof(score))),
+                       must(calloc(kept_count + 1, sizeof(kept_rounds))),
                        MAX(settings->repetitions, 1),
                        .start = clock_seconds(),
                        results};
     plan.rounds_each = howmany(LEAST_ROUNDS, plan.repetition_count);
     if (settings->iterations)
         plan.rounds_each = MIN(plan.rounds_each, settings->iterations);
-    for (size_t i = 0; i < score_count; i++)
-        plan.scores[i].is_wanted = !schedule->contests[i / schedule->impl_count]
-                                        .entrants[i % schedule->impl_count]
-                                        .sits_out;
+    for (size_t i = 0; i < kept_count; i++)
+        plan.kept[i].is_wanted = !schedule->workloads[i / schedule->impl_count]
+                                      .impls[i % schedule->impl_count]
+                                      .is_left_out;
 
     rescue saving = {save_rounds, &plan};
     rescue_begin(&saving);
     bool going = true;
     for (int64_t round = 0; round < plan.repetition_count * plan.rounds_each && going; round++)
-        going = play_round(&plan, round, message);
+        going = run_round(&plan, round, message);
     rescue_end(&saving);
     progress_clear();
     if (going)
         add_all_rows(&plan);
-    for (size_t i = 0; i < score_count; i++) {
-        free(plan.scores[i].rounds);
+    for (size_t i = 0; i < kept_count; i++) {
+        free(plan.kept[i].rounds);
         for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
-            sample_free(&plan.scores[i].fractions[kind]);
+            sample_free(&plan.kept[i].fractions[kind]);
     }
-    free(plan.scores);
+    free(plan.kept);
     return going;
 }

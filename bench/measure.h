@@ -15,7 +15,8 @@ typedef struct {
     double warm_up_seconds;
 } measure_settings;
 
-/* Adds a row for each entrant that does not sit out to begin with. Fails on a fault of a case file.
+/* Adds a row for each implementation that is not left out to begin with. Fails on a fault of a case
+ * file.
  */
 bool measure(round_schedule *schedule, const measure_settings *settings, bench_results *results,
              char *message);

@@ -42,14 +42,14 @@ void rounds_finish_round(round_schedule *schedule) {
 
 round_schedule rounds_open(const workload_list *workloads, implementation *impls, size_t impl_count,
                            size_t max_bytes) {
-    round_schedule schedule = {must(calloc(workloads->count + 1, sizeof(contest))),
+    round_schedule schedule = {must(calloc(workloads->count + 1, sizeof(timed_workload))),
                                workloads->count,
                                impls,
                                impl_count,
                                max_bytes,
                                {(uint64_t)(clock_seconds() * 1e9)}};
     for (size_t i = 0; i < workloads->count; i++)
-        schedule.contests[i] = contest_make(&workloads->items[i], impls, impl_count);
+        schedule.workloads[i] = timed_workload_make(&workloads->items[i], impls, impl_count);
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_suspension, .sa_flags = SA_RESTART},
               NULL);
     rounds_finish_round(&schedule);
@@ -58,8 +58,8 @@ round_schedule rounds_open(const workload_list *workloads, implementation *impls
 
 void rounds_close(round_schedule *schedule) {
     for (size_t i = 0; i < schedule->count; i++)
-        contest_free(&schedule->contests[i]);
-    free(schedule->contests);
+        timed_workload_free(&schedule->workloads[i]);
+    free(schedule->workloads);
     for (size_t i = 0; i < schedule->original_count; i++)
         shared_tensor_free(&schedule->originals[i]);
     free(schedule->originals);
@@ -75,7 +75,7 @@ static bool has_room(const round_schedule *schedule, size_t bytes) {
     for (size_t i = 0; i < schedule->original_count; i++)
         bytes += schedule->originals[i].bytes;
     for (size_t i = 0; i < schedule->count; i++) {
-        const built_workload *built = &schedule->contests[i].built;
+        const built_workload *built = &schedule->workloads[i].built;
         count += built->bytes > 0;
         bytes += built->output.bytes;
         for (input_role role = 0; role < INPUT_COUNT; role++)
@@ -103,45 +103,46 @@ static shared_tensor find_original(round_schedule *schedule, const shared_tensor
 }
 
 /* Returns whether the workload is to be kept. A round may end on other values and weights. */
-static bool play_and_restore(round_schedule *schedule, contest *match, const round_terms *terms) {
-    shared_tensor *inputs = match->built.problem.inputs, originals[INPUT_COUNT] = {0};
-    bool is_keepable = match->built.bytes >= LEAST_KEPT_BYTES;
+static bool run_and_restore(round_schedule *schedule, timed_workload *timed,
+                            const round_terms *terms) {
+    shared_tensor *inputs = timed->built.problem.inputs, originals[INPUT_COUNT] = {0};
+    bool is_keepable = timed->built.bytes >= LEAST_KEPT_BYTES;
     for (input_role role = 0; role < INPUT_COUNT && is_keepable; role++)
         if (!holds_indices(role) && owned_bytes(&inputs[role]) > 0) {
             originals[role] = find_original(schedule, &inputs[role]);
             is_keepable = originals[role].bytes > 0;
         }
-    contest_play_round(match, terms, &schedule->random);
+    timed_workload_run_round(timed, terms, &schedule->random);
     for (input_role role = 0; role < INPUT_COUNT; role++)
         if (originals[role].bytes > 0)
             shared_tensor_borrow(&inputs[role], &originals[role]);
     return is_keepable && has_room(schedule, 0);
 }
 
-static verdict build(const round_schedule *schedule, contest *match, char *message) {
-    if (match->built.bytes > 0 && !contest_overwrites_values(match))
+static verdict build(const round_schedule *schedule, timed_workload *timed, char *message) {
+    if (timed->built.bytes > 0 && !timed_workload_overwrites_values(timed))
         return VERDICT_PASS;
-    workload_free(&match->built);
+    workload_free(&timed->built);
     shared_tensor_forget_spares();
     const verdict building =
-        workload_build(match->chosen, schedule->max_bytes, &match->built, message);
-    match->bytes = match->built.bytes;
-    match->is_refused = building == VERDICT_SKIP;
-    for (size_t i = 0; i < match->entrant_count && match->is_refused; i++)
-        if (match->entrants[i].status == VERDICT_PASS)
-            entrant_stop(&match->entrants[i], VERDICT_SKIP, message);
+        workload_build(timed->chosen, schedule->max_bytes, &timed->built, message);
+    timed->bytes = timed->built.bytes;
+    timed->is_refused = building == VERDICT_SKIP;
+    for (size_t i = 0; i < timed->impl_count && timed->is_refused; i++)
+        if (timed->impls[i].status == VERDICT_PASS)
+            timed_impl_stop(&timed->impls[i], VERDICT_SKIP, message);
     return building;
 }
 
-bool rounds_visit(round_schedule *schedule, contest *match, const round_terms *terms,
+bool rounds_visit(round_schedule *schedule, timed_workload *timed, const round_terms *terms,
                   char *message) {
     const double start = begin_step();
-    const verdict building = build(schedule, match, message);
-    if (building != VERDICT_PASS || !play_and_restore(schedule, match, terms))
-        workload_free(&match->built);
+    const verdict building = build(schedule, timed, message);
+    if (building != VERDICT_PASS || !run_and_restore(schedule, timed, terms))
+        workload_free(&timed->built);
     double seconds, starting_seconds = 0;
-    for (size_t i = 0; i < match->entrant_count; i++)
-        starting_seconds += match->entrants[i].starting_seconds;
+    for (size_t i = 0; i < timed->impl_count; i++)
+        starting_seconds += timed->impls[i].starting_seconds;
     if (end_step(start, &seconds)) {
         schedule->starting_seconds += starting_seconds;
         schedule->timing_seconds += seconds - starting_seconds;

@@ -3,10 +3,10 @@
 #ifndef BENCH_ROUNDS_H
 #define BENCH_ROUNDS_H
 
-#include "bench/contest.h"
+#include "bench/timed_workload.h"
 
 typedef struct {
-    contest *contests; /* one for each workload */
+    timed_workload *workloads; /* one for each workload */
     size_t count;
     implementation *impls;
     size_t impl_count, max_bytes;
@@ -22,9 +22,9 @@ round_schedule rounds_open(const workload_list *workloads, implementation *impls
                            size_t max_bytes);
 void rounds_close(round_schedule *schedule);
 
-/* Builds the workload if need be, and plays its part of the round. Fails on a fault of the case
+/* Builds the workload if need be, and runs its part of the round. Fails on a fault of the case
  * file. */
-bool rounds_visit(round_schedule *schedule, contest *match, const round_terms *terms,
+bool rounds_visit(round_schedule *schedule, timed_workload *timed, const round_terms *terms,
                   char *message);
 /* Ends the round's workers. */
 void rounds_finish_round(round_schedule *schedule);

@@ -32,7 +32,7 @@ typedef struct {
     int64_t call_count;
     bool cold;
     bool is_last;           /* of its round, and so verified in full whatever that costs */
-    uint64_t *right_digest; /* as in an output_history, but of all the workload's entrants */
+    uint64_t *right_digest; /* as in an output_history, but of all the workload's implementations */
 } slice_request;
 
 /* Each leaves why it failed in reply->message. */

@@ -24,7 +24,7 @@ typedef struct {
     FILE *console;
 } bench_job;
 
-/* Why an implementation sits the whole run out. */
+/* Why an implementation is left out of the whole run. */
 static bool is_left_out(const implementation *impl, bool cold, char *reason) {
     if (impl->opening == VERDICT_SKIP)
         return !FAIL(reason, "unavailable: %s", impl->opening_message);
@@ -60,13 +60,14 @@ static bool time_all(bench_job *job, char *message) {
     session *current = &job->current;
     round_schedule schedule = rounds_open(&job->workloads, current->impls, current->impl_count,
                                           current->selection.max_bytes);
-    for (contest *match = schedule.contests; match < schedule.contests + schedule.count; match++)
-        for (entrant *own = match->entrants; own < match->entrants + match->entrant_count; own++) {
-            const bool selected = is_selected(job, own->impl, match->chosen);
+    for (timed_workload *timed = schedule.workloads; timed < schedule.workloads + schedule.count;
+         timed++)
+        for (timed_impl *own = timed->impls; own < timed->impls + timed->impl_count; own++) {
+            const bool selected = is_selected(job, own->impl, timed->chosen);
             job->any_is_selected |= selected;
-            own->sits_out = !selected || is_left_out(own->impl, job->results.cold, message);
-            if (selected && own->sits_out)
-                add_left_out_row(job, own->impl, match->chosen, message);
+            own->is_left_out = !selected || is_left_out(own->impl, job->results.cold, message);
+            if (selected && own->is_left_out)
+                add_left_out_row(job, own->impl, timed->chosen, message);
         }
     const bool measured = measure(&schedule, &job->flags.timing, &job->results, message);
     rounds_close(&schedule);

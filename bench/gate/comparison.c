@@ -27,12 +27,12 @@ static const double glaring_factor = 4, seconds_to_be_glaring = 2;
 
 enum { BASELINE_TRIES = 3 };
 
-static entrant *side_of(const comparison *own, int side) {
-    return &own->match->entrants[side];
+static timed_impl *side_of(const comparison *own, int side) {
+    return &own->timed->impls[side];
 }
 
 static bool is_modelled(const comparison *own) {
-    return entrant_is_modelled(side_of(own, CANDIDATE));
+    return timed_impl_is_modelled(side_of(own, CANDIDATE));
 }
 
 round_terms comparison_terms(const comparison *own) {
@@ -70,12 +70,12 @@ static char *blame_regression(const comparison *own) {
     bench_counter counters[SIDES][MAX_COUNTERS];
     call_costs costs[SIDES];
     for (int side = 0; side < SIDES; side++) {
-        const entrant *timed = side_of(own, side);
-        const plugin_facts *facts = &timed->impl->facts;
+        const timed_impl *one = side_of(own, side);
+        const plugin_facts *facts = &one->impl->facts;
         for (int i = 0; i < facts->counter_count; i++)
-            counters[side][i] = (bench_counter){facts->counter_names[i], timed->counters[i]};
-        costs[side] = (call_costs){timed->latest.total_seconds, counters[side],
-                                   (size_t)facts->counter_count, timed->costs};
+            counters[side][i] = (bench_counter){facts->counter_names[i], one->counters[i]};
+        costs[side] = (call_costs){one->latest.total_seconds, counters[side],
+                                   (size_t)facts->counter_count, one->costs};
     }
     char text[MESSAGE_SIZE] = "";
     describe_growth(&costs[BASELINE], &costs[CANDIDATE], text);
@@ -84,15 +84,15 @@ static char *blame_regression(const comparison *own) {
 
 static void settle(comparison *own) {
     own->is_settled = true;
-    workload_free(&own->match->built);
+    workload_free(&own->timed->built);
 }
 
 static void settle_by_failure(comparison *own, gate_verdict found, int side) {
-    const entrant *cause = side_of(own, side);
+    const timed_impl *cause = side_of(own, side);
     own->row->decision.verdict = found;
     own->row->is_inexcusable = cause->status == VERDICT_TIMEOUT || cause->timer_is_wrong;
     own->row->message =
-        own->match->is_refused
+        own->timed->is_refused
             ? must(strdup(cause->message))
             : format_text("the %s %s: %s", side == CANDIDATE ? "candidate" : "baseline",
                           cause->status == VERDICT_SKIP ? "declines it" : "failed", cause->message);
@@ -100,7 +100,7 @@ static void settle_by_failure(comparison *own, gate_verdict found, int side) {
 }
 
 /* Hangs are slow to find, so one on the very first call is not waited for again. */
-static bool deserves_another_try(const comparison *own, const entrant *baseline) {
+static bool deserves_another_try(const comparison *own, const timed_impl *baseline) {
     return verdict_is_failure(baseline->status) && own->baseline_failures < BASELINE_TRIES &&
            !baseline->timer_is_wrong && (baseline->has_run || baseline->status != VERDICT_TIMEOUT);
 }
@@ -108,7 +108,7 @@ static bool deserves_another_try(const comparison *own, const entrant *baseline)
 /* What the baseline cannot do at all is skipped, so that a fix can pass. But if it could once, then
  * the comparison is missing, and that is no pass. */
 static void settle_without_baseline(comparison *own) {
-    const entrant *baseline = side_of(own, BASELINE);
+    const timed_impl *baseline = side_of(own, BASELINE);
     const bool was_lost = own->row->pair_count > 0 || (baseline->died && baseline->has_run) ||
                           verdict_is_failure(baseline->impl->opening);
     decide(own);
@@ -123,16 +123,16 @@ static void settle_without_baseline(comparison *own) {
 }
 
 static void handle_failure(comparison *own) {
-    entrant *baseline = side_of(own, BASELINE), *candidate = side_of(own, CANDIDATE);
+    timed_impl *baseline = side_of(own, BASELINE), *candidate = side_of(own, CANDIDATE);
     const bool candidate_is_wrong =
-        candidate->status != VERDICT_PASS && !candidate->declined && !own->match->is_refused;
+        candidate->status != VERDICT_PASS && !candidate->declined && !own->timed->is_refused;
     own->baseline_failures++;
     if (candidate_is_wrong || baseline->status == VERDICT_PASS) {
         settle_by_failure(own, candidate->is_too_much_work ? GATE_REGRESSION : GATE_ERROR,
                           CANDIDATE);
     } else if (deserves_another_try(own, baseline)) {
-        entrant_forgive(baseline);
-        entrant_forgive(candidate);
+        timed_impl_clear_failure(baseline);
+        timed_impl_clear_failure(candidate);
     } else {
         settle_without_baseline(own);
     }
@@ -140,7 +140,7 @@ static void handle_failure(comparison *own) {
 
 static void note_doubts(comparison *own) {
     round_times *times = &side_of(own, CANDIDATE)->latest;
-    const timing_doubts doubts = entrant_clock_doubts(side_of(own, CANDIDATE));
+    const timing_doubts doubts = timed_impl_clock_doubts(side_of(own, CANDIDATE));
     for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
         own->doubt_counts[doubt] += doubts >> doubt & 1;
     /* Only one pair has probes, so their fastest counts: noise can then only hide the warning. */
@@ -179,7 +179,8 @@ bool comparison_is_glaring(const comparison *own) {
 void comparison_record(comparison *own) {
     gate_row *row = own->row;
     row->was_run |= side_of(own, CANDIDATE)->has_run;
-    if (!entrant_plays(side_of(own, BASELINE)) || !entrant_plays(side_of(own, CANDIDATE))) {
+    if (!timed_impl_is_active(side_of(own, BASELINE)) ||
+        !timed_impl_is_active(side_of(own, CANDIDATE))) {
         handle_failure(own);
         return;
     }

@@ -2,14 +2,14 @@
 #ifndef BENCH_GATE_COMPARISON_H
 #define BENCH_GATE_COMPARISON_H
 
-#include "bench/contest.h"
 #include "bench/gate/decision.h"
+#include "bench/timed_workload.h"
 
 enum { BASELINE, CANDIDATE, SIDES };
 
 /* Starts zero, but for the first three. */
 typedef struct {
-    contest *match;
+    timed_workload *timed;
     gate_row *row;
     size_t workload_count; /* of the gate, which share its risk */
 
@@ -25,7 +25,7 @@ typedef struct {
 
 /* How its next pair is to be timed. */
 round_terms comparison_terms(const comparison *own);
-/* Takes in the round that was just played, and settles the row if that decides it. */
+/* Takes in the round that was just run, and settles the row if that decides it. */
 void comparison_record(comparison *own);
 /* Whether it was settled as so slow that more pairs would only waste time. */
 bool comparison_is_glaring(const comparison *own);

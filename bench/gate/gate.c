@@ -42,10 +42,10 @@ static bool is_due(const gate_plan *plan, const comparison *own, double least_se
 
 /* Each kernel at each size is enough for a first look. */
 static bool has_earlier_like(const gate_plan *plan, const comparison *own) {
-    const workload *chosen = own->match->chosen;
+    const workload *chosen = own->timed->chosen;
     for (const comparison *earlier = plan->first; earlier < own; earlier++)
-        if (earlier->match->chosen->kernel == chosen->kernel &&
-            earlier->match->chosen->record.size == chosen->record.size)
+        if (earlier->timed->chosen->kernel == chosen->kernel &&
+            earlier->timed->chosen->record.size == chosen->record.size)
             return true;
     return false;
 }
@@ -65,17 +65,17 @@ static bool time_pair(gate_plan *plan, comparison *own, char *message) {
      * hangs. */
     plan->settings->sides[BASELINE].timeout_count = 0;
     const round_terms terms = comparison_terms(own);
-    if (!rounds_visit(&plan->rounds, own->match, &terms, message))
+    if (!rounds_visit(&plan->rounds, own->timed, &terms, message))
         return false;
-    const bool failed = verdict_is_failure(own->match->entrants[BASELINE].status) ||
-                        verdict_is_failure(own->match->entrants[CANDIDATE].status);
+    const bool failed = verdict_is_failure(own->timed->impls[BASELINE].status) ||
+                        verdict_is_failure(own->timed->impls[CANDIDATE].status);
     comparison_record(own);
     own->row->ended_the_gate = comparison_is_glaring(own);
     plan->is_over = own->row->ended_the_gate || (failed && plan->settings->is_first_look);
     return true;
 }
 
-static bool play_round(gate_plan *plan, char *message) {
+static bool run_round(gate_plan *plan, char *message) {
     double least_seconds = INFINITY;
     for (const comparison *own = plan->first; own < plan->end; own++)
         least_seconds =
@@ -104,12 +104,12 @@ bool gate_run(const gate_settings *settings, const workload_list *workloads, gat
                       must(calloc(workloads->count + 1, sizeof(comparison)))};
     plan.end = plan.first + workloads->count;
     for (size_t i = 0; i < workloads->count; i++)
-        plan.first[i] = (comparison){&plan.rounds.contests[i], &rows[i], workloads->count};
+        plan.first[i] = (comparison){&plan.rounds.workloads[i], &rows[i], workloads->count};
     rescue saving = {cut_short, &plan};
     rescue_begin(&saving);
     bool going = true;
     while (going && may_go_on(&plan))
-        going = play_round(&plan, message);
+        going = run_round(&plan, message);
     cut_short(&plan, NULL);
     rescue_end(&saving);
     progress_clear();

@@ -1,10 +1,12 @@
-/* One implementation's part in the contest on one workload: its steps, and what they have found. */
-#ifndef BENCH_ENTRANT_H
-#define BENCH_ENTRANT_H
+/* One implementation on one workload: its steps in a round, and what they have found. */
+#ifndef BENCH_TIMED_IMPL_H
+#define BENCH_TIMED_IMPL_H
 
 #include "base/statistics.h"
 #include "bench/limit/host_probe.h"
 #include "bench/slice.h"
+
+#include <math.h>
 
 typedef struct {
     sample seconds, probe_seconds[PROBE_COUNT]; /* of one call, in each turn */
@@ -22,14 +24,14 @@ typedef struct {
 
 typedef enum {
     NO_PROBES,
-    PROBE_FOR_CHEATING, /* only to see that no entrant is faster than the memory */
+    PROBE_FOR_CHEATING, /* only to see that no implementation is faster than the memory */
     PROBE_FOR_LIMITS,
 } probe_purpose;
 
 /* Starts zero, but for `impl`. */
 typedef struct {
     implementation *impl;
-    bool sits_out; /* its owner's to set, for the next round */
+    bool is_left_out; /* its owner's to set, for the next round */
 
     /* Anything but a pass keeps it out of later rounds. */
     verdict status;
@@ -52,7 +54,7 @@ typedef struct {
     int64_t planned_calls; /* for the round */
     tuned_probe probes[PROBE_COUNT];
     output_history history;
-} entrant;
+} timed_impl;
 
 /* What the steps of a round have in common. */
 typedef struct {
@@ -66,46 +68,57 @@ typedef struct {
     scatter_tables tables;
     segsum_tensor
         narrowed[INPUT_COUNT]; /* int32 copies, for the probe of a kernel that takes those */
-} round_stage;
+} round_state;
 
-void round_stage_free(round_stage *stage);
-
-static inline bool entrant_plays(const entrant *own) {
-    return own->status == VERDICT_PASS && !own->sits_out;
+static inline bool timed_impl_is_active(const timed_impl *own) {
+    return own->status == VERDICT_PASS && !own->is_left_out;
 }
 
 /* Hangs are slow to find. After a few it keeps only the workloads that it has run, and after as
  * many more, none. */
-static inline bool entrant_is_given_up(const entrant *own) {
+static inline bool timed_impl_is_given_up(const timed_impl *own) {
     return own->impl->timeout_count >= (own->has_run ? 2 : 1) * MAX_TIMEOUTS;
 }
 
-static inline bool entrant_is_modelled(const entrant *own) {
+static inline bool timed_impl_is_modelled(const timed_impl *own) {
     return own->impl->facts.clock == SEGSUM_CLOCK_MODELLED;
 }
 
-/* Each step does nothing unless it plays, and ends its part if it fails. */
+/* Whatever runs on the host's processor is held to one limit, whoever owns its memory. */
+static inline bool is_held_to_host(const plugin_facts *facts) {
+    return facts->clock == SEGSUM_CLOCK_MEASURED &&
+           (!facts->has_own_memory || facts->kind == SEGSUM_KIND_CPU);
+}
+
+static inline int64_t calls_that_fill(double seconds, double call_seconds) {
+    return llround(ceil(seconds / call_seconds));
+}
+
+/* Each step does nothing unless it is active, and ends its part if it fails. */
 
 /* Loads the workload, makes the untimed first call, and finds out how long a call takes. */
-void entrant_begin(entrant *own, const round_stage *stage, double warm_up_seconds);
-/* `peer` has the best style for the host's probe already, or is NULL. */
-void entrant_prepare_probe(entrant *own, round_stage *stage, const entrant *peer);
-void entrant_time_probe(entrant *own, const round_stage *stage);
-void entrant_take_turn(entrant *own, const round_stage *stage, int64_t call_count, bool is_last);
+void timed_impl_begin(timed_impl *own, const round_state *round, double warm_up_seconds);
+void timed_impl_take_turn(timed_impl *own, const round_state *round, int64_t call_count,
+                          bool is_last);
 /* After the turns: holds its timer against the host's clock. */
-void entrant_check_timer(entrant *own, const round_stage *stage);
+void timed_impl_check_timer(timed_impl *own, const round_state *round);
 /* Once the values have been overwritten with exact ones. */
-void entrant_verify_exactly(entrant *own, const round_stage *stage);
-/* Whether it plays or not. */
-void entrant_end(entrant *own);
+void timed_impl_verify_exactly(timed_impl *own, const round_state *round);
+/* Whether it is active or not. */
+void timed_impl_end(timed_impl *own);
+
+/* Of its kernel or its device's probe, by the host's clock; 0 if it fails. */
+double timed_impl_estimate_call(timed_impl *own, const round_state *round, bool of_probe);
+bool timed_impl_time_device_probe(timed_impl *own, const round_state *round, int64_t call_count,
+                                  worker_reply *reply);
 
 /* The doubts that the latest round raises about its clock. */
-timing_doubts entrant_clock_doubts(const entrant *own);
+timing_doubts timed_impl_clock_doubts(const timed_impl *own);
 
 /* Takes a copy of the message. */
-void entrant_stop(entrant *own, verdict status, const char *message);
-/* Lets it play again after a failure. */
-void entrant_forgive(entrant *own);
-void entrant_free(entrant *own);
+void timed_impl_stop(timed_impl *own, verdict status, const char *message);
+/* Makes it active again after a failure. */
+void timed_impl_clear_failure(timed_impl *own);
+void timed_impl_free(timed_impl *own);
 
 #endif
