@@ -1,4 +1,5 @@
-/* One line of progress on standard error, if that is a terminal. */
+/* Progress on standard error: one line that is rewritten on a terminal, and elsewhere a new line
+ * every half minute. */
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 

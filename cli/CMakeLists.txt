@@ -1,5 +1,5 @@
 add_executable(segsum_cli
-  bench.c bench_page.c benchmark_flags.c check.c gate.c list.c main.c modelled_gpus.c
+  bench.c bench_page.c benchmark_flags.c check.c gate.c gate_outcome.c list.c main.c modelled_gpus.c
   option_values.c options.c outputs.c profile.c report.c run.c session.c simulate.c)
 target_link_libraries(segsum_cli PRIVATE segsum_conformance segsum_history segsum_profile)
 set_target_properties(segsum_cli PROPERTIES

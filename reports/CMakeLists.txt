@@ -10,7 +10,7 @@ add_custom_target(segsum_record_build BYPRODUCTS ${this_build} VERBATIM
     -DFLAGS=${flags} -P ${PROJECT_SOURCE_DIR}/cmake/RecordBuild.cmake)
 
 add_library(segsum_results STATIC
-  bench_console.c bench_results.c check_console.c check_results.c disturbance.c gate_results.c
+  bench_console.c bench_results.c check_console.c check_results.c disturbance.c folded_skips.c gate_results.c
   junit.c kernel_profile.c modelled_costs.c policy_record.c run_context.c time_ratio.c
   workload_record.c
   ${this_build})

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "reports/disturbance.h"
+#include "reports/folded_skips.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { IMPL_WIDTH = 13, DETAIL_INDENT = 6 };
@@ -95,12 +97,26 @@ static void print_row(FILE *stream, const bench_row *row, const bench_row *basel
     if (row->status == VERDICT_PASS) {
         print_figures(stream, row, baseline);
     } else {
-        set_colour(stream, row->status == VERDICT_SKIP ? COLOUR_YELLOW : COLOUR_RED);
+        set_colour(stream, COLOUR_RED);
         fprintf(stream, " %9s", verdict_label(row->status));
         set_colour(stream, COLOUR_OFF);
         print_detail(stream, row->message);
     }
     fputc('\n', stream);
+}
+
+static void print_skips(FILE *stream, const bench_results *results) {
+    folded_skips skips = {0};
+    size_t whole_count = 0;
+    for (const bench_row *row = results->rows; row < results->rows + results->count; row++) {
+        whole_count += !row->is_left_out;
+        if (row->is_left_out || row->status != VERDICT_SKIP)
+            continue;
+        char *reason = format_text("%s: %s", row->impl->name, row->message);
+        skips_add(&skips, &row->workload, reason);
+        free(reason);
+    }
+    skips_print_and_free(stream, &skips, whole_count, "results");
 }
 
 void bench_print_table(FILE *stream, const bench_results *results) {
@@ -113,8 +129,9 @@ void bench_print_table(FILE *stream, const bench_results *results) {
     fprintf(stream, "%-*s %9s %6s %8s %8s %8s%s\n", IMPL_WIDTH, "impl", "time", "spread", "GB/s",
             "Gelem/s", "of limit", compares ? "  time over the baseline's" : "");
     for (const bench_row *row = first; row < end; row++)
-        if (!row->is_left_out)
+        if (row->status != VERDICT_SKIP)
             print_row(stream, row, compares ? bench_baseline(results, row) : NULL);
+    print_skips(stream, results);
     if (results->context->incomplete)
         fputs("INCOMPLETE: these times come from the rounds that were finished\n", stream);
 }

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "reports/folded_skips.h"
 #include "reports/time_ratio.h"
 
 #include <math.h>
@@ -161,6 +162,15 @@ static char *describe_row(const gate_results *results, const gate_row *row) {
         found->high, row->margin, remarks);
 }
 
+void gate_announce(FILE *stream, const gate_results *results, const gate_row *row) {
+    char *text = describe_row(results, row);
+    print_workload_briefly(stream, &row->workload);
+    fputs(row->message ? ": regression: " : ": ", stream);
+    write_indented(stream, text, 6);
+    fputc('\n', stream);
+    free(text);
+}
+
 void gate_add_tests(const gate_results *results, verdict inconclusive, check_results *tests) {
     static const implementation_record suite = {.name = "gate"};
     const verdict statuses[] = {VERDICT_SKIP, VERDICT_PASS, inconclusive, VERDICT_FAIL,
@@ -207,15 +217,18 @@ void gate_print_table(FILE *stream, const gate_results *results) {
     print_workload_headings(stream);
     fprintf(stream, "%-12s %6s %15s %5s %9s\n", "verdict", "ratio", "interval", "pairs",
             "baseline");
-    size_t skipped_count = 0, improved_count = 0;
-    for (size_t i = 0; i < results->count; i++) {
-        print_row(stream, &results->rows[i]);
-        skipped_count += results->rows[i].decision.verdict == GATE_SKIPPED;
-        improved_count += is_improved(&results->rows[i]);
+    folded_skips skips = {0};
+    size_t improved_count = 0;
+    for (const gate_row *row = results->rows; row < results->rows + results->count; row++) {
+        if (row->decision.verdict != GATE_SKIPPED)
+            print_row(stream, row);
+        else
+            skips_add(&skips, &row->workload,
+                      row->is_new_claim ? "only the candidate claims it" : row->message);
+        improved_count += is_improved(row);
     }
     fputc('\n', stream);
-    if (skipped_count > 0)
-        fprintf(stream, "%zu of %zu workloads were skipped\n", skipped_count, results->count);
+    skips_print_and_free(stream, &skips, results->count, "workloads");
     fprintf(stream, "%s: ratios of %s time, candidate over baseline, against a margin of %g%%\n",
             results->context->incomplete ? "INCOMPLETE"
                                          : gate_verdict_name(gate_results_verdict(results)),

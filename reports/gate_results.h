@@ -41,6 +41,7 @@ typedef struct {
     char *growth;    /* what a model blames for a regression, with a newline before each line */
     timing_doubts doubts;
     bool was_run;        /* the candidate came back from a call of it */
+    bool is_new_claim; /* skipped, since the baseline does not claim it */
     bool is_inexcusable; /* an error that is no known failure, whatever the policy says */
     bool ended_the_gate; /* a regression so glaring that the other rows were not waited for */
 } gate_row;
@@ -75,6 +76,8 @@ void gate_write_json(FILE *stream, const void *content);
 /* Adds the rows as a suite for check_write_junit(). An inconclusive one has the status given. */
 void gate_add_tests(const gate_results *results, verdict inconclusive, check_results *tests);
 
+/* Tells of a regression when it is found. */
+void gate_announce(FILE *stream, const gate_results *results, const gate_row *row);
 void gate_print_table(FILE *stream, const gate_results *results);
 
 #endif

@@ -53,6 +53,14 @@ quantity_text format_seconds(double seconds) {
     return result;
 }
 
+void print_workload_briefly(FILE *stream, const workload_record *workload) {
+    write_padded(stream, workload->name, 0);
+    if (*workload->dtype)
+        fprintf(stream, " %s", workload->dtype);
+    if (workload->tags)
+        fprintf(stream, " %s", format_size(workload->size).text);
+}
+
 void print_workload(FILE *stream, const workload_record *workload) {
     write_padded(stream, workload->name, NAME_WIDTH);
     fprintf(stream, " %-8s %6s  ", workload->dtype, format_size(workload->size).text);

@@ -35,6 +35,8 @@ typedef struct {
 quantity_text format_size(int64_t size);
 quantity_text format_seconds(double seconds);
 
+/* As "ragged/zipf float32 4K". */
+void print_workload_briefly(FILE *stream, const workload_record *workload);
 /* The first columns of a table, and their headings. */
 void print_workload(FILE *stream, const workload_record *workload);
 void print_workload_headings(FILE *stream);

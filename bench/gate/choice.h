@@ -2,18 +2,16 @@
 #ifndef BENCH_GATE_CHOICE_H
 #define BENCH_GATE_CHOICE_H
 
-#include "bench/catalogue.h"
 #include "bench/gate/gate.h"
-#include "bench/gate/lost_claims.h"
+#include "bench/gate/possible.h"
 
 /* Starts all zero. */
 typedef struct {
-    workload_list catalogue;
+    possible_workloads possible;
     workload_list timed; /* by this shard */
     /* For each of those: no shard has a smaller workload of its kernel, reduction and dtype. */
     bool *is_smallest;
     bool compares_here, compares_elsewhere; /* both sides claim a workload in such a shard */
-    call_widths selected;                   /* in any shard, whether they are timed or not */
 } gate_choice;
 
 /* Fails if nothing is selected, or on a fault of a case file. Free the choice even then. */

@@ -91,6 +91,7 @@ static void settle_by_failure(comparison *own, gate_verdict found, int side) {
     const timed_impl *cause = side_of(own, side);
     own->row->decision.verdict = found;
     own->row->is_inexcusable = cause->status == VERDICT_TIMEOUT || cause->timer_is_wrong;
+    own->row->is_new_claim = found == GATE_SKIPPED && cause->is_unclaimed;
     own->row->message =
         own->timed->is_refused
             ? must(strdup(cause->message))

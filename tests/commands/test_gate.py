@@ -29,9 +29,9 @@ def gate(segsum, plugin, tmp_path):
             env=env,
         )
         if status == 2:
-            assert not (tmp_path / "gate.json").exists()
+            assert (tmp_path / "gate.json").exists() == ("--budget is too short" in done.stderr)
             return done.stderr
-        return json.loads((tmp_path / "gate.json").read_text()) | {"printed": done.stdout}
+        return json.loads((tmp_path / "gate.json").read_text()) | {"printed": done.stdout, "told": done.stderr}
 
     return run
 
@@ -168,10 +168,15 @@ def test_what_cannot_be_compared_is_refused(gate, moods, cause):
     assert cause in gate("moody", status=2, **moods)
 
 
-def test_a_budget_too_short_to_fail_in_is_refused(gate):
-    assert "--budget is too short" in gate(
-        "moody", "--budget=1e-6", "--inconclusive=pass", status=2
-    )
+def test_a_budget_too_short_to_fail_in_is_refused_and_its_ratios_are_kept(gate, segsum, tmp_path):
+    refusal = gate("moody", "--budget=1e-6", "--inconclusive=pass", status=2, MOOD_PACE="1.5")
+    assert "--budget is too short" in refusal
+    result = json.loads((tmp_path / "gate.json").read_text())
+    assert result["verdict"] == "inconclusive"
+    assert [row["ratio"] for row in result["results"]] == [pytest.approx(1.5), None]
+    suite = ElementTree.parse(tmp_path / "gate.xml").find("testsuite[@name='gate']")
+    assert len(suite.findall("testcase[failure]")) == 2
+    assert "inconclusive" in segsum("report", "gate.json").stdout
 
 
 def test_a_slow_start_does_not_eat_the_budget(gate):
@@ -292,6 +297,13 @@ def test_a_new_claim_is_run_once_and_listed_as_skipped(gate):
     result = gate("moody", status=0, chosen="ragged/(max-)?giant", MOOD="max")
     assert [row["case"] for row in result["skipped"]] == ["ragged/max-giant"]
     assert result["printed"].split("\n\n")[-1].startswith("1 of 2 workloads were skipped")
+
+
+def test_skips_are_folded(gate):
+    result = gate("moody", status=0, chosen="^ragged/(giant|max-)", size=1024, MOOD="max")
+    count = len(result["skipped"])
+    assert count > 10 and result["printed"].count("ragged/max-") == 1
+    assert f" and {count - 1} more: only the candidate claims it\n" in result["printed"]
 
 
 def test_the_tag_optional_means_nothing(gate, case_file):
