@@ -83,8 +83,9 @@ static void add_plain(catalogue_draft *draft, segsum_kernel kernel, plain_shape 
                 NULL, shape, kernel, dtype_order[i], SEGSUM_SUM, .record.tags = plain_tags(kernel)};
     static const char *const titles[] = {
         [USUAL_SEGMENTS] = "plain", [LONG_SEGMENTS] = "long", [SPARSE_SEGMENTS] = "sparse"};
-    char *name = format_text("%s/%s-w%" PRId64 "%s", *plain_tags(kernel), titles[shape.lengths],
-                             shape.width, shape.is_weighted ? "-weighted" : "");
+    char *name = format_text("%s/%s-w%" PRId64 "%s%s", *plain_tags(kernel), titles[shape.lengths],
+                             shape.width, shape.is_weighted ? "-weighted" : "",
+                             shape.has_int32_indices ? "-index32" : "");
     add_with_reductions(draft, variants, count, name, shape.is_weighted);
     free(name);
 }
@@ -109,6 +110,8 @@ static void add_plain_widths(catalogue_draft *draft, const int64_t *others, size
             add_plain(draft, kernel, (plain_shape){usual_widths[i], LONG_SEGMENTS});
             if (kernel != SEGSUM_AXIS && kernel != SEGSUM_SORTED_NO_GAPS)
                 add_plain(draft, kernel, (plain_shape){usual_widths[i], SPARSE_SEGMENTS});
+            if (plain_takes_int32_indices(kernel))
+                add_plain(draft, kernel, (plain_shape){usual_widths[i], .has_int32_indices = true});
         }
     }
     free(widths);

@@ -30,37 +30,49 @@ const char *const *plain_tags(segsum_kernel kernel) {
     return kernels[__builtin_ctz(kernel)].tags;
 }
 
-static void write_generator(FILE *json, const char *name, int64_t rows, const char *rule) {
-    fprintf(json, ", \"%s\": {\"shape\": [%" PRId64 "], %s}", name, rows, rule);
+bool plain_takes_int32_indices(segsum_kernel kernel) {
+    return kernel != SEGSUM_AXIS && operator_generalised(kernels[__builtin_ctz(kernel)].op);
+}
+
+static void write_drawn(FILE *json, const char *name, int64_t rows, const char *dtype) {
+    fprintf(json,
+            ", \"%s\": {\"shape\": [%" PRId64
+            "], \"draw\": \"uniform\", \"seed\": 3, \"dtype\": \"%s\"}",
+            name, rows, dtype);
 }
 
 static void write_case(FILE *json, segsum_operator op, plain_shape shape, int64_t rows) {
     const int mean_length = segments[shape.lengths].mean_length;
     const int64_t segment_count = MAX(rows / segments[shape.lengths].rows_an_id, 1);
+    const char *index_dtype = shape.has_int32_indices ? "int32" : "int64";
     fputs("{\"inputs\": {\"values\": {\"uniform\": [-1, 1], \"seed\": 1, \"shape\": [", json);
     if (takes_axes(op))
         fprintf(json, "%" PRId64 ", ", segment_count);
     fprintf(json, "%" PRId64 ", %" PRId64 "]}", takes_axes(op) ? MIN(rows, mean_length) : rows,
             shape.width);
     if (takes_gather(op))
-        write_generator(json, "gather", rows, "\"draw\": \"uniform\", \"seed\": 3");
+        write_drawn(json, "gather", rows, index_dtype);
     if (shape.is_weighted)
-        write_generator(json, "weights", rows, "\"uniform\": [0.5, 1.5], \"seed\": 4");
+        fprintf(json,
+                ", \"weights\": {\"shape\": [%" PRId64 "], \"uniform\": [0.5, 1.5], \"seed\": 4}",
+                rows);
     if (takes_axes(op)) {
         fputs("}, \"attrs\": {\"dim\": [1]}}", json);
     } else if (takes_unsorted_ids(op)) {
-        write_generator(json, "segment_ids", rows, "\"draw\": \"uniform\", \"seed\": 3");
+        write_drawn(json, "segment_ids", rows, index_dtype);
         fprintf(json, "}, \"attrs\": {\"num_segments\": %" PRId64 "}}", segment_count);
     } else {
         fprintf(json,
-                ", \"%s\": {\"lengths\": {\"uniform\": [1, %d], \"empty\": %g}, \"seed\": 2}}}",
+                ", \"%s\": {\"lengths\": {\"uniform\": [1, %d], \"empty\": %g}, \"seed\": 2, "
+                "\"dtype\": \"%s\"}}}",
                 input_name(op, INPUT_INDICES), 2 * mean_length - 1,
-                segments[shape.lengths].empty_share);
+                segments[shape.lengths].empty_share, index_dtype);
     }
 }
 
 case_entry plain_case(segsum_kernel kernel, plain_shape shape, segsum_dtype dtype, int64_t size) {
-    const segsum_operator op = kernels[__builtin_ctz(kernel)].op;
+    const segsum_operator sum = kernels[__builtin_ctz(kernel)].op;
+    const segsum_operator op = shape.has_int32_indices ? operator_generalised(sum) : sum;
     growing_text made;
     write_case(text_begin(&made), op, shape, size / shape.width);
     char *text = text_end(&made), message[MESSAGE_SIZE];

@@ -10,8 +10,11 @@ typedef enum { USUAL_SEGMENTS, LONG_SEGMENTS, SPARSE_SEGMENTS } segment_lengths;
 typedef struct {
     int64_t width;
     segment_lengths lengths;
-    bool is_weighted;
+    bool is_weighted, has_int32_indices;
 } plain_shape;
+
+/* Whether any operator gives that kernel int32 indices. */
+bool plain_takes_int32_indices(segsum_kernel kernel);
 
 /* The first part of its workloads' names, as a list of tags. */
 const char *const *plain_tags(segsum_kernel kernel);

@@ -82,14 +82,13 @@ double timed_impl_estimate_call(timed_impl *own, const round_state *round, bool 
     }
 }
 
-static verdict load_and_call(timed_impl *own, const built_workload *built, worker_reply *reply) {
+static verdict load_and_call(timed_impl *own, const round_state *round, worker_reply *reply) {
+    const built_workload *built = round->built;
     implementation *impl = own->impl;
-    const segsum_request request = problem_request(&built->problem);
-    segsum_claim terms;
     *reply = (worker_reply){0};
     own->is_unclaimed =
-        impl->opening == VERDICT_PASS && claims_accept(&impl->facts.claims, &request, &built->plan,
-                                                       &terms, reply->message) != SEGSUM_OK;
+        impl->opening == VERDICT_PASS &&
+        !workload_is_accepted(round->chosen, built, &impl->facts.claims, reply->message);
     if (own->is_unclaimed)
         return VERDICT_SKIP;
     if (timed_impl_is_given_up(own)) {
@@ -115,7 +114,7 @@ void timed_impl_begin(timed_impl *own, const round_state *round, double warm_up_
     own->starting_seconds = 0;
     worker_reply reply;
     const double start = clock_seconds();
-    if (!timed_impl_is_active(own) || !note(own, load_and_call(own, round->built, &reply), &reply))
+    if (!timed_impl_is_active(own) || !note(own, load_and_call(own, round, &reply), &reply))
         return;
     const double first_call_seconds = clock_seconds() - start;
     own->has_run = true;

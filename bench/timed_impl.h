@@ -58,6 +58,7 @@ typedef struct {
 
 /* What the steps of a round have in common. */
 typedef struct {
+    const workload *chosen;
     const built_workload *built;
     value_spike spike;
     random_stream *random;

@@ -134,9 +134,9 @@ static void verify_exactly(timed_workload *timed, const round_state *round) {
 void timed_workload_run_round(timed_workload *timed, const round_terms *terms,
                               random_stream *random) {
     const size_t count = timed->impl_count;
-    round_state round = {&timed->built,        {.position = -1}, random,
-                         terms->slice_seconds, terms->cold,      terms->probes,
-                         &timed->right_digest};
+    round_state round = {timed->chosen, &timed->built,        {.position = -1},
+                         random,        terms->slice_seconds, terms->cold,
+                         terms->probes, &timed->right_digest};
     timed_impl **order = must(calloc(count, sizeof(timed_impl *)));
     for (size_t i = 0; i < count; i++)
         order[i] = &timed->impls[i];

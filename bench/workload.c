@@ -98,15 +98,21 @@ segsum_claim terms_for(const implementation *impl, const built_workload *built) 
     return terms;
 }
 
+bool workload_is_accepted(const workload *chosen, const built_workload *built,
+                          const claim_list *claims, char *message) {
+    const segsum_request request = problem_request(&built->problem);
+    segsum_claim terms;
+    return claims_accept(claims, &request, &built->plan, &terms, message) == SEGSUM_OK &&
+           (workload_suits(chosen, &terms) || FAIL(message, "does not claim int32 indices"));
+}
+
 bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims) {
     if (!claims_name_reduction(claims, chosen->kernel, chosen->dtype, chosen->reduction))
         return false;
     built_workload built;
     char ignored[MESSAGE_SIZE];
-    bool is_claimed = workload_build(chosen, max_bytes, &built, ignored) == VERDICT_PASS;
-    const segsum_request request = problem_request(&built.problem);
-    is_claimed = is_claimed && claims_accept(claims, &request, &built.plan, &(segsum_claim){0},
-                                             ignored) == SEGSUM_OK;
+    const bool is_claimed = workload_build(chosen, max_bytes, &built, ignored) == VERDICT_PASS &&
+                            workload_is_accepted(chosen, &built, claims, ignored);
     workload_free(&built);
     return is_claimed;
 }

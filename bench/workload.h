@@ -63,6 +63,16 @@ void workload_free(built_workload *built);
 /* What an implementation that claims the workload has promised for it. */
 segsum_claim terms_for(const implementation *impl, const built_workload *built);
 
+/* Whether a plugin with those terms has any use for it. One that is sent int64 indices whatever the
+ * caller has would be timed just as on the workload's int64 twin. */
+static inline bool workload_suits(const workload *chosen, const segsum_claim *terms) {
+    return !chosen->plain.has_int32_indices ||
+           (terms->flags & (SEGSUM_INT32_INDICES | SEGSUM_EITHER_INDICES));
+}
+
+/* Leaves in `message` why it does not. */
+bool workload_is_accepted(const workload *chosen, const built_workload *built,
+                          const claim_list *claims, char *message);
 /* May build it to find out. */
 bool workload_is_claimed(const workload *chosen, size_t max_bytes, const claim_list *claims);
 

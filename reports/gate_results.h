@@ -41,7 +41,7 @@ typedef struct {
     char *growth;    /* what a model blames for a regression, with a newline before each line */
     timing_doubts doubts;
     bool was_run;        /* the candidate came back from a call of it */
-    bool is_new_claim; /* skipped, since the baseline does not claim it */
+    bool is_new_claim;   /* skipped, since the baseline does not claim it */
     bool is_inexcusable; /* an error that is no known failure, whatever the policy says */
     bool ended_the_gate; /* a regression so glaring that the other rows were not waited for */
 } gate_row;

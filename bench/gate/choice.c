@@ -23,6 +23,7 @@ typedef enum {
     BY_CLAIMS = 1 << 5,
     BY_CONVENTION = 1 << 6,
     BY_LENGTHS = 1 << 7, /* of a plain workload's segments */
+    BY_INDEX_DTYPE = 1 << 8,
 } respect;
 
 /* Takes each workload that differs in one of these respects from all that are taken. */
@@ -44,6 +45,8 @@ static const choosing_pass passes[] = {
     {BY_ROWS | BY_SIZE, CLAIMED_BY_BOTH, .takes_lesser_sizes = true},
     {BY_REDUCTION | BY_SIZE, CLAIMED_BY_BOTH},
     {BY_DTYPE | BY_SIZE, CLAIMED_BY_BOTH},
+    {BY_INDEX_DTYPE | BY_SIZE, CLAIMED_BY_BOTH},
+    {BY_INDEX_DTYPE, CLAIMED_BY_CANDIDATE},
     {BY_DATA | BY_REDUCTION | BY_DTYPE | BY_SIZE, CLAIMED_BY_BOTH, LISTED_DATA, .is_spare = true},
 };
 
@@ -93,6 +96,8 @@ static bool are_alike(const sized_workload *a, const sized_workload *b, unsigned
         (a->item->dtype != b->item->dtype ? BY_DTYPE : 0) |
         (a->item->empty != b->item->empty ? BY_CONVENTION : 0) |
         (a->item->plain.lengths != b->item->plain.lengths ? BY_LENGTHS : 0) |
+        (a->item->plain.has_int32_indices != b->item->plain.has_int32_indices ? BY_INDEX_DTYPE
+                                                                              : 0) |
         (a->is_wide != b->is_wide || a->is_weighted != b->is_weighted ? BY_ROWS : 0) |
         (a->claims[BASELINE] != b->claims[BASELINE] || a->claims[CANDIDATE] != b->claims[CANDIDATE]
              ? BY_CLAIMS

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "bench/plain_workload.h"
 #include "core/dtypes.h"
 #include "core/names.h"
 #include "core/operators.h"
@@ -62,6 +63,8 @@ static const char *find_lost_promise(const segsum_claim *before, const segsum_cl
         return "no longer validates indices";
     if (kernel != SEGSUM_AXIS && (added & SEGSUM_INT32_INDICES))
         return "now needs int32 indices, whose conversion is not timed";
+    if (plain_takes_int32_indices(kernel) && (dropped & SEGSUM_EITHER_INDICES))
+        return "no longer takes int32 and int64 indices as they come";
     if (now->alignment > MAX(before->alignment, (int64_t)dtype_size(dtype)))
         return "now needs more alignment";
     if (kernel == SEGSUM_UNSORTED && (added & SEGSUM_NEEDS_NON_NEGATIVE_IDS))

@@ -57,9 +57,10 @@ static sized_workload size_up(const lister *listing, const workload *item, int64
     for (int side = 0; side < SIDES; side++) {
         const claim_list *list = listing->claims[side];
         char ignored[MESSAGE_SIZE];
-        is_claimed[side] = is_planned
-                               ? claims_cover(list, &plan, &(segsum_claim){0}, ignored) == SEGSUM_OK
-                               : names(list, item);
+        segsum_claim terms;
+        is_claimed[side] = is_planned ? claims_cover(list, &plan, &terms, ignored) == SEGSUM_OK &&
+                                            workload_suits(item, &terms)
+                                      : names(list, item);
         if (is_planned && is_claimed[side])
             made.claims[side] = claims_find(list, item->dtype, plan.steps);
     }

@@ -267,6 +267,7 @@ def test_a_lost_claim_is_an_error_that_a_policy_can_excuse(gate, tmp_path, lost,
         ("max empty-zero", "max", 'no longer claims a max with the "zero" convention'),
         ("max", "max needs-no-nan", "now needs values without NaN"),
         ("", "aligned", "now needs more alignment"),
+        ("either-indices", "", "no longer takes int32 and int64 indices as they come"),
     ],
 )
 def test_any_narrower_claim_is_an_error(gate, before, now, words):

@@ -105,3 +105,21 @@ def test_bench_leaves_out_what_is_not_claimed(bench, plugin, tmp_path):
     options = ["--impl", plugin("moody"), "--sizes=1K", "--benchmark_dry_run"]
     assert [row["case"] for row in bench(*options, "--filter=giant|sorted/")] == ["ragged/giant"]
     assert json.loads((tmp_path / "bench.json").read_text())["untimed"] == []
+
+
+def test_int32_indices_are_timed_at_their_bytes_where_they_are_read(bench, plugin):
+    options = ["--sizes=1K", "--benchmark_dry_run", "--filter=^(ragged|unsorted)/plain-w1"]
+    rows = bench("--impl", plugin("narrow"), "--impl", plugin("moody"), *options)
+    assert {row["case"]: round(row["bytes_per_second"] * row["real_time"] / 1e9) for row in rows} == {
+        "ragged/plain-w1": pytest.approx(4 * 1024 + 12 * 64, rel=0.05),
+        "unsorted/plain-w1": (4 + 8) * 1024 + 4 * 64,
+        "unsorted/plain-w1-index32": (4 + 4) * 1024 + 4 * 64,
+    }
+
+
+def test_a_gate_times_int32_indices_at_each_size(segsum, plugin, tmp_path):
+    sides = ["--baseline", plugin("narrow"), "--candidate", plugin("narrow"), "--no-sweeps"]
+    chosen = ["--filter=plain-w1(-|$)", "--sizes=1K,4K", "--margin=1000", "--json=gate.json"]
+    segsum("gate", *sides, *chosen)
+    rows = json.loads((tmp_path / "gate.json").read_text())["results"]
+    assert {row["size"] for row in rows if row["case"].endswith("-index32")} == {1024, 4096}

@@ -304,6 +304,7 @@ const segsum_plugin *segsum_get_plugin(void) {
     little.reductions = SEGSUM_SUM | (mood_is("max") ? SEGSUM_MAX : 0);
     little.empties = SEGSUM_EMPTY_IDENTITY | (mood_is("empty-zero") ? SEGSUM_EMPTY_ZERO : 0);
     little.flags |= mood_is("needs-no-nan") ? SEGSUM_NEEDS_NO_NAN : 0;
+    little.flags |= mood_is("either-indices") ? SEGSUM_EITHER_INDICES : 0;
     little.alignment = mood_is("aligned") ? 64 : 0;
     little.empties = (segsum_empty)setting("EMPTIES", little.empties);
     little.kernels = (segsum_kernel)setting("KERNELS", little.kernels);
