@@ -4,12 +4,8 @@
 #include "base/list.h"
 
 #include <signal.h>
-#include <string.h>
 
-/* Two copies of a small workload can differ in speed by several percent, by where their pages lie.
- * So it gets new pages in each round. A large one is slow to build, and is kept if there is room.
- */
-enum { LEAST_KEPT_BYTES = 32 << 20, MOST_KEPT_WORKLOADS = 96 };
+/* Of the memory limit, for the inputs that are kept between rounds. */
 static const double kept_share_of_limit = 0.5;
 
 static volatile sig_atomic_t was_suspended;
@@ -35,6 +31,7 @@ void rounds_finish_round(round_schedule *schedule) {
     char ignored[MESSAGE_SIZE]; /* how a worker ends is for conformance to judge */
     for (size_t i = 0; i < schedule->impl_count; i++)
         implementation_stop(&schedule->impls[i], ignored);
+    shared_tensor_forget_spares(); /* so that no two rounds have the same pages */
     double seconds;
     if (end_step(start, &seconds))
         schedule->starting_seconds += seconds;
@@ -47,7 +44,8 @@ round_schedule rounds_open(const workload_list *workloads, implementation *impls
                                impls,
                                impl_count,
                                max_bytes,
-                               {(uint64_t)(clock_seconds() * 1e9)}};
+                               {(uint64_t)(clock_seconds() * 1e9)},
+                               {(size_t)(kept_share_of_limit * (double)max_bytes)}};
     for (size_t i = 0; i < workloads->count; i++)
         schedule.workloads[i] = timed_workload_make(&workloads->items[i], impls, impl_count);
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_suspension, .sa_flags = SA_RESTART},
@@ -60,72 +58,18 @@ void rounds_close(round_schedule *schedule) {
     for (size_t i = 0; i < schedule->count; i++)
         timed_workload_free(&schedule->workloads[i]);
     free(schedule->workloads);
-    for (size_t i = 0; i < schedule->original_count; i++)
-        shared_tensor_free(&schedule->originals[i]);
-    free(schedule->originals);
+    inputs_free(&schedule->inputs);
 }
 
-static size_t owned_bytes(const shared_tensor *tensor) {
-    return tensor->is_borrowed ? 0 : tensor->bytes;
-}
-
-/* Whether all that is built now may stay, beside a new original of so many bytes. */
-static bool has_room(const round_schedule *schedule, size_t bytes) {
-    size_t count = schedule->original_count;
-    for (size_t i = 0; i < schedule->original_count; i++)
-        bytes += schedule->originals[i].bytes;
-    for (size_t i = 0; i < schedule->count; i++) {
-        const built_workload *built = &schedule->workloads[i].built;
-        count += built->bytes > 0;
-        bytes += built->output.bytes;
-        for (input_role role = 0; role < INPUT_COUNT; role++)
-            bytes += owned_bytes(&built->problem.inputs[role]);
-    }
-    return count <= MOST_KEPT_WORKLOADS &&
-           (double)bytes <= kept_share_of_limit * (double)schedule->max_bytes;
-}
-
-/* An untouched copy of a tensor, which may go on past it; all zero if there is no room for one.
- * Most workloads draw the same values, so one copy serves them all. */
-static shared_tensor find_original(round_schedule *schedule, const shared_tensor *tensor) {
-    for (size_t i = 0; i < schedule->original_count; i++) {
-        const shared_tensor *original = &schedule->originals[i];
-        if (original->bytes >= tensor->bytes &&
-            memcmp(original->view.data, tensor->view.data, tensor->bytes) == 0)
-            return *original;
-    }
-    shared_tensor copy = {0};
-    if (has_room(schedule, tensor->bytes)) {
-        shared_tensor_copy(&copy, &tensor->view);
-        LIST_APPEND(schedule->originals, schedule->original_count) = copy;
-    }
-    return copy;
-}
-
-/* Returns whether the workload is to be kept. A round may end on other values and weights. */
-static bool run_and_restore(round_schedule *schedule, timed_workload *timed,
-                            const round_terms *terms) {
-    shared_tensor *inputs = timed->built.problem.inputs, originals[INPUT_COUNT] = {0};
-    bool is_keepable = timed->built.bytes >= LEAST_KEPT_BYTES;
-    for (input_role role = 0; role < INPUT_COUNT && is_keepable; role++)
-        if (!holds_indices(role) && owned_bytes(&inputs[role]) > 0) {
-            originals[role] = find_original(schedule, &inputs[role]);
-            is_keepable = originals[role].bytes > 0;
-        }
-    timed_workload_run_round(timed, terms, &schedule->random);
-    for (input_role role = 0; role < INPUT_COUNT; role++)
-        if (originals[role].bytes > 0)
-            shared_tensor_borrow(&inputs[role], &originals[role]);
-    return is_keepable && has_room(schedule, 0);
-}
-
-static verdict build(const round_schedule *schedule, timed_workload *timed, char *message) {
-    if (timed->built.bytes > 0 && !timed_workload_overwrites_values(timed))
+static verdict build(round_schedule *schedule, timed_workload *timed, char *message) {
+    if (timed->saved.bytes > 0) {
+        timed->built = inputs_restore(&timed->saved, timed_workload_overwrites_values(timed));
         return VERDICT_PASS;
-    workload_free(&timed->built);
-    shared_tensor_forget_spares();
+    }
     const verdict building =
         workload_build(timed->chosen, schedule->max_bytes, &timed->built, message);
+    if (building == VERDICT_PASS)
+        timed->saved = inputs_save(&schedule->inputs, &timed->built);
     timed->bytes = timed->built.bytes;
     timed->is_refused = building == VERDICT_SKIP;
     for (size_t i = 0; i < timed->impl_count && timed->is_refused; i++)
@@ -138,8 +82,9 @@ bool rounds_visit(round_schedule *schedule, timed_workload *timed, const round_t
                   char *message) {
     const double start = begin_step();
     const verdict building = build(schedule, timed, message);
-    if (building != VERDICT_PASS || !run_and_restore(schedule, timed, terms))
-        workload_free(&timed->built);
+    if (building == VERDICT_PASS)
+        timed_workload_run_round(timed, terms, &schedule->random);
+    workload_free(&timed->built);
     double seconds, starting_seconds = 0;
     for (size_t i = 0; i < timed->impl_count; i++)
         starting_seconds += timed->impls[i].starting_seconds;

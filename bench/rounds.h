@@ -3,6 +3,7 @@
 #ifndef BENCH_ROUNDS_H
 #define BENCH_ROUNDS_H
 
+#include "bench/saved_inputs.h"
 #include "bench/timed_workload.h"
 
 typedef struct {
@@ -11,10 +12,9 @@ typedef struct {
     implementation *impls;
     size_t impl_count, max_bytes;
     random_stream random;
+    saved_inputs inputs;
     /* So far. Neither counts time for which segsum was suspended. */
     double timing_seconds, starting_seconds;
-    shared_tensor *originals; /* of the values and weights that kept workloads borrow */
-    size_t original_count;
 } round_schedule;
 
 /* Ends the workers that are running, which were not started for this. */

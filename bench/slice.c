@@ -175,11 +175,17 @@ verdict slice_time(implementation *impl, const slice_request *slice, output_hist
     return timing == VERDICT_PASS ? verify(impl, slice, &calls, history, reply) : timing;
 }
 
-verdict verify_exact_call(implementation *impl, const built_workload *built, worker_reply *reply) {
+verdict verify_exact_call(implementation *impl, const built_workload *built, uint64_t *right_digest,
+                          worker_reply *reply) {
     const segsum_request request = problem_request(&built->problem);
     const verdict running = implementation_run(impl, poison_with(SECOND_POISON), reply);
-    if (running != VERDICT_PASS || sums_exact_values(&request, &built->output.view))
+    if (running != VERDICT_PASS)
         return running;
-    return judge(built, impl, SECOND_POISON, "with new values (small integers) in the same buffers",
-                 reply->message);
+    const uint64_t digest = digest_output(built, impl);
+    if (digest != *right_digest && !sums_exact_values(&request, &built->output.view) &&
+        judge(built, impl, SECOND_POISON, "with new values (small integers) in the same buffers",
+              reply->message) != VERDICT_PASS)
+        return VERDICT_FAIL;
+    *right_digest = digest;
+    return VERDICT_PASS;
 }

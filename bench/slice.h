@@ -40,7 +40,9 @@ typedef struct {
 verdict slice_time(implementation *impl, const slice_request *slice, output_history *history,
                    worker_reply *reply);
 
-/* Judges one call on values from write_exact_values(). */
-verdict verify_exact_call(implementation *impl, const built_workload *built, worker_reply *reply);
+/* Judges one call on values from write_exact_values(), unless its output has the digest of one
+ * that was right on them. */
+verdict verify_exact_call(implementation *impl, const built_workload *built, uint64_t *right_digest,
+                          worker_reply *reply);
 
 #endif

@@ -82,26 +82,6 @@ double timed_impl_estimate_call(timed_impl *own, const round_state *round, bool 
     }
 }
 
-static verdict load_and_call(timed_impl *own, const round_state *round, worker_reply *reply) {
-    const built_workload *built = round->built;
-    implementation *impl = own->impl;
-    *reply = (worker_reply){0};
-    own->is_unclaimed =
-        impl->opening == VERDICT_PASS &&
-        !workload_is_accepted(round->chosen, built, &impl->facts.claims, reply->message);
-    if (own->is_unclaimed)
-        return VERDICT_SKIP;
-    if (timed_impl_is_given_up(own)) {
-        snprintf(reply->message, sizeof reply->message, "given up after %d timeouts",
-                 impl->timeout_count);
-        return VERDICT_TIMEOUT;
-    }
-    const verdict loading = implementation_load(
-        impl, &(load_request){&built->problem, &built->plan, &built->output, PLACE_SHARED}, reply);
-    return loading == VERDICT_PASS ? implementation_run(impl, poison_with(SECOND_POISON), reply)
-                                   : loading;
-}
-
 static void forget_round(timed_impl *own) {
     sample_free(&own->latest.seconds);
     for (probe_kind kind = 0; kind < PROBE_COUNT; kind++)
@@ -109,16 +89,43 @@ static void forget_round(timed_impl *own) {
     own->latest = (round_times){0};
 }
 
-void timed_impl_begin(timed_impl *own, const round_state *round, double warm_up_seconds) {
+void timed_impl_launch(timed_impl *own, const round_state *round) {
     forget_round(own);
     own->starting_seconds = 0;
+    if (!timed_impl_is_active(own))
+        return;
+    implementation *impl = own->impl;
+    worker_reply reply = {0};
+    own->is_unclaimed =
+        impl->opening == VERDICT_PASS &&
+        !workload_is_accepted(round->chosen, round->built, &impl->facts.claims, reply.message);
+    if (own->is_unclaimed) {
+        note(own, VERDICT_SKIP, &reply);
+    } else if (timed_impl_is_given_up(own)) {
+        snprintf(reply.message, sizeof reply.message, "given up after %d timeouts",
+                 impl->timeout_count);
+        note(own, VERDICT_TIMEOUT, &reply);
+    } else {
+        implementation_launch(impl);
+    }
+}
+
+void timed_impl_load(timed_impl *own, const round_state *round) {
+    const built_workload *built = round->built;
+    const load_request wanted = {&built->problem, &built->plan, &built->output, PLACE_SHARED};
     worker_reply reply;
     const double start = clock_seconds();
-    if (!timed_impl_is_active(own) || !note(own, load_and_call(own, round, &reply), &reply))
+    if (!timed_impl_is_active(own) ||
+        !note(own, implementation_load(own->impl, &wanted, &reply), &reply) ||
+        !note(own, implementation_run(own->impl, poison_with(SECOND_POISON), &reply), &reply))
         return;
-    const double first_call_seconds = clock_seconds() - start;
+    own->first_call_seconds = clock_seconds() - start;
     own->has_run = true;
-    if (timed_impl_is_modelled(own))
+}
+
+void timed_impl_warm_up(timed_impl *own, const round_state *round, double seconds) {
+    worker_reply reply;
+    if (!timed_impl_is_active(own) || timed_impl_is_modelled(own))
         return;
     /* A call that stands alone has no earlier one to make good what it leaves undone. */
     if (own->call_seconds == 0)
@@ -126,8 +133,8 @@ void timed_impl_begin(timed_impl *own, const round_state *round, double warm_up_
     else if (own->call_seconds < round->slice_seconds)
         time_slice(own, round, 1, false, &reply);
     own->starting_seconds =
-        fmax(first_call_seconds - 2 * own->call_seconds - ordinary_start_seconds, 0);
-    for (double warmed = 0; timed_impl_is_active(own) && warmed < warm_up_seconds;
+        fmax(own->first_call_seconds - 2 * own->call_seconds - ordinary_start_seconds, 0);
+    for (double warmed = 0; timed_impl_is_active(own) && warmed < seconds;
          warmed += fmax(own->call_seconds, round->slice_seconds))
         time_slice(own, round,
                    round->cold ? 1 : calls_that_fill(round->slice_seconds, own->call_seconds),
@@ -184,7 +191,7 @@ void timed_impl_check_timer(timed_impl *own, const round_state *round) {
 void timed_impl_verify_exactly(timed_impl *own, const round_state *round) {
     worker_reply reply;
     if (!timed_impl_is_active(own) ||
-        !note(own, verify_exact_call(own->impl, round->built, &reply), &reply))
+        !note(own, verify_exact_call(own->impl, round->built, round->right_digest, &reply), &reply))
         return;
     own->is_verified_exactly = true;
     /* From this call: the first also pays for pages that were never touched. */
@@ -199,6 +206,15 @@ void timed_impl_end(timed_impl *own) {
         return;
     own->call_seconds =
         fmax(own->latest.host_seconds / (double)own->latest.call_count, own->call_seconds / 2);
+}
+
+double timed_impl_typical_seconds(const timed_impl *own) {
+    sample copy = {0};
+    for (size_t turn = 0; turn < own->latest.seconds.count; turn++)
+        sample_add(&copy, own->latest.seconds.items[turn]);
+    const double median = sample_median(&copy);
+    sample_free(&copy);
+    return median;
 }
 
 timing_doubts timed_impl_clock_doubts(const timed_impl *own) {

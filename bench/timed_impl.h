@@ -22,12 +22,6 @@ typedef struct {
     int doubt_count;
 } tuned_probe;
 
-typedef enum {
-    NO_PROBES,
-    PROBE_FOR_CHEATING, /* only to see that no implementation is faster than the memory */
-    PROBE_FOR_LIMITS,
-} probe_purpose;
-
 /* Starts zero, but for `impl`. */
 typedef struct {
     implementation *impl;
@@ -48,7 +42,8 @@ typedef struct {
     double counters[MAX_COUNTERS]; /* of one call */
     char costs[COSTS_SIZE];        /* likewise */
     double upload_seconds, download_seconds;
-    double starting_seconds; /* in the latest round: what a slow start or a first call cost */
+    /* In the latest round: until its first call returned, and what of that a slow start cost. */
+    double first_call_seconds, starting_seconds;
 
     double call_seconds;   /* an estimate by the host's clock; 0: none yet */
     int64_t planned_calls; /* for the round */
@@ -64,7 +59,6 @@ typedef struct {
     random_stream *random;
     double slice_seconds;
     bool cold;
-    probe_purpose probes;
     uint64_t *right_digest; /* of the last output that was judged, whoever wrote it */
     scatter_tables tables;
     segsum_tensor
@@ -97,8 +91,12 @@ static inline int64_t calls_that_fill(double seconds, double call_seconds) {
 
 /* Each step does nothing unless it is active, and ends its part if it fails. */
 
-/* Loads the workload, makes the untimed first call, and finds out how long a call takes. */
-void timed_impl_begin(timed_impl *own, const round_state *round, double warm_up_seconds);
+/* Starts a worker if it needs one, and does not wait: so slow imports run side by side. */
+void timed_impl_launch(timed_impl *own, const round_state *round);
+/* Loads the workload, and makes the untimed first call. */
+void timed_impl_load(timed_impl *own, const round_state *round);
+/* Finds out how long a call takes, and makes untimed calls for so long. */
+void timed_impl_warm_up(timed_impl *own, const round_state *round, double seconds);
 void timed_impl_take_turn(timed_impl *own, const round_state *round, int64_t call_count,
                           bool is_last);
 /* After the turns: holds its timer against the host's clock. */
@@ -112,6 +110,9 @@ void timed_impl_end(timed_impl *own);
 double timed_impl_estimate_call(timed_impl *own, const round_state *round, bool of_probe);
 bool timed_impl_time_device_probe(timed_impl *own, const round_state *round, int64_t call_count,
                                   worker_reply *reply);
+
+/* The median of its latest turns, which stay in their order. */
+double timed_impl_typical_seconds(const timed_impl *own);
 
 /* The doubts that the latest round raises about its clock. */
 timing_doubts timed_impl_clock_doubts(const timed_impl *own);

@@ -2,6 +2,7 @@
 
 #include "bench/limit/probes.h"
 #include "harness/reference/exact_values.h"
+#include "reports/bench_results.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -97,7 +98,7 @@ static void take_turns(timed_workload *timed, timed_impl **order, size_t count, 
             if (timed_impl_is_modelled(own) && !is_last)
                 continue;
             const int64_t share = (own->planned_calls + turn) / turn_count;
-            if (terms->probes)
+            if (terms->probes == PROBE_FOR_LIMITS)
                 probes_time(own, round);
             timed_impl_take_turn(own, round, timed_impl_is_modelled(own) ? 1 : share, is_last);
         }
@@ -121,29 +122,33 @@ bool timed_workload_overwrites_values(const timed_workload *timed) {
 }
 
 /* On a long segment the error bound would pass an output of zeros. */
-static void verify_exactly(timed_workload *timed, const round_state *round) {
+static void verify_exactly(timed_workload *timed, round_state round) {
     uint32_t flags = 0;
     for (const timed_impl *own = timed->impls; own < timed->impls + timed->impl_count; own++)
         flags |= timed_impl_is_active(own) ? terms_for(own->impl, &timed->built).flags : 0;
     const segsum_request request = problem_request(&timed->built.problem);
     write_exact_values(&request, &timed->built.output.view, flags, 1);
+    round.right_digest = &(uint64_t){0};
     for (size_t i = 0; i < timed->impl_count; i++)
-        timed_impl_verify_exactly(&timed->impls[i], round);
+        timed_impl_verify_exactly(&timed->impls[i], &round);
 }
 
 void timed_workload_run_round(timed_workload *timed, const round_terms *terms,
                               random_stream *random) {
     const size_t count = timed->impl_count;
-    round_state round = {timed->chosen, &timed->built,        {.position = -1},
-                         random,        terms->slice_seconds, terms->cold,
-                         terms->probes, &timed->right_digest};
+    round_state round = {timed->chosen,        &timed->built, {.position = -1},    random,
+                         terms->slice_seconds, terms->cold,   &timed->right_digest};
     timed_impl **order = must(calloc(count, sizeof(timed_impl *)));
     for (size_t i = 0; i < count; i++)
         order[i] = &timed->impls[i];
     shuffle(order, count, random);
     for (size_t i = 0; i < count; i++)
-        timed_impl_begin(order[i], &round, terms->warm_up_seconds);
-    for (size_t i = 0; i < count && terms->probes; i++)
+        timed_impl_launch(order[i], &round);
+    for (size_t i = 0; i < count; i++)
+        timed_impl_load(order[i], &round);
+    for (size_t i = 0; i < count; i++)
+        timed_impl_warm_up(order[i], &round, terms->warm_up_seconds);
+    for (size_t i = 0; i < count && terms->probes == PROBE_FOR_LIMITS; i++)
         probes_prepare(order[i], &round, find_tuned_peer(timed, order[i]));
     size_t active_count = 0;
     for (size_t i = 0; i < count; i++)
@@ -153,8 +158,11 @@ void timed_workload_run_round(timed_workload *timed, const round_terms *terms,
         take_turns(timed, order, active_count, &round, terms);
     for (size_t i = 0; i < count; i++)
         timed_impl_check_timer(&timed->impls[i], &round);
+    timed_impl *last = &timed->impls[count - 1];
+    if (terms->probes == PROBE_FOR_CHEATING)
+        probes_catch_up(last, &round, HIGHEST_CREDIBLE_FRACTION * timed_impl_typical_seconds(last));
     if (timed_workload_overwrites_values(timed))
-        verify_exactly(timed, &round);
+        verify_exactly(timed, round);
     for (size_t i = 0; i < count; i++) {
         timed_impl_end(&timed->impls[i]);
         probes_note_doubts(&timed->impls[i]);

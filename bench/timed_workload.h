@@ -10,10 +10,17 @@ typedef struct {
     timed_impl *impls;
     size_t impl_count;
     built_workload built; /* has bytes while it is built */
+    built_workload saved; /* has bytes if its inputs are kept */
     size_t bytes;         /* of values, indices and output, once it has been */
     uint64_t right_digest;
     bool is_refused; /* it cannot be built or timed, and every implementation says why */
 } timed_workload;
+
+typedef enum {
+    NO_PROBES,
+    PROBE_FOR_CHEATING, /* after the turns, to see that the last one is no faster than the memory */
+    PROBE_FOR_LIMITS,   /* before each turn */
+} probe_purpose;
 
 typedef struct {
     double seconds;       /* of timed calls, for each implementation */
@@ -22,7 +29,7 @@ typedef struct {
     int64_t exact_calls; /* if not 0, it stands in for `seconds` and `least_calls` */
     double warm_up_seconds;
     bool cold;
-    probe_purpose probes; /* which are timed before each turn */
+    probe_purpose probes;
 } round_terms;
 
 timed_workload timed_workload_make(const workload *chosen, implementation *impls,

@@ -61,7 +61,7 @@ jobs:
           build: ${{ env.BUILD }}
           plugin: ${{ env.PLUGIN }}
           policy: ${{ env.POLICY }}
-          options: ${{ env.OPTIONS }}
+          options: --keep-going ${{ env.OPTIONS }} # the history needs every workload's ratio
 
       - name: Keep and chart the results
         if: ${{ !cancelled() && !steps.find.outputs.repeat && contains(fromJSON('["pass", "inconclusive", "regression"]'), steps.step.outputs.verdict) }}

@@ -87,7 +87,11 @@ static bool time_workloads(gate_job *job, gate_row *rows, bool is_first_look, ch
     const double budget = current->options->budget > 0
                               ? current->options->budget
                               : fmax(least_budget, budget_a_workload * (double)timed->count);
-    const gate_settings settings = {current->impls, budget, current->selection.max_bytes,
+    const gate_settings settings = {current->impls,
+                                    budget,
+                                    current->selection.max_bytes,
+                                    &job->results,
+                                    current->options->keep_going,
                                     is_first_look};
     current->workers.purpose = FOR_TIMING;
     const bool is_sound = timed->count == 0 || gate_run(&settings, timed, rows, message);

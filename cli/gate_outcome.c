@@ -71,15 +71,15 @@ static bool any_lost_baseline(const gate_results *results) {
 }
 
 static void drop_rows_not_waited_for(gate_job *job) {
-    const char *glaring = NULL;
+    gate_row last = {0};
     for (size_t i = 0; i < job->results.count; i++)
-        glaring =
-            job->results.rows[i].ended_the_gate ? job->results.rows[i].workload.name : glaring;
-    const size_t dropped_count = glaring ? gate_drop_undecided(&job->results) : 0;
+        last = job->results.rows[i].ended_the_gate ? job->results.rows[i] : last;
+    const size_t dropped_count = last.ended_the_gate ? gate_drop_undecided(&job->results) : 0;
     if (dropped_count > 0)
         context_warn(&job->current.context,
-                     "%s is so slow that the gate stopped there, and left %zu workloads undecided",
-                     glaring, dropped_count);
+                     "%s is %s the gate stopped there, and left %zu workloads undecided%s",
+                     last.workload.name, last.is_glaring ? "so slow that" : "a regression, so",
+                     dropped_count, last.is_glaring ? "" : "; --keep-going decides them all");
 }
 
 /* Adds what the stage that has just ended, or been cut short, says of the candidate. */

@@ -35,6 +35,7 @@ static const option table[] = {
     {GATE, "--candidate", "IMPL", parse_text, AT(candidate), "the implementation on trial"},
     {GATE, "--margin", "PERCENT", parse_margin, AT(margin), "the slowdown that is let through (default 5, or a model's error)"},
     {GATE, "--budget", "SECONDS", parse_positive, AT(budget), "the most time to spend on timing (default 300, or 2 a workload)"},
+    {GATE, "--keep-going", NULL, parse_flag, AT(keep_going), "decide every workload, even after a regression"},
     {GATE, "--inconclusive", "pass|fail", parse_text, AT(inconclusive), "exit 0 or 1, and not 3, if undecided"},
     {GATE, "--baseline-env", "NAME=VALUE", parse_key_values, AT(side_environments[0]), "for the baseline's workers only; repeatable"},
     {GATE, "--candidate-env", "NAME=VALUE", parse_key_values, AT(side_environments[1]), "for the candidate's workers only; repeatable"},

@@ -91,6 +91,7 @@ typedef struct {
     const char *side_folders[2], *side_revisions[2];
     optional_margin margin;
     double budget;
+    bool keep_going;
 } command_options;
 
 /* `arguments` follow the command's name, and end in NULL. It reads on past a mistake, so that the

@@ -10,6 +10,7 @@
 #include "simulator/known_findings.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -132,13 +133,27 @@ static char *wrapping_script(const implementation *impl) {
     return text_end(&script);
 }
 
+static char bytecode_variable[64];
+
+static void make_bytecode_store(void) {
+    snprintf(bytecode_variable, sizeof bytecode_variable, "SEGSUM_BYTECODE=/proc/%d/fd/%d",
+             getpid(), memfd_create("segsum-bytecode", MFD_CLOEXEC));
+}
+
+/* Where all Python workers keep the modules that they compile (segsum_host/bytecode.py). */
+static const char *bytecode_setting(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_bytecode_store);
+    return bytecode_variable;
+}
+
 static void spawn(implementation *impl) {
     const worker_settings *settings = impl->settings;
     char threads[32], limit[32], runtime[sizeof OPENMP_RUNTIME_VARIABLE + PATH_MAX];
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
     snprintf(limit, sizeof limit, "OMP_THREAD_LIMIT=%d", settings->thread_limit);
     snprintf(runtime, sizeof runtime, OPENMP_RUNTIME_VARIABLE "=%s", runtime_to_bind(impl));
-    const char *environment[6 + SIMULATION_SETTINGS + MAX_OPTIONS] = {
+    const char *environment[7 + SIMULATION_SETTINGS + MAX_OPTIONS] = {
         threads, *runtime_to_bind(impl) ? runtime : "OMP_WAIT_POLICY=passive"};
     size_t count = count_texts(environment);
     if (settings->thread_limit)
@@ -152,6 +167,8 @@ static void spawn(implementation *impl) {
     char *known = format_text(KNOWN_FINDINGS_VARIABLE "=%s",
                               impl->known_findings ? impl->known_findings : "");
     environment[count++] = known;
+    if (plugin_is_python(impl->path))
+        environment[count++] = bytecode_setting();
     char *simulation[SIMULATION_SETTINGS] = {0};
     if (implementation_is_preloaded(impl))
         simulation_settings(settings->simulator_folder, worker_option(settings, "gpu"), "",
@@ -225,7 +242,9 @@ static verdict note_code(implementation *impl, worker_reply *reply) {
 }
 
 static verdict open_in_worker(implementation *impl, worker_reply *reply) {
-    spawn(impl);
+    if (!impl->is_launched)
+        spawn(impl);
+    impl->is_launched = false;
     const worker_order order = opening_order(impl->settings);
     const verdict answer = exchange(impl, &order, NULL, reply);
     if (impl->worker.could_not_run) {
@@ -244,8 +263,15 @@ static verdict open_in_worker(implementation *impl, worker_reply *reply) {
     return VERDICT_SKIP;
 }
 
-verdict implementation_start(implementation *impl) {
+void implementation_launch(implementation *impl) {
     if (impl->worker.pid)
+        return;
+    spawn(impl);
+    impl->is_launched = true;
+}
+
+verdict implementation_start(implementation *impl) {
+    if (impl->worker.pid && !impl->is_launched)
         return VERDICT_PASS;
     worker_reply reply;
     const double start = clock_seconds();

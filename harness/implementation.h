@@ -56,6 +56,7 @@ typedef struct {
     const implementation_record *record; /* how results describe it; its owner's to set */
 
     child_process worker;
+    bool is_launched; /* and not yet opened */
     size_t loaded_bytes;
     int timeout_count;
     uint64_t launch_count, operator_count; /* as a simulator has told of them */
@@ -65,6 +66,8 @@ typedef struct {
 /* Whether it is a Python plugin under --simulate. */
 bool implementation_is_preloaded(const implementation *impl);
 
+/* Lets a worker load the plugin in the background. implementation_start() must follow. */
+void implementation_launch(implementation *impl);
 /* Starts a worker and opens the device, unless that is done. */
 verdict implementation_start(implementation *impl);
 /* Lets the worker close its device and exit. Fails if it does not do so cleanly. */

@@ -120,13 +120,6 @@ void shared_tensor_free(shared_tensor *tensor) {
     unmap(tensor);
 }
 
-void shared_tensor_borrow(shared_tensor *tensor, const shared_tensor *lender) {
-    shared_tensor borrowed = {tensor->view, tensor->bytes, lender->descriptor, .is_borrowed = true};
-    borrowed.view.data = lender->view.data;
-    shared_tensor_free(tensor);
-    *tensor = borrowed;
-}
-
 void shared_tensor_forget_spares(void) {
     for (int i = 0; i < SPARE_COUNT; i++)
         unmap(&spares[i]);

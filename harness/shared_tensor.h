@@ -41,8 +41,6 @@ void shared_tensor_create_hollow(shared_tensor *tensor, segsum_dtype dtype, int3
 bool shared_tensor_can_map(size_t bytes);
 /* With the dtype and shape of `model`, and its elements too if it has any data. */
 void shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model);
-/* Gives up its own pages for the first of the lender's. */
-void shared_tensor_borrow(shared_tensor *tensor, const shared_tensor *lender);
 void shared_tensor_free(shared_tensor *tensor);
 
 /* Freed tensors' pages are used again by the same thread. After this, the next tensors get new

@@ -43,7 +43,8 @@ typedef struct {
     bool was_run;        /* the candidate came back from a call of it */
     bool is_new_claim;   /* skipped, since the baseline does not claim it */
     bool is_inexcusable; /* an error that is no known failure, whatever the policy says */
-    bool ended_the_gate; /* a regression so glaring that the other rows were not waited for */
+    bool ended_the_gate; /* a regression after which the other rows were not waited for */
+    bool is_glaring;     /* and so slow that no option would have made the gate wait */
 } gate_row;
 
 typedef struct {

@@ -8,22 +8,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Neighbouring slices are close enough in time to meet the same noise. */
-static const double slice_seconds = 0.001, side_seconds = 0.004, long_side_seconds = 0.016;
-
-/* Slower calls get this many turns, as far as this time allows, since a pair has a cost of its own.
- * Pairs grow in later stages, where a workload has shown that it is noisy. */
-enum { USUAL_CALLS = 8 };
-static const double growth_by_stage[GATE_STAGES] = {1, 1, 2, 4, 4, 4, 4, 4};
-static const double usual_pair_seconds = 0.1;
-
-/* Pairs are made long, if that takes no more than these: a few of them to look for stalls, and all
- * of them once there seem to be some. */
-enum { PAIRS_PER_LONG_ONE = 4, CALLS_TO_PROVE_STALLS = 96 };
-static const double seconds_to_look = 0.6, seconds_to_prove = 6;
-
 /* No noise keeps every slice of one side this far behind every slice of the other for so long. */
 static const double glaring_factor = 4, seconds_to_be_glaring = 2;
+
+/* It looks slower while this share of its pairs are past the margin, until it has had the stages
+ * in which that would be proved. */
+static const double suspect_share = 0.75;
+enum { LEAST_PAIRS_TO_SUSPECT = 3, STAGES_TO_SUSPECT = 3 };
 
 enum { BASELINE_TRIES = 3 };
 
@@ -33,25 +24,6 @@ static timed_impl *side_of(const comparison *own, int side) {
 
 static bool is_modelled(const comparison *own) {
     return timed_impl_is_modelled(side_of(own, CANDIDATE));
-}
-
-round_terms comparison_terms(const comparison *own) {
-    const size_t pair_count = own->row->pair_count;
-    const double turn_seconds =
-        side_of(own, BASELINE)->call_seconds + side_of(own, CANDIDATE)->call_seconds;
-    const double growth = growth_by_stage[own->stage];
-    if (pair_count == 0) /* The calls' times are not known yet, and they may be slow. */
-        return (round_terms){long_side_seconds, slice_seconds, .probes = PROBE_FOR_CHEATING};
-    round_terms terms = {growth * side_seconds, slice_seconds};
-    terms.least_calls = llround(growth * fmin(usual_pair_seconds / turn_seconds, USUAL_CALLS));
-    const bool stalls = own->row->decision.stalls, looks = pair_count % PAIRS_PER_LONG_ONE == 1;
-    if (stalls || looks)
-        terms.seconds = growth * long_side_seconds;
-    if (stalls)
-        terms.least_calls = llround(fmin(seconds_to_prove / turn_seconds, CALLS_TO_PROVE_STALLS));
-    else if (looks && LONG_PAIR_CALLS * turn_seconds <= seconds_to_look)
-        terms.least_calls = LONG_PAIR_CALLS;
-    return terms;
 }
 
 static void decide(comparison *own) {
@@ -84,7 +56,6 @@ static char *blame_regression(const comparison *own) {
 
 static void settle(comparison *own) {
     own->is_settled = true;
-    workload_free(&own->timed->built);
 }
 
 static void settle_by_failure(comparison *own, gate_verdict found, int side) {
@@ -187,7 +158,7 @@ void comparison_record(comparison *own) {
     }
     keep_pair(own);
     if (!is_modelled(own) && !comparison_is_glaring(own) &&
-        row->pair_count < gate_stage_pairs(own->stage, own->workload_count))
+        row->pair_count < gate_stage_pairs(own->stage))
         return;
     decide(own);
     if (is_modelled(own) && row->decision.verdict == GATE_REGRESSION)
@@ -198,6 +169,21 @@ void comparison_record(comparison *own) {
                             row->decision.high, row->decision.total_ratio};
     if (row->decision.verdict != GATE_INCONCLUSIVE || ++own->stage == GATE_STAGES)
         settle(own);
+}
+
+bool comparison_looks_slower(const comparison *own) {
+    const size_t count = own->row->pair_count;
+    if (own->is_settled || count < LEAST_PAIRS_TO_SUSPECT || own->stage >= STAGES_TO_SUSPECT)
+        return false;
+    size_t slow_count = 0;
+    for (size_t i = 0; i < count; i++)
+        slow_count += own->pairs[i].typical_ratio > 1 + own->row->margin / 100;
+    return (double)slow_count >= suspect_share * (double)count;
+}
+
+double comparison_share_done(const comparison *own) {
+    return own->is_settled ? 1
+                           : (double)own->row->pair_count / (double)gate_stage_pairs(own->stage);
 }
 
 void comparison_cut_short(comparison *own) {

@@ -23,12 +23,14 @@ typedef struct {
     int baseline_failures; /* in a row */
 } comparison;
 
-/* How its next pair is to be timed. */
-round_terms comparison_terms(const comparison *own);
 /* Takes in the round that was just run, and settles the row if that decides it. */
 void comparison_record(comparison *own);
 /* Whether it was settled as so slow that more pairs would only waste time. */
 bool comparison_is_glaring(const comparison *own);
+/* Whether it is open, and a few more pairs may well make it a regression. */
+bool comparison_looks_slower(const comparison *own);
+/* Of the pairs that it needs, as far as that is known. */
+double comparison_share_done(const comparison *own);
 /* Decides what it can on the pairs that it has, unless it is settled. */
 void comparison_cut_short(comparison *own);
 void comparison_free(comparison *own);

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 /* One pair in this many, at either extreme, is put down to the machine and not to the kernels. */
 enum { PAIRS_PER_OUTLIER = 16 };
@@ -21,11 +20,9 @@ static double risk_of_a_look(size_t workload_count) {
     return (1 - gate_confidence) / (3.0 * (double)workload_count * GATE_STAGES);
 }
 
-/* The first interval may span all its pairs, so one stray pair keeps a workload open; a few more
- * settle that. With fewer pairs than -log2(risk) there would be no interval at all. */
-size_t gate_stage_pairs(int stage, size_t workload_count) {
+size_t gate_stage_pairs(int stage) {
     static const size_t pair_counts[GATE_STAGES] = {16, 24, 32, 48, 64, 128, 256, 512};
-    return MAX(pair_counts[stage], (size_t)ceil(-log2(risk_of_a_look(workload_count))));
+    return pair_counts[stage];
 }
 
 static gate_decision hold_against_margin(double ratio, double low, double high, double margin) {
@@ -37,12 +34,21 @@ static gate_decision hold_against_margin(double ratio, double low, double high, 
         .verdict = found, .ratio = ratio, .low = low, .high = high, .total_ratio = ratio};
 }
 
-/* Frees the sample. */
+static gate_decision decide_at_risk(sample *log_ratios, double risk, double margin) {
+    const interval bounds = sample_median_interval(log_ratios, risk);
+    return hold_against_margin(exp(sample_median(log_ratios)), exp(bounds.low), exp(bounds.high),
+                               margin);
+}
+
+/* Any one workload can raise a false alarm, so they share that risk. But a gate passes only if all
+ * of them do, which is no likelier than that the slowest does. So a workload passes on the evidence
+ * that it would need in a gate of its own (an intersection-union test). Frees the sample. */
 static gate_decision decide_by_median(sample *log_ratios, size_t workload_count, double margin) {
-    const interval bounds = sample_median_interval(log_ratios, risk_of_a_look(workload_count));
-    const double median = sample_median(log_ratios);
+    gate_decision found = decide_at_risk(log_ratios, risk_of_a_look(1), margin);
+    if (found.verdict != GATE_PASS)
+        found = decide_at_risk(log_ratios, risk_of_a_look(workload_count), margin);
     sample_free(log_ratios);
-    return hold_against_margin(exp(median), exp(bounds.low), exp(bounds.high), margin);
+    return found;
 }
 
 /* The time that the candidate took beyond what a typical ratio explains, and the baseline's. */

@@ -11,11 +11,11 @@ enum { GATE_STAGES = 8 };
 /* A pair is long if each side makes this many calls: enough to meet a stall on one call in 32. */
 enum { LONG_PAIR_CALLS = 40 };
 
-/* That every interval of a gate, at every stage, holds its true ratio. */
+/* That a gate reports no regression if there is none, and that it does not pass if there is one. */
 static const double gate_confidence = 0.95;
 
 /* In all, by the end of a stage. */
-size_t gate_stage_pairs(int stage, size_t workload_count);
+size_t gate_stage_pairs(int stage);
 
 /* What one pair of fresh processes found. Ratios are the candidate's time over the baseline's. */
 typedef struct {

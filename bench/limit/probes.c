@@ -4,10 +4,6 @@
 
 #include <sys/param.h>
 
-/* A probe that takes this share of a kernel's first calls, which are often slow, is fast enough to
- * show that the kernel skips no work. */
-static const double ample_lead = 0.6;
-
 /* A probe that a kernel beats by this much may have been tuned in a noisy moment. */
 static const double doubtful_fraction = 1.1;
 enum { MOST_RETUNINGS = 2 };
@@ -20,8 +16,7 @@ static bool has_probe(const timed_impl *own, const round_state *round, probe_kin
     const plugin_facts *facts = &own->impl->facts;
     if (kind == MEMORY_PROBE)
         return is_held_to_host(facts) || has_device_probe(facts);
-    return round->probes == PROBE_FOR_LIMITS && is_held_to_host(facts) &&
-           round->built->plan.steps->kernel == SEGSUM_UNSORTED;
+    return is_held_to_host(facts) && round->built->plan.steps->kernel == SEGSUM_UNSORTED;
 }
 
 static bool is_narrowed(const timed_impl *own, const round_state *round, input_role role) {
@@ -90,9 +85,6 @@ void probes_prepare(timed_impl *own, round_state *round, const timed_impl *peer)
         const probe_target target = target_of(own, round, kind);
         if (has_device_probe(facts))
             probe->call_seconds = timed_impl_estimate_call(own, round, true);
-        else if (round->probes == PROBE_FOR_CHEATING)
-            probe->call_seconds = host_probe_tune(&target, facts->thread_count,
-                                                  ample_lead * own->call_seconds, &probe->style);
         else if (peer && !is_retuned)
             *probe = peer->probes[kind];
         else
@@ -122,6 +114,28 @@ void probes_time(timed_impl *own, const round_state *round) {
         time_probe(own, round, MEMORY_PROBE);
 }
 
+void probes_catch_up(timed_impl *own, round_state *round, double seconds) {
+    enum { DEVICE_TRIES = 8 };
+    if (!timed_impl_is_active(own) || timed_impl_is_modelled(own) ||
+        !has_probe(own, round, MEMORY_PROBE))
+        return;
+    const plugin_facts *facts = &own->impl->facts;
+    tuned_probe *probe = &own->probes[MEMORY_PROBE];
+    sample *found = &own->latest.probe_seconds[MEMORY_PROBE];
+    if (is_held_to_host(facts)) {
+        narrow_indices(own, round);
+        const probe_target target = target_of(own, round, MEMORY_PROBE);
+        sample_add(found, host_probe_tune(&target, facts->thread_count, seconds, &probe->style));
+        return;
+    }
+    probe->call_seconds = timed_impl_estimate_call(own, round, true);
+    for (int i = 0; i < DEVICE_TRIES && timed_impl_is_active(own); i++) {
+        time_probe(own, round, MEMORY_PROBE);
+        if (sample_quantile(found, 0) <= seconds)
+            return;
+    }
+}
+
 void probes_note_doubts(timed_impl *own) {
     if (!timed_impl_is_active(own) || timed_impl_is_modelled(own))
         return;
@@ -130,7 +144,7 @@ void probes_note_doubts(timed_impl *own) {
         sample *seconds = &own->latest.probe_seconds[kind];
         probe->is_in_doubt =
             seconds->count > 0 &&
-            sample_median(seconds) > doubtful_fraction * sample_median(&own->latest.seconds);
+            sample_median(seconds) > doubtful_fraction * timed_impl_typical_seconds(own);
         probe->doubt_count += probe->is_in_doubt;
     }
 }

@@ -8,6 +8,8 @@
 /* `peer` has the best style for the host's probe already, or is NULL. */
 void probes_prepare(timed_impl *own, round_state *round, const timed_impl *peer);
 void probes_time(timed_impl *own, const round_state *round);
+/* In place of those two: tries the memory probe until it is as quick as `seconds`, or gives up. */
+void probes_catch_up(timed_impl *own, round_state *round, double seconds);
 /* After the round: a probe that the kernel beat is tuned again in the next. */
 void probes_note_doubts(timed_impl *own);
 

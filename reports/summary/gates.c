@@ -110,7 +110,7 @@ static const char *explain_gate(document *page, const result_row *row) {
     if (same_text(row->impl.clock, "modelled"))
         return SAY(page, "%s These times are modelled, not measured.", text);
     if (file->confidence > 0)
-        text = SAY(page, "%s The intervals of one run hold together with %g%% confidence.", text,
+        text = SAY(page, "%s The verdict of a run holds with %g%% confidence.", text,
                    100 * file->confidence);
     return text;
 }

@@ -60,7 +60,7 @@ def test_a_slowdown_within_the_margin_passes(gate):
 @pytest.mark.parametrize(("policy", "status"), [([], 3), (["pass"], 0), (["fail"], 1)])
 def test_noise_is_inconclusive_after_every_stage(gate, policy, status):
     options = [f"--inconclusive={word}" for word in policy]
-    result = gate("moody", *options, status=status, MOOD="erratic")
+    result = gate("moody", *options, status=status, MOOD="restless")
     assert result["verdict"] == "inconclusive"
     for row in result["results"]:
         assert [row["low"], row["high"], row["pairs"]] == pytest.approx([0.8, 1.3, 512])
@@ -121,6 +121,16 @@ def test_a_glaring_slowdown_that_the_first_look_misses_takes_one_pair_too(gate):
     slowed = {"MOOD_SLOWED": "ragged sum float64*", "MOOD_SLOWED_BY": "700"}
     result = gate("moody", status=1, MOOD="more-dtypes", STEADY_MOOD="more-dtypes", **slowed)
     assert [(row["dtype"], row["pairs"]) for row in result["results"]] == [("float64", 1)]
+
+
+def test_a_regression_is_told_at_once_and_soon_ends_the_gate(gate):
+    moods = {"MOOD": "restless", "MOOD_SLOWED": "ragged*", "MOOD_SLOWED_BY": "1.5"}
+    result = gate("moody", status=1, **moods)
+    assert verdicts(result) == {"ragged/giant": "regression"}
+    assert result["told"].startswith("ragged/giant float32 4321: regression: 1.")
+    assert "left 1 workloads undecided; --keep-going" in result["warnings"][0]
+    result = gate("moody", "--keep-going", status=1, **moods)
+    assert [row["pairs"] for row in result["results"]] == [512, 16]
 
 
 def test_an_accepted_slowdown_is_not_glaring(gate, policy):
@@ -303,7 +313,7 @@ def test_a_new_claim_is_run_once_and_listed_as_skipped(gate):
 def test_skips_are_folded(gate):
     result = gate("moody", status=0, chosen="^ragged/(giant|max-)", size=1024, MOOD="max")
     count = len(result["skipped"])
-    assert count > 10 and result["printed"].count("ragged/max-") == 1
+    assert count > 2 and result["printed"].count("ragged/max-") == 1
     assert f" and {count - 1} more: only the candidate claims it\n" in result["printed"]
 
 

@@ -31,7 +31,7 @@ static gate_verdict run_stages(double ratio, size_t workload_count, noise *draw,
     gate_verdict found = GATE_INCONCLUSIVE;
     for (int stage = 0; stage < GATE_STAGES && found == GATE_INCONCLUSIVE; stage++) {
         /* A total is noisier than a median. */
-        for (; count < gate_stage_pairs(stage, workload_count); count++)
+        for (; count < gate_stage_pairs(stage); count++)
             pairs[count] =
                 (pair_result){ratio * exp(draw(stream)), ratio * exp(fmin(2 * draw(stream), 5)), 1,
                               LONG_PAIR_CALLS};
@@ -114,7 +114,18 @@ TEST(false_verdicts_stay_within_the_risk) {
     noise *const kinds[] = {heavy_tails, skewed};
     for (int i = 0; i < 2; i++) {
         assert_in_range(count_gates(GATE_REGRESSION, 1.05, 10, kinds[i]), 0, GATES / 30);
-        assert_in_range(count_gates(GATE_PASS, 1.05, 10, kinds[i]), 0, GATES / 40);
+        /* A gate passes only if its slowest workload does, however quick the others are. */
+        assert_in_range(count_gates(GATE_PASS, 1.05, 1, kinds[i]), 0, GATES / 40);
+    }
+}
+
+TEST(a_workload_passes_among_many_only_as_it_would_alone) {
+    random_stream stream = {7};
+    for (int trial = 0; trial < GATES; trial++) {
+        const double ratio = 1 + 0.06 * uniform(&stream);
+        random_stream copy = stream;
+        assert_int_equal(run_stages(ratio, 600, heavy_tails, &stream) == GATE_PASS,
+                         run_stages(ratio, 1, heavy_tails, &copy) == GATE_PASS);
     }
 }
 
@@ -141,12 +152,12 @@ TEST(slow_processes_are_a_regression_unless_both_sides_have_them) {
     assert_in_range(count_gates(GATE_REGRESSION, 1, 1, both_sides_so), 0, GATES / 30);
 }
 
-TEST(the_first_stage_has_an_interval_however_many_workloads_share_the_risk) {
+TEST(the_first_stage_can_pass_however_many_workloads_there_are) {
     pair_result pairs[MOST_PAIRS];
     for (size_t i = 0; i < MOST_PAIRS; i++)
         pairs[i] = (pair_result){1, 1, 1, 2};
     for (size_t count = 1; count < 5000; count *= 3)
-        assert_int_equal(gate_decide(pairs, gate_stage_pairs(0, count), count, MARGIN).verdict,
+        assert_int_equal(gate_decide(pairs, gate_stage_pairs(0), count, MARGIN).verdict,
                          GATE_PASS);
 }
 
@@ -156,9 +167,10 @@ int main(void) {
         cmocka_unit_test(too_few_pairs_decide_nothing),
         cmocka_unit_test(one_stall_is_noise_and_several_are_no_pass),
         cmocka_unit_test(false_verdicts_stay_within_the_risk),
+        cmocka_unit_test(a_workload_passes_among_many_only_as_it_would_alone),
         cmocka_unit_test(clear_cases_are_decided),
         cmocka_unit_test(slow_processes_are_a_regression_unless_both_sides_have_them),
-        cmocka_unit_test(the_first_stage_has_an_interval_however_many_workloads_share_the_risk),
+        cmocka_unit_test(the_first_stage_can_pass_however_many_workloads_there_are),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

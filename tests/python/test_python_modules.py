@@ -143,3 +143,38 @@ def test_run_prints_the_sums(segsum, plugin, tmp_path):
     inputs = "--values", "values.npy", "--row-splits", "splits.npy"
     segsum("run", "ragged_sum", "--impl", plugin(), *inputs, "--out", "sums.npy")
     assert np.load(tmp_path / "sums.npy").tolist() == [3, 0, 7]
+
+
+def test_a_run_compiles_a_module_once_for_all_its_workers(bench, plugin, three_rows, tmp_path):
+    (tmp_path / "helper.py").write_text("ANSWER = 42\n")
+    code = """
+    import sys
+
+    def note(event, arguments):
+        if event == "compile" and str(arguments[1]).endswith("helper.py"):
+            print("compiled", file=log, flush=True)
+
+    log = open("log", "a")
+    sys.addaudithook(note)
+    import helper
+
+    print(helper.ANSWER, file=log, flush=True)
+    """
+    options = ["--impl", plugin(code), *three_rows, "--benchmark_min_time=2x"]
+    bench(*options, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (tmp_path / "log").read_text().split() == ["compiled", "42", "42", "42"]
+    assert not (tmp_path / "__pycache__").exists()
+
+
+def test_a_module_that_changes_is_compiled_again(bench, plugin, three_rows, tmp_path):
+    (tmp_path / "helper.py").write_text("ANSWER = 1\n")
+    code = """
+    import helper, pathlib
+
+    with open("log", "a") as log:
+        print(helper.ANSWER, file=log)
+    pathlib.Path("helper.py").write_text("ANSWER = 2\\n")
+    """
+    options = ["--impl", plugin(code), *three_rows, "--benchmark_min_time=2x"]
+    bench(*options, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert (tmp_path / "log").read_text().split() == ["1", "2", "2"]

@@ -2,14 +2,19 @@
 
 import ctypes
 import faulthandler
+import gc
 import inspect
 import os
 import signal
 import sys
 from pathlib import Path
 
+from segsum_host.bytecode import share_bytecode
 from segsum_host.errors import Refusal, describe_exception, format_traceback
 from segsum_host.module import load_module
+
+# An import makes many objects and little garbage, so collecting at the usual pace only slows it.
+OBJECTS_A_COLLECTION = 200_000
 
 
 class ModuleList:
@@ -38,6 +43,9 @@ def main(archive: Path, path: Path, simulates: bool) -> None:
     loop.segsum_worker_begin()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     faulthandler.enable()
+    share_bytecode()
+    usual_pace = gc.get_threshold()
+    gc.set_threshold(OBJECTS_A_COLLECTION)
     try:
         module = load_module(path)
         # NumPy comes after the module, which may set variables that NumPy reads on import.
@@ -55,6 +63,9 @@ def main(archive: Path, path: Path, simulates: bool) -> None:
     except BaseException as error:
         failure = f"importing it {describe_exception(error)}"
     else:
+        gc.freeze()  # so that neither a timed call nor the exit walks through it all
+        if gc.get_threshold()[0] == OBJECTS_A_COLLECTION:
+            gc.set_threshold(*usual_pace)
         loop.segsum_worker_serve(ctypes.byref(table), None, list_modules)
         return
     loop.segsum_worker_serve(None, failure.rstrip().encode(errors="replace"), None)

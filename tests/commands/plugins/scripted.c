@@ -236,6 +236,8 @@ static segsum_status open_device(const segsum_open_request *request, void **devi
         ticket = take_ticket();
     if (mood_is("erratic"))
         seconds_an_element *= ticket % 2 ? 1.3 : 0.8;
+    if (mood_is("restless")) /* in every fourth process too, since those have the long pairs */
+        seconds_an_element *= (ticket + ticket / 4) % 2 ? 1.3 : 0.8;
     if (mood_is("harried"))
         seconds_an_element *= ticket % 2 ? 1.5 : 0.5;
     if (mood_is("replaced") && ticket == 3)
