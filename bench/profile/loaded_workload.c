@@ -97,9 +97,7 @@ verdict workload_load(loaded_workload *loaded, plugin_device *device, const work
     verdict outcome = workload_build(chosen, max_bytes, &loaded->built, message);
     if (outcome != VERDICT_PASS)
         return VERDICT_SKIP; /* a fault of the case file is none of the kernel's */
-    const segsum_request request = problem_request(&loaded->built.problem);
-    if (claims_accept(&device->claims, &request, &loaded->built.plan, &(segsum_claim){0},
-                      message) != SEGSUM_OK ||
+    if (!workload_is_accepted(chosen, &loaded->built, &device->claims, message) ||
         place(loaded, device, message) != SEGSUM_OK)
         return VERDICT_SKIP;
     *message = '\0';
