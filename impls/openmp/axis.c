@@ -1,16 +1,16 @@
 /* [outer, n, inner] reduced over n is `outer` segments of n rows each, `inner` wide, so their ends
  * are multiples of n (merge_path_tmpl.c does the rest). */
-#include "tile.h"
+#include "kernels.h"
 
 static segsum_cut cut(const segsum_call *call, int64_t step) {
     return segsum_cut_even(call->segment_length, step);
 }
 
 /* Counts modulo 2^32: only the first segment, which starts before the tile, can be that long. */
-static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
-    (void)row_count;
+static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, tile *next) {
+    (void)end;
     const uint32_t length = (uint32_t)call->segment_length;
-    const uint32_t rows_before = (uint32_t)(from.row - from.segment * call->segment_length);
+    const uint32_t rows_before = (uint32_t)(at.row - at.segment * call->segment_length);
     for (uint32_t i = 0, count = (uint32_t)next->count; i < count; i++) {
         next->starts[i] = (int32_t)(i * length - rows_before);
         next->lengths[i] = (int32_t)length;
@@ -20,13 +20,10 @@ static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_coun
     return true;
 }
 
-static even_stretch find_even(const segsum_call *call, segsum_cut from, segsum_cut end) {
+static even_stretch find_even(const segsum_call *call, segsum_cut at, segsum_cut end) {
     const int64_t length = call->segment_length;
-    const bool is_short = length > 0 && length <= SHORT_EVEN_RUN;
-    return (even_stretch){is_short ? end.segment - from.segment : 0, (int)length};
+    const bool is_short = length > 0 && length <= MAX_EVEN_LENGTH;
+    return (even_stretch){is_short ? end.segment - at.segment : 0, (int)length};
 }
 
-segsum_status IN_TIER(axis)(const segsum_call *call, int thread_count) {
-    static const boundaries evenly = {cut, read_tile, find_even};
-    return SELECT_BUILD(walk, call)(call, &evenly, thread_count);
-}
+const boundaries IN_TIER(from_axis) = {cut, read_tile, .find_even = find_even};

@@ -1,88 +1,38 @@
-/* Vectors of indices, and how their lanes become bits. */
+/* Reads a call's indices where they lie, whether they are int32 or int64. */
 #ifndef OPENMP_INDICES_H
 #define OPENMP_INDICES_H
 
-#include "machine.h"
+#include "partition.h"
+#include "vectors/integers.h"
+#include "vectors/prefetch.h"
 
-static inline int32_vector load_int32(const int32_t *from) {
-    int32_vector loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
+#include <segsum/sdk/index.h>
+
+static inline int64_t index_size(segsum_indices list) {
+    return list.is_int32 ? sizeof(int32_t) : sizeof(int64_t);
 }
 
-static inline uint64_vector load_uint64(const uint64_t *from) {
-    uint64_vector loaded;
-    memcpy(&loaded, from, sizeof loaded);
-    return loaded;
+static inline segsum_indices indices_from(segsum_indices list, int64_t position) {
+    return (segsum_indices){(const char *)list.data + position * index_size(list), list.is_int32};
 }
 
-/* As segsum_read_index(), for a vector of them. */
-static inline uint64_vector read_indices(const uint64_t *from) {
-    typedef uint64_vector unaligned __attribute__((aligned(sizeof(uint64_t))));
-    return *(const volatile unaligned *)from;
+/* Calls an inlined function in one of two places, so that its loops need not test the dtype. */
+#define WITH_CONSTANT_DTYPE(function, list, ...)                                                   \
+    ((list).is_int32 ? function((segsum_indices){(list).data, true}, __VA_ARGS__)                  \
+                     : function((segsum_indices){(list).data, false}, __VA_ARGS__))
+
+/* Another thread may change the indices during a call, so a kernel has to follow the very number
+ * that it checked. These two read once, as segsum_read_index() does. */
+static inline int64_t read_index(segsum_indices list, int64_t position) {
+    int64_t read = segsum_index_at(list, position);
+    __asm__("" : "+r"(read));
+    return read;
 }
 
-static inline void store_uint32(int32_t *to, uint32_vector lanes) {
-    memcpy(to, &lanes, sizeof lanes);
-}
-
-static inline uint64_t or_lanes(uint64_vector lanes) {
-    uint64_t bits = 0;
-    for (int lane = 0; lane < INT64_LANES; lane++)
-        bits |= lanes[lane];
-    return bits;
-}
-
-/* The low halves of the lanes of `a`, then of `b`. */
-static inline uint32_vector low_halves(uint64_vector a, uint64_vector b) {
-    const float_vector first = (float_vector)a, second = (float_vector)b;
-#if VECTOR_BYTES == 64
-    return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6, 8, 10, 12, 14, 16,
-                                     18, 20, 22, 24, 26, 28, 30);
-#elif VECTOR_BYTES == 32 /* AVX2 shuffles two vectors only within 16 bytes. */
-    const uint64_vector pairs =
-        (uint64_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 8, 10, 4, 6, 12, 14);
-    return (uint32_vector)SHUFFLE_AS(uint64_vector, pairs, pairs, 0, 2, 1, 3);
-#else
-    return (uint32_vector)SHUFFLE_AS(uint32_vector, first, second, 0, 2, 4, 6);
-#endif
-}
-
-/* The last lane of `a`, then all but the last of `b`. */
-static inline uint32_vector shifted_in(uint32_vector a, uint32_vector b) {
-#if VECTOR_BYTES == 64
-    return SHUFFLE_AS(uint32_vector, a, b, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28,
-                      29, 30);
-#elif VECTOR_BYTES == 32
-    return SHUFFLE_AS(uint32_vector, a, b, 7, 8, 9, 10, 11, 12, 13, 14);
-#else /* SSE2 takes two lanes from each of two vectors. */
-    const float_vector second = (float_vector)b;
-    const float_vector seam = SHUFFLE_AS(uint32_vector, (float_vector)a, second, 3, 3, 4, 4);
-    return (uint32_vector)SHUFFLE_AS(uint32_vector, seam, second, 0, 2, 5, 6);
-#endif
-}
-
-/* One bit for each of 64 lanes of comparisons. */
-enum { MASK_VECTORS = 64 / INT32_LANES };
-ALWAYS_INLINE uint64_t true_bits(const int32_vector truths[MASK_VECTORS]) {
-#if HAS_AVX && VECTOR_BYTES == 32
-    uint64_t bits = 0;
-    for (int i = 0; i < MASK_VECTORS; i++)
-        bits |= (uint64_t)__builtin_ia32_movmskps256((float_vector)truths[i]) << i * INT32_LANES;
-    return bits;
-#else
-    uint32_vector lane_bits = {0}, low = {0}, high = {0};
-    for (int lane = 0; lane < INT32_LANES; lane++)
-        lane_bits[lane] = 1U << lane;
-    for (int i = 0; i < MASK_VECTORS / 2; i++) {
-        low |= (uint32_vector)truths[i] & lane_bits << i * INT32_LANES;
-        high |= (uint32_vector)truths[MASK_VECTORS / 2 + i] & lane_bits << i * INT32_LANES;
-    }
-    uint64_t bits = 0;
-    for (int lane = 0; lane < INT32_LANES; lane++)
-        bits |= low[lane] | (uint64_t)high[lane] << 32;
-    return bits;
-#endif
+/* As many as fill a vector. */
+static inline uint64_vector read_vector(segsum_indices list, int64_t position) {
+    typedef uint64_vector unaligned __attribute__((aligned(sizeof(int32_t)), may_alias));
+    return *(const volatile unaligned *)indices_from(list, position).data;
 }
 
 #endif

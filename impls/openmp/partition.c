@@ -1,17 +1,12 @@
 #include "partition.h"
 
-#include <segsum/sdk/dispatch.h>
-
+/* As if they were int64, so that their dtype changes no cut, and so no bit of a result. */
 static int64_t index_bytes(const segsum_call *call) {
     const int64_t count = call->kernel == SEGSUM_AXIS     ? 0
                           : call->kernel == SEGSUM_RAGGED ? call->segment_count
                           : call->kernel == SEGSUM_BAG    ? call->segment_count + call->gather_count
                                                           : call->row_count;
     return count * (int64_t)sizeof(int64_t);
-}
-
-static int64_t partial_size(segsum_dtype dtype) {
-    return larger((int64_t)segsum_element_size(dtype), sizeof(float));
 }
 
 /* A power of two, which the usual thread counts divide. */
@@ -22,17 +17,23 @@ static int64_t task_count_for(int64_t bytes) {
     return count;
 }
 
-/* Equal slabs of whole cache lines, each of at most `most` columns. */
-static void cut_into_slabs(segment_partition *cut, const segsum_call *call, int64_t most) {
+/* The slabs share out a row's cache lines. */
+range slab_columns(const segment_partition *cut, const segsum_call *call, int64_t slab) {
+    if (cut->slab_count == 1)
+        return (range){0, call->width};
     const int64_t line = CACHE_LINE_BYTES / (int64_t)segsum_element_size(call->dtype);
-    cut->slab_width = divide_up(call->width, divide_up(call->width, most) * line) * line;
-    cut->slab_count = divide_up(call->width, cut->slab_width);
-    cut->tile_segments = 1;
+    const range lines = share_of(divide_up(call->width, line), slab, cut->slab_count);
+    return (range){lines.begin * line, smaller(lines.end * line, call->width)};
+}
+
+static int64_t widest_slab(const segsum_call *call) {
+    return call->kernel == SEGSUM_BAG ? WIDE_ROW_BYTES / (int64_t)segsum_element_size(call->dtype)
+                                      : SLAB_BYTES / partial_size(call->dtype);
 }
 
 segment_partition partition_segments(const segsum_call *call) {
-    const int64_t element_bytes = (int64_t)segsum_element_size(call->dtype);
-    const int64_t row_bytes = call->width * element_bytes;
+    const int64_t row_bytes = call->width * (int64_t)segsum_element_size(call->dtype);
+    const bool has_wide_rows = row_bytes > WIDE_ROW_BYTES;
     const int64_t result_bytes = call->width * partial_size(call->dtype);
     const int64_t steps = segsum_term_count(call) + call->segment_count;
     segment_partition cut = {
@@ -40,22 +41,20 @@ segment_partition partition_segments(const segsum_call *call) {
         .part_count = 1,
         .part_steps = steps,
         .slab_count = 1,
-        .slab_width = call->width,
         .tile_segments = TILE_SEGMENTS,
-        .has_wide_rows = row_bytes > WIDE_ROW_BYTES,
         .workspace = 2 * sizeof(part_record),
     };
-    if (cut.has_wide_rows)
-        cut_into_slabs(&cut, call,
-                       call->kernel == SEGSUM_BAG ? WIDE_ROW_BYTES / element_bytes
-                                                  : SLAB_BYTES / partial_size(call->dtype));
-    else if (TILE_SEGMENTS * result_bytes > TILE_RESULT_BYTES)
+    if (has_wide_rows) {
+        cut.slab_count = divide_up(call->width, widest_slab(call));
+        cut.tile_segments = 1;
+    } else if (TILE_SEGMENTS * result_bytes > TILE_RESULT_BYTES) {
         cut.tile_segments = TILE_RESULT_BYTES / result_bytes;
+    }
     if (cut.bytes < TASK_SCALE_BYTES)
         return cut;
 
     const int64_t wanted = divide_up(task_count_for(cut.bytes), cut.slab_count);
-    const int64_t max_steps = cut.has_wide_rows ? BLOCK_ROWS : MAX_PART_STEPS;
+    const int64_t max_steps = has_wide_rows ? BLOCK_ROWS : MAX_PART_STEPS;
     cut.part_count =
         larger(smaller(wanted, divide_up(steps, MIN_PART_STEPS)), divide_up(steps, max_steps));
     cut.part_steps = divide_up(steps, cut.part_count);

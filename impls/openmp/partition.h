@@ -4,7 +4,7 @@
 
 #include "tuning.h"
 
-#include <segsum/plugin.h>
+#include <segsum/sdk/dispatch.h>
 #include <segsum/sdk/merge_path.h>
 #include <stdbool.h>
 
@@ -18,6 +18,22 @@ static inline int64_t larger(int64_t a, int64_t b) {
 
 static inline int64_t divide_up(int64_t dividend, int64_t divisor) {
     return (dividend + divisor - 1) / divisor;
+}
+
+typedef struct {
+    int64_t begin, end;
+} range;
+
+/* One of `share_count` shares of `count` things, which differ in size by one at most. */
+static inline range share_of(int64_t count, int64_t index, int64_t share_count) {
+    const int64_t size = count / share_count, larger_count = count % share_count;
+    const int64_t begin = index * size + smaller(index, larger_count);
+    return (range){begin, begin + size + (index < larger_count)};
+}
+
+/* Halves are added as float32. */
+static inline int64_t partial_size(segsum_dtype dtype) {
+    return larger((int64_t)segsum_element_size(dtype), sizeof(float));
 }
 
 /* The threads worth starting for a pass over this many bytes. */
@@ -34,13 +50,13 @@ typedef struct {
 typedef struct {
     int64_t bytes;
     int64_t part_count, part_steps; /* along the merge path */
-    int64_t slab_count, slab_width; /* across the columns */
+    int64_t slab_count;             /* across the columns */
     int64_t tile_segments;
-    bool has_wide_rows;
     size_t workspace; /* the parts' records, then a carry and a head for each cut between parts */
 } segment_partition;
 
 segment_partition partition_segments(const segsum_call *call);
+range slab_columns(const segment_partition *cut, const segsum_call *call, int64_t slab);
 
 /* Equal pieces of the workspace, one after another. Unused ones have no bytes. */
 typedef struct {

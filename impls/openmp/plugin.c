@@ -86,7 +86,8 @@ static segsum_status open_processor(const segsum_open_request *request, void **d
 }
 
 static const segsum_claim claims[] = {
-    /* Small rows are added plainly into doubles (cells.h), which for a float64 are no wider. */
+    /* Small rows are added plainly into doubles (tables/cells.h), which for a float64 are no wider.
+     */
     {
         .kernels = SEGSUM_UNSORTED,
         .dtypes = SEGSUM_FLOAT64,
@@ -94,7 +95,7 @@ static const segsum_claim claims[] = {
         .empties = SEGSUM_THREE_EMPTIES,
         .max_width = MAX_SMALL_WIDTH,
         .accuracy = SEGSUM_ANY_ORDER,
-        .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
+        .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES | SEGSUM_EITHER_INDICES,
     },
     {
         .kernels = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_UNSORTED | SEGSUM_BAG,
@@ -102,7 +103,7 @@ static const segsum_claim claims[] = {
         .reductions = SEGSUM_FOUR_REDUCTIONS,
         .empties = SEGSUM_THREE_EMPTIES,
         .accuracy = SEGSUM_BOUNDED,
-        .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES,
+        .flags = SEGSUM_DETERMINISTIC | SEGSUM_VALIDATES_INDICES | SEGSUM_EITHER_INDICES,
     },
 };
 

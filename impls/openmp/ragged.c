@@ -1,93 +1,93 @@
 /* The splits are the segments' ends already (merge_path_tmpl.c does the rest), and a bag's too.
  * They are checked while they are narrowed into a tile, before any of them is used. */
 #include "indices.h"
-#include "partition.h"
-#include "prefetch.h"
-#include "tile.h"
+#include "kernels.h"
 
-#include <segsum/sdk/index.h>
-
-static segsum_cut cut(const segsum_call *call, int64_t step) {
-    return segsum_cut_splits(segsum_address(call->indices), call->segment_count,
-                             segsum_term_count(call), step);
+static segsum_indices splits_of(const segsum_call *call) {
+    return segsum_indices_in(call, call->indices);
 }
 
-/* Reads the ends of `count` segments, a multiple of INT32_LANES. Like the next, it returns the bits
- * of all their lengths, and of their ends as counted from `first_row`. */
-static uint64_t read_vectors(const uint64_t *ends, uint64_t first_row, int count, tile *next) {
+static segsum_cut cut(const segsum_call *call, int64_t step) {
+    return segsum_cut_either_splits(splits_of(call), call->segment_count, segsum_term_count(call),
+                                    step);
+}
+
+/* INT32_LANES ends, counted from `first_row`. `lost_bits` gains what 31 bits cannot hold. */
+ALWAYS_INLINE uint32_vector read_ends(segsum_indices ends, int64_t position, uint64_t first_row,
+                                      uint64_vector *lost_bits) {
+    prefetch_span(indices_from(ends, position).data, INT32_LANES * index_size(ends),
+                  PREFETCH_BYTES);
+    if (ends.is_int32) {
+        const uint32_vector counted =
+            (uint32_vector)read_vector(ends, position) - (uint32_t)first_row;
+        *lost_bits |= (uint64_vector)(counted & ~(uint32_t)INT32_MAX);
+        return counted;
+    }
+    const uint64_vector low = read_vector(ends, position) - first_row;
+    const uint64_vector high = read_vector(ends, position + INT64_LANES) - first_row;
+    *lost_bits |= low | high;
+    return low_halves(low, high);
+}
+
+/* Each split is read once, as a segment's end, and the next segment starts there. A decrease wraps
+ * around to a huge length, so one test of all the bits finds it. */
+ALWAYS_INLINE bool fill_tile(segsum_indices ends, uint64_t first_row, tile *next) {
+    const int count = next->count, whole = count & -INT32_LANES;
     uint64_vector end_bits = {0};
     uint32_vector length_bits = {0}, before = {0};
 #pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i += INT32_LANES) {
-        prefetch_span(ends + i, INT32_LANES * sizeof *ends, PREFETCH_BYTES);
-        const uint64_vector low = read_indices(ends + i) - first_row;
-        const uint64_vector high = read_indices(ends + i + INT64_LANES) - first_row;
-        const uint32_vector narrowed = low_halves(low, high), starts = shifted_in(before, narrowed);
-        end_bits |= low | high;
-        length_bits |= narrowed - starts;
+    for (int64_t i = 0; i < whole; i += INT32_LANES) {
+        const uint32_vector counted = read_ends(ends, i, first_row, &end_bits);
+        const uint32_vector starts = shifted_in(before, counted);
+        length_bits |= counted - starts;
         store_uint32(next->starts + i, starts);
-        store_uint32(next->lengths + i, narrowed - starts);
-        before = narrowed;
+        store_uint32(next->lengths + i, counted - starts);
+        before = counted;
     }
-    return or_lanes(end_bits | (uint64_vector)(length_bits & ~(uint32_t)INT32_MAX));
-}
-
-static uint64_t read_one_by_one(const int64_t *ends, uint64_t first_row, int first, tile *next) {
-    uint64_t start = 0, bits = 0;
-    if (first > 0)
-        start = (uint32_t)next->starts[first - 1] + (uint32_t)next->lengths[first - 1];
-    for (int i = first; i < next->count; i++) {
-        const uint64_t end = (uint64_t)segsum_read_index(ends + i) - first_row;
+    uint64_t bits = or_lanes(end_bits | (uint64_vector)(length_bits & ~(uint32_t)INT32_MAX));
+    uint64_t start = before[INT32_LANES - 1];
+    for (int i = whole; i < count; i++) {
+        const uint64_t end = (uint64_t)read_index(ends, i) - first_row;
         bits |= end | (end - start);
         next->starts[i] = (int32_t)start;
         next->lengths[i] = (int32_t)(end - start);
         start = end;
     }
-    return bits;
+    return bits <= INT32_MAX;
 }
 
-/* Each split is read once, as a segment's end, and the next segment starts there. A decrease wraps
- * around to a huge length, so one test of all the bits finds it. */
-static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
-    const int64_t *splits = (const int64_t *)segsum_address(call->indices) + from.segment;
-    const uint64_t first_row = (uint64_t)from.row;
-    next->splits = (const uint64_t *)splits;
-    const int whole = next->count & -INT32_LANES;
-    uint64_t bits = read_vectors(next->splits + 1, first_row, whole, next);
-    bits |= read_one_by_one(splits + 1, first_row, whole, next);
-    return bits <= INT32_MAX && rows_in(next) <= row_count;
+static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, tile *next) {
+    const segsum_indices ends = indices_from(splits_of(call), at.segment + 1);
+    return (at.segment > 0 || segsum_index_at(ends, -1) == 0) &&
+           WITH_CONSTANT_DTYPE(fill_tile, ends, (uint64_t)at.row, next) &&
+           rows_in(next) <= end.row - at.row;
 }
 
-static bool rise_evenly(const uint64_t *splits, int64_t count, uint64_t length) {
-    uint64_vector expected = {0}, differences = {0};
-    for (int lane = 0; lane < INT64_LANES; lane++)
-        expected[lane] = splits[0] + lane * length;
-    for (const uint64_t *group = splits; group < splits + count; group += GROUP_SEGMENTS) {
-        prefetch_span(group, GROUP_SEGMENTS * sizeof *splits, PREFETCH_BYTES);
-#pragma GCC unroll 32
-        for (int i = 0; i < GROUP_SEGMENTS; i += INT64_LANES, expected += INT64_LANES * length)
-            differences |= load_uint64(group + i) ^ expected;
-    }
-    return or_lanes(differences) == 0;
+/* Whether `count` splits, a multiple of GROUP_SEGMENTS, rise by `length` from `first_row` on. */
+ALWAYS_INLINE bool rise_evenly(segsum_indices splits, int64_t count, uint64_t first_row,
+                               uint32_t length) {
+    uint32_vector expected = {0}, differences = {0};
+    uint64_vector lost_bits = {0};
+    for (int lane = 0; lane < INT32_LANES; lane++)
+        expected[lane] = lane * length;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i += INT32_LANES, expected += INT32_LANES * length)
+        differences |= read_ends(splits, i, first_row, &lost_bits) ^ expected;
+    return or_lanes((uint64_vector)differences) == 0 && or_lanes(lost_bits) <= INT32_MAX;
 }
 
 /* At most a tile, so that splits and values still stream together. The total of its lengths rules
  * out nearly every uneven one before they are read. */
-static even_stretch find_even(const segsum_call *call, segsum_cut from, segsum_cut end) {
-    const uint64_t *splits = (const uint64_t *)segsum_address(call->indices) + from.segment;
-    const int64_t count = smaller(end.segment - from.segment, TILE_SEGMENTS) & -GROUP_SEGMENTS;
-    const uint64_t length = (uint64_t)segsum_read_index((const int64_t *)splits + 1) - from.row;
-    const uint64_t total = count * length;
-    const bool is_even = splits[count] - from.row == total && length > 0 &&
-                         length <= SHORT_EVEN_RUN && total <= (uint64_t)(end.row - from.row) &&
-                         rise_evenly(splits, count, length);
+static even_stretch find_even(const segsum_call *call, segsum_cut at, segsum_cut end) {
+    const segsum_indices splits = indices_from(splits_of(call), at.segment);
+    const int64_t count = smaller(end.segment - at.segment, TILE_SEGMENTS) & -GROUP_SEGMENTS;
+    const uint64_t first_row = (uint64_t)at.row;
+    const uint64_t length = (uint64_t)read_index(splits, 1) - first_row, total = count * length;
+    const bool is_even =
+        (uint64_t)read_index(splits, count) - first_row == total && length > 0 &&
+        length <= MAX_EVEN_LENGTH && total <= (uint64_t)(end.row - at.row) &&
+        WITH_CONSTANT_DTYPE(rise_evenly, splits, count, first_row, (uint32_t)length);
     return (even_stretch){is_even ? count : 0, (int)length};
 }
 
-segsum_status IN_TIER(ragged)(const segsum_call *call, int thread_count) {
-    static const boundaries from_splits = {cut, read_tile, find_even};
-    const int64_t *row_splits = segsum_address(call->indices);
-    if (row_splits[0] != 0 || row_splits[call->segment_count] != segsum_term_count(call))
-        return SEGSUM_INVALID_INDEX;
-    return SELECT_BUILD(walk, call)(call, &from_splits, thread_count);
-}
+const boundaries IN_TIER(from_splits) = {cut, read_tile, .find_even = find_even};

@@ -1,10 +1,8 @@
 /* A segment ends where the id changes (merge_path_tmpl.c does the rest). Vector comparisons find
  * the changes, and only there can an id be wrong, so validation costs nothing for the rows between.
  */
-#include "changes.h"
-#include "partition.h"
-#include "prefetch.h"
-#include "tile.h"
+#include "indices.h"
+#include "kernels.h"
 
 enum { WINDOW = 64, CHANGES_AT_ONCE = 8 };
 
@@ -12,45 +10,65 @@ enum { WINDOW = 64, CHANGES_AT_ONCE = 8 };
 typedef struct {
     int32_t starts[2 + TILE_SEGMENTS + WINDOW];
     int count;
-    bool has_jumps; /* a gap, or a decrease */
+    bool has_jumps; /* a step from one id to the next that is neither 0 nor 1 */
 } run_list;
 
+static segsum_indices ids_of(const segsum_call *call) {
+    return segsum_indices_in(call, call->indices);
+}
+
 static segsum_cut cut(const segsum_call *call, int64_t step) {
-    return segsum_cut_ids(segsum_address(call->indices), call->segment_count, call->row_count,
-                          step);
+    return segsum_cut_either_ids(ids_of(call), call->segment_count, call->row_count, step);
 }
 
-/* As find_changes(), for the `count` ids that are left. */
-static inline uint64_t changes_in_window(const uint64_t *ids, int64_t count, uint64_vector *jumps) {
-    if (count >= WINDOW)
-        return find_changes(ids, jumps);
-    uint64_t changes = 0, step_bits = 0;
-    for (int i = 0; i < count; i++) {
-        step_bits |= ids[i] - ids[i - 1];
-        changes |= (uint64_t)(ids[i] != ids[i - 1]) << i;
+static inline uint64_t step_at(segsum_indices ids, int64_t row) {
+    return (uint64_t)segsum_index_at(ids, row) - (uint64_t)segsum_index_at(ids, row - 1);
+}
+
+/* The same for INT32_LANES rows. A step other than 0 or 1 may become any other such number. */
+ALWAYS_INLINE uint32_vector steps_at(segsum_indices ids, int64_t row) {
+    if (ids.is_int32) {
+        const int32_t *at = (const int32_t *)ids.data + row;
+        return (uint32_vector)load_int32(at) - (uint32_vector)load_int32(at - 1);
     }
-    *jumps |= step_bits >> 1;
-    return changes;
+    const uint64_t *low = (const uint64_t *)ids.data + row, *high = low + INT64_LANES;
+    return squeeze(load_uint64(low) - load_uint64(low - 1),
+                   load_uint64(high) - load_uint64(high - 1));
 }
 
-/* Anything, if there is none. */
-static inline int lowest_bit(uint64_t bits) {
-#ifdef __BMI__
-    return (int)__builtin_ia32_tzcnt_u64(bits);
-#else
-    return __builtin_ctzll(bits | UINT64_C(1) << 63);
-#endif
+/* Bit i is set if id i differs from the one before it, for up to WINDOW of the `count` that are
+ * left. `step_bits` gains the bits of every step. */
+ALWAYS_INLINE uint64_t find_changes(segsum_indices ids, int64_t count, uint32_vector *step_bits) {
+    if (count < WINDOW) {
+        uint64_t changes = 0, bits = 0;
+        for (int i = 0; i < count; i++) {
+            bits |= step_at(ids, i);
+            changes |= (uint64_t)(step_at(ids, i) != 0) << i;
+        }
+        *step_bits |= bits > 1 ? UINT32_MAX : 0;
+        return changes;
+    }
+    int32_vector are_same[MASK_VECTORS];
+#pragma GCC unroll 16
+    for (int i = 0; i < MASK_VECTORS; i++) {
+        const uint32_vector steps = steps_at(ids, i * INT32_LANES);
+        *step_bits |= steps;
+        are_same[i] = steps == 0;
+    }
+    return ~true_bits(are_same);
 }
 
 /* Reads far enough to find the ends of `count` segments, from `first_id` on. */
-static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, int count,
-                      run_list *runs) {
+ALWAYS_INLINE void list_runs(segsum_indices ids, int64_t rows_left, int64_t first_id, int count,
+                             run_list *runs) {
     int ended = 0;
-    uint64_vector jumps = {0};
-    for (int64_t row = 1; row < row_count && ended < count && ids[row - 1] < first_id + count;
+    uint32_vector step_bits = {0};
+    for (int64_t row = 1;
+         row < rows_left && ended < count && segsum_index_at(ids, row - 1) < first_id + count;
          row += WINDOW) {
-        prefetch_span(ids + row, WINDOW * sizeof *ids, PREFETCH_BYTES);
-        uint64_t changes = changes_in_window((const uint64_t *)ids + row, row_count - row, &jumps);
+        const segsum_indices window = indices_from(ids, row);
+        prefetch_span(window.data, WINDOW * index_size(ids), PREFETCH_BYTES);
+        uint64_t changes = find_changes(window, rows_left - row, &step_bits);
         int32_t *next = runs->starts + 1 + ended;
         ended += __builtin_popcountll(changes);
         /* A loop that stopped at the last change would mispredict. The surplus is overwritten. */
@@ -60,18 +78,18 @@ static void list_runs(const int64_t *ids, int64_t row_count, int64_t first_id, i
         while (changes);
     }
     runs->starts[0] = 0;
-    runs->starts[ended + 1] = (int32_t)row_count;
-    runs->count = row_count > 0 ? ended + 1 : 0;
-    runs->has_jumps = or_lanes(jumps);
+    runs->starts[ended + 1] = (int32_t)rows_left;
+    runs->count = rows_left > 0 ? ended + 1 : 0;
+    runs->has_jumps = or_lanes((uint64_vector)(step_bits >> 1));
 }
 
 /* Gives each run to the segment of its id. An id that is too large is never taken by any segment:
  * it is left over for check_rest(). */
-static bool place_runs(const int64_t *ids, const run_list *runs, int64_t first_id, bool allows_gaps,
-                       int32_t row_count, int count, int32_t *splits) {
+static bool place_runs(segsum_indices ids, const run_list *runs, int64_t first_id, bool allows_gaps,
+                       int32_t rows_left, int count, int32_t *splits) {
     int placed = 0;
     for (int run = 0; run < runs->count && placed <= count; run++) {
-        const int64_t id = ids[runs->starts[run]], next_id = first_id + placed;
+        const int64_t id = segsum_index_at(ids, runs->starts[run]), next_id = first_id + placed;
         if (id < next_id || (id > next_id && run > 0 && !allows_gaps))
             return false;
         do
@@ -79,7 +97,7 @@ static bool place_runs(const int64_t *ids, const run_list *runs, int64_t first_i
         while (placed <= smaller(id - first_id, count));
     }
     while (placed <= count)
-        splits[placed++] = row_count;
+        splits[placed++] = rows_left;
     return true;
 }
 
@@ -90,33 +108,32 @@ static void set_splits(tile *next, const int32_t *restrict splits) {
     }
 }
 
-static bool read_tile(const segsum_call *call, segsum_cut from, int64_t row_count, tile *next) {
-    const int64_t *ids = (const int64_t *)segsum_address(call->indices) + from.row;
+static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, tile *next) {
+    const segsum_indices ids = indices_from(ids_of(call), at.row);
+    const int64_t rows_left = end.row - at.row;
     const bool allows_gaps = call->kernel == SEGSUM_SORTED;
-    if (!allows_gaps && from.row > 0 && row_count > 0 && (uint64_t)ids[0] - (uint64_t)ids[-1] > 1)
+    if (!allows_gaps && at.row > 0 && rows_left > 0 && step_at(ids, 0) > 1)
         return false;
 
     run_list runs;
-    list_runs(ids, row_count, from.segment, next->count, &runs);
+    WITH_CONSTANT_DTYPE(list_runs, ids, rows_left, at.segment, next->count, &runs);
     /* Without jumps, the list stops short of one more run only where the rows end. */
-    if (runs.count >= next->count && ids[0] == from.segment && !runs.has_jumps) {
+    if (runs.count >= next->count && segsum_index_at(ids, 0) == at.segment && !runs.has_jumps) {
         set_splits(next, runs.starts);
         return true;
     }
     int32_t splits[TILE_SEGMENTS + 1];
-    if (!place_runs(ids, &runs, from.segment, allows_gaps, (int32_t)row_count, next->count, splits))
+    if (!place_runs(ids, &runs, at.segment, allows_gaps, (int32_t)rows_left, next->count, splits))
         return false;
     set_splits(next, splits);
     return true;
 }
 
-static bool check_rest(const segsum_call *call, segsum_cut from, int64_t row_count) {
+/* Every row has to belong to the segment that is under way. */
+static bool check_rest(const segsum_call *call, segsum_cut at, segsum_cut end) {
     tile rest;
     rest.count = 1;
-    return read_tile(call, from, row_count, &rest) && rest.lengths[0] == row_count;
+    return read_tile(call, at, end, &rest) && rest.lengths[0] == end.row - at.row;
 }
 
-segsum_status IN_TIER(sorted)(const segsum_call *call, int thread_count) {
-    static const boundaries from_ids = {cut, read_tile, .check_rest = check_rest};
-    return SELECT_BUILD(walk, call)(call, &from_ids, thread_count);
-}
+const boundaries IN_TIER(from_ids) = {cut, read_tile, .check_rest = check_rest};

@@ -22,8 +22,6 @@ enum {
 
     /* Mispredicted branches keep the processor from running ahead, so the loops prefetch. */
     PREFETCH_BYTES = 4 << 10,
-    /* For a processor that runs ahead better by itself (prefetch.h). */
-    CLOSE_PREFETCH_BYTES = 640,
     /* Some processors fetch only so far ahead along one stream of addresses: on Zen 3, one reads
      * at 70 to 85% of the rate of four. So a long segment is read as several. */
     STREAM_COUNT = 4,
@@ -35,9 +33,6 @@ enum {
     UNCACHED_INPUT_BYTES = 32 << 20,
     /* An output this large will not stay in the cache anyway, so even runs are written past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
-    /* A shorter stretch has to fill whole lines, or too many would be written partly one way and
-     * partly the other. */
-    UNCACHED_RUNS = 4096,
 
     /* Plain additions in a row before their sum moves on: half the error bound. */
     BLOCK_ADDITIONS = 128,
@@ -57,9 +52,7 @@ enum {
     /* Loading more vectors of narrow rows in vain would cost more than a mispredicted branch. */
     MASKED_VECTORS = 16,
     /* Runs of scalars that all have one length, up to this, are reduced without tiles. */
-    SHORT_EVEN_RUN = 16,
-    /* Rows whose partials take up to this many bytes can share a vector, or be masked as one. */
-    NARROW_ROW_BYTES = 32,
+    MAX_EVEN_LENGTH = 16,
     /* A tile of wide rows has fewer segments, so that its results stay in the first cache. */
     TILE_RESULT_BYTES = 8 << 10,
 
@@ -96,13 +89,11 @@ enum {
     SPARE_ROWS = 8,
     /* A larger table outgrows a core's own caches, so its rows are prefetched. */
     NEAR_TABLE_BYTES = 256 << 10,
-    /* How many rows ahead that is done: in general, for small rows, which take less time each, and
+    /* How many rows ahead that is done: in general, for scalars, which take less time each, and
      * among sifted rows, whose first go without. */
     TABLE_PREFETCH_ROWS = 48,
-    SMALL_PREFETCH_ROWS = 160,
+    SCALAR_PREFETCH_ROWS = 160,
     SIFTED_PREFETCH_ROWS = 16,
-    /* Input that bypasses the larger caches has to wait in the first, so it is fetched later. */
-    ONCE_PREFETCH_BYTES = 1 << 10,
     /* The tables beyond the first take at most the input's size divided by this, in partials. */
     TABLE_BUDGET_DIVISOR = 4,
     /* One task joins this much of each table, which then is still in the first cache to finish. */

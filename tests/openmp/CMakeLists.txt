@@ -1,11 +1,9 @@
 # openmp with one tier, `wide`: the source of the avx512 tier, whose 64-byte vectors the compiler
 # builds from whatever the processor has. It tests all of that tier but its instructions.
-set(openmp_folder ${PROJECT_SOURCE_DIR}/impls/openmp)
 find_package(OpenMP REQUIRED COMPONENTS C)
-segsum_add_plugin(openmp-wide FOLDER ${SEGSUM_TEST_PLUGINS} LIBRARIES OpenMP::OpenMP_C
-  SOURCES wide_tier.c ${openmp_folder}/plugin.c ${openmp_folder}/partition.c ${openmp_folder}/tasks.c)
+segsum_add_plugin(openmp-wide FOLDER ${SEGSUM_TEST_PLUGINS} SOURCES wide_tier.c LIBRARIES openmp_shared)
 target_include_directories(openmp-wide PRIVATE ${PROJECT_SOURCE_DIR})
-openmp_add_tier(wide 64 portable -O1 -Wno-psabi)
+openmp_add_tier(wide 64 -DNARROW_TIER=portable -O1 -Wno-psabi)
 target_link_libraries(openmp-wide PRIVATE openmp_wide openmp_portable)
 
 segsum_add_unit_test(test_openmp_kernels.c ${CMAKE_DL_LIBS})

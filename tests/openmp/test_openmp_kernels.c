@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { ROUNDS = 1000, ALL_KERNELS = SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_UNSORTED | SEGSUM_BAG };
@@ -66,16 +67,27 @@ static int set_up(void **state) {
     return 0;
 }
 
-/* Runs the call with every buffer flush against the guard page before it, or the one after it. */
-static segsum_status run(const segsum_plugin *plugin, void *device, bool at_end,
+/* How a call's buffers are laid out. Each is flush against a guard page: before it, or after it. */
+typedef struct {
+    bool at_end, has_int32_indices;
+} layout;
+
+/* Clamped, so that a bad index stays bad. */
+static void narrow(int32_t *to, const int64_t *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        to[i] = (int32_t)MIN(MAX(from[i], INT32_MIN), INT32_MAX);
+}
+
+static segsum_status run(const segsum_plugin *plugin, void *device, layout laid,
                          segsum_buffer *output) {
+    const size_t index_size = laid.has_int32_indices ? sizeof(int32_t) : sizeof(int64_t);
     const size_t element = segsum_element_size(call.dtype), row_bytes = call.width * element;
     const size_t line = SEGSUM_WORKSPACE_ALIGNMENT;
     const void *inputs[] = {values, indices, gather, weights};
     const size_t sizes[BUFFER_COUNT] = {
         [VALUES] = call.row_count * row_bytes,
-        [INDICES] = index_count * sizeof *indices,
-        [GATHER] = call.gather_count * sizeof *gather,
+        [INDICES] = index_count * index_size,
+        [GATHER] = call.gather_count * index_size,
         [WEIGHTS] = weight_count * element,
         [OUTPUT] = call.segment_count * row_bytes,
         [WORKSPACE] = (plugin->workspace_size(device, &call) + line - 1) / line * line};
@@ -83,14 +95,17 @@ static segsum_status run(const segsum_plugin *plugin, void *device, bool at_end,
     for (int i = 0; i < BUFFER_COUNT; i++) {
         assert_true(sizes[i] <= MAX_BYTES);
         buffers[i] = (segsum_buffer){sizeof buffers[i], arenas[i],
-                                     at_end ? MAX_BYTES - sizes[i] : 0, sizes[i]};
-        if (i < OUTPUT)
+                                     laid.at_end ? MAX_BYTES - sizes[i] : 0, sizes[i]};
+        if (laid.has_int32_indices && (i == INDICES || i == GATHER))
+            narrow(segsum_address(&buffers[i]), inputs[i], sizes[i] / index_size);
+        else if (i < OUTPUT)
             memcpy(segsum_address(&buffers[i]), inputs[i], sizes[i]);
         else
             memset(segsum_address(&buffers[i]), 0x7b, sizes[i]);
     }
 
     segsum_call placed = call;
+    placed.index_dtype = laid.has_int32_indices ? SEGSUM_INT32 : SEGSUM_INT64;
     placed.values = &buffers[VALUES];
     placed.indices = &buffers[INDICES];
     placed.gather = &buffers[GATHER];
@@ -102,10 +117,10 @@ static segsum_status run(const segsum_plugin *plugin, void *device, bool at_end,
     return plugin->run(device, &placed, message);
 }
 
-static segsum_status run_openmp(size_t tier, int thread_count, bool at_end, segsum_buffer *output) {
+static segsum_status run_openmp(size_t tier, int thread_count, layout laid, segsum_buffer *output) {
     void *device;
     assert_int_equal(open_tier(tier, thread_count, &device), SEGSUM_OK);
-    const segsum_status status = run(tiers[tier].plugin, device, at_end, output);
+    const segsum_status status = run(tiers[tier].plugin, device, laid, output);
     tiers[tier].plugin->close(device);
     return status;
 }
@@ -124,10 +139,10 @@ static bool is_expected(const segsum_buffer *output) {
     return true;
 }
 
-static void expect_output(int seed, size_t tier, int thread_count, bool at_end,
+static void expect_output(int seed, size_t tier, int thread_count, layout laid,
                           segsum_status expected_status) {
     segsum_buffer output;
-    const segsum_status status = run_openmp(tier, thread_count, at_end, &output);
+    const segsum_status status = run_openmp(tier, thread_count, laid, &output);
     if (status != expected_status || (status == SEGSUM_OK && !is_expected(&output)))
         fail_msg("seed %d, %s, %d threads: status %d for %d; kernel %u, dtype %u, reduction %u, "
                  "%ld x %ld to %ld",
@@ -137,11 +152,11 @@ static void expect_output(int seed, size_t tier, int thread_count, bool at_end,
 
 static segsum_status compare_with_serial(int seed) {
     segsum_buffer output;
-    const segsum_status status = run(serial, NULL, false, &output);
+    const segsum_status status = run(serial, NULL, (layout){0}, &output);
     memcpy(expected, segsum_address(&output), output.bytes);
     for (size_t tier = 0; tier < tier_count; tier++) {
-        expect_output(seed, tier, 1, seed % 2, status);
-        expect_output(seed, tier, 2 + seed % 5, !(seed % 2), status);
+        expect_output(seed, tier, 1, (layout){seed & 1, seed & 2}, status);
+        expect_output(seed, tier, 2 + seed % 5, (layout){~seed & 1, ~seed & 2}, status);
     }
     return status;
 }
@@ -174,14 +189,14 @@ TEST(damaged_indices_get_the_verdict_of_serial) {
     assert_true(invalid_count > ROUNDS / 2);
 }
 
-TEST(thread_count_and_alignment_change_no_result) {
+TEST(threads_alignment_and_index_dtype_change_no_bit) {
     for (int seed = 0; seed < ROUNDS / 2; seed++) {
         draw_call(seed, SEGSUM_CONTIGUOUS_KERNELS | SEGSUM_BAG, true);
         for (size_t tier = 0; tier < tier_count; tier++) {
             segsum_buffer output;
-            assert_int_equal(run_openmp(tier, 1, false, &output), SEGSUM_OK);
+            assert_int_equal(run_openmp(tier, 1, (layout){0}, &output), SEGSUM_OK);
             memcpy(expected, segsum_address(&output), output.bytes);
-            expect_output(seed, tier, 2 + seed % 6, true, SEGSUM_OK);
+            expect_output(seed, tier, 2 + seed % 6, (layout){true, true}, SEGSUM_OK);
         }
     }
 }
@@ -273,8 +288,17 @@ TEST(even_segments_with_a_large_output_equal_serial) {
     assert_int_equal(compare_with_serial(0), SEGSUM_OK);
 }
 
-/* These rows are cut into slabs of which the last has three columns: less than any vector. */
-TEST(a_narrow_last_slab_spoils_no_other) {
+TEST(no_index_is_valid_in_a_table_without_rows) {
+    set_axis(SEGSUM_FLOAT32, 1, 0, 16);
+    call.kernel = SEGSUM_BAG;
+    call.gather_count = indices[1] = 1;
+    indices[0] = gather[0] = 0;
+    index_count = 2;
+    assert_int_equal(compare_with_serial(1), SEGSUM_INVALID_INDEX);
+}
+
+/* These rows have three columns more than 31 slabs hold: less than any vector. */
+TEST(a_slab_spoils_no_other) {
     enum { BAGS = 60, WIDTH = 31 * 512 + 3 };
     set_axis(SEGSUM_FLOAT32, BAGS, 1, WIDTH);
     call.kernel = SEGSUM_BAG;
@@ -288,7 +312,7 @@ TEST(a_narrow_last_slab_spoils_no_other) {
 static void expect_bounded_sum(int64_t length, float term) {
     for (size_t tier = 0; tier < tier_count; tier++) {
         segsum_buffer output;
-        assert_int_equal(run_openmp(tier, 2, true, &output), SEGSUM_OK);
+        assert_int_equal(run_openmp(tier, 2, (layout){.at_end = true}, &output), SEGSUM_OK);
         const double exact = (double)length * term;
         const float *sums = segsum_address(&output);
         for (int64_t column = 0; column < call.width; column++)
@@ -329,14 +353,15 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exact_results_equal_those_of_serial),
         cmocka_unit_test(damaged_indices_get_the_verdict_of_serial),
-        cmocka_unit_test(thread_count_and_alignment_change_no_result),
+        cmocka_unit_test(threads_alignment_and_index_dtype_change_no_bit),
         cmocka_unit_test(every_half_converts_as_in_serial),
         cmocka_unit_test(short_axes_equal_serial),
         cmocka_unit_test(a_gap_is_found_wherever_tiles_and_parts_meet),
         cmocka_unit_test(shuffled_indices_are_invalid),
         cmocka_unit_test(large_calls_equal_serial),
         cmocka_unit_test(even_segments_with_a_large_output_equal_serial),
-        cmocka_unit_test(a_narrow_last_slab_spoils_no_other),
+        cmocka_unit_test(no_index_is_valid_in_a_table_without_rows),
+        cmocka_unit_test(a_slab_spoils_no_other),
         cmocka_unit_test(long_sums_keep_the_error_bound),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);

@@ -73,7 +73,7 @@ static inline vector combine_each(const vector each[LANES]) {
 }
 
 #else
-#error "nothing combines this many lanes: add a case, or give the tier a SHORT_TIER"
+#error "nothing combines this many lanes: add a case, or give the tier a NARROW_TIER"
 #endif
 
 static inline vector rotate_down(vector lanes, int by) {

@@ -1,7 +1,9 @@
 /* Rows whose partials do not fit in registers, and stay in the first cache instead. Nothing here
  * reads or writes past a row, so the end of a buffer is reduced this way too. */
-#include "reducers.h"
-#include "row.h"
+#ifndef OPENMP_WIDE_H
+#define OPENMP_WIDE_H
+
+#include "rows.h"
 
 enum { MAX_WIDTH = WIDE_ROW_BYTES / SEGSUM_VALUE_SIZE };
 
@@ -50,6 +52,7 @@ ALWAYS_INLINE void take_rows(reduction_rule rule, partial *result, row_group row
         partial group = lift(rule, rows.values[column]);
         for (int row = 1; row < rows.count; row++)
             group = combine(group, lift(rule, rows.values[row * rows.stride + column]));
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): start_row() has set every column
         result[column] = combine(result[column], group);
     }
 }
@@ -117,8 +120,9 @@ static void reduce_folded(const row_source *source, partial *result, const store
     memcpy(result, row, (size_t)width * sizeof *result);
 }
 
-void IN_BUILD(reduce_segment)(const row_source *rows, int64_t start, int64_t length,
-                              partial *result) {
+/* One segment of any length, whose rows take up to WIDE_ROW_BYTES. */
+static __attribute__((noinline)) void reduce_segment(const row_source *rows, int64_t start,
+                                                     int64_t length, partial *result) {
     const stored *values = rows->values + start * rows->width;
     if (length <= BLOCK_ADDITIONS)
         reduce_by_halves(rows, result, values, length, rows->width);
@@ -126,8 +130,10 @@ void IN_BUILD(reduce_segment)(const row_source *rows, int64_t start, int64_t len
         reduce_folded(rows, result, values, length, rows->width);
 }
 
-/* The partition keeps such a tile to one segment, and that to one block. */
-void IN_BUILD(reduce_slab)(const row_source *rows, const tile *segments, partial *results) {
+/* For wider rows. The partition keeps such a tile to one segment, and that to one block. */
+static void reduce_slab(const row_source *rows, const tile *segments, partial *results) {
     start_row(results, rows->columns);
     take_block(rows, results, rows->values, segments->lengths[0], rows->width, rows->columns);
 }
+
+#endif

@@ -6,14 +6,10 @@
 
 #include <segsum/sdk/reduction.h>
 
-typedef uint16_t half_vector __attribute__((vector_size(VECTOR_BYTES / 2), aligned(2), may_alias));
-
 static inline uint32_vector load_half_bits(const stored *from) {
     const half_vector *halves = (const half_vector *)from;
-#if HAS_AVX /* GCC would convert 16 bytes at a time. */
-    uint32_vector bits;
-    __asm__("vpmovzxwd %1, %0" : "=v"(bits) : "m"(*halves));
-    return bits;
+#if HAS_AVX
+    return avx_widen_uint16(halves);
 #else
     return CONVERT_LANES(*halves, uint32_vector);
 #endif
@@ -36,15 +32,11 @@ static inline half_vector narrow_vector(float_vector wide) {
 #elif HAS_AVX
 
 static inline float_vector widen_vector(const stored *from) {
-    float_vector wide;
-    __asm__("vcvtph2ps %1, %0" : "=v"(wide) : "m"(*(const half_vector *)from));
-    return wide;
+    return avx_widen_float16((const half_vector *)from);
 }
 
 static inline half_vector narrow_vector(float_vector wide) {
-    half_vector narrow;
-    __asm__("vcvtps2ph %2, %1, %0" : "=v"(narrow) : "v"(wide), "i"(0 /* to nearest */));
-    return narrow;
+    return avx_narrow_float16(wide);
 }
 
 #else

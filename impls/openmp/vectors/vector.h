@@ -26,6 +26,13 @@ typedef partial vector __attribute__((vector_size(VECTOR_BYTES)));
 /* What a comparison gives: a lane is all ones or all zeros. */
 typedef lane_bits lane_mask __attribute__((vector_size(VECTOR_BYTES)));
 
+/* Only a sum of floats rounds, and so depends on its order. */
+#if SEGSUM_VALUE_IS_FLOAT && !defined(SEGSUM_TEMPLATE_MAX)
+#define SUM_ROUNDS 1
+#else
+#define SUM_ROUNDS 0
+#endif
+
 /* How many values a cache line holds, and how many bytes of values one vector takes. */
 enum { LINE_WIDTH = CACHE_LINE_BYTES / SEGSUM_VALUE_SIZE, LOAD_BYTES = LANES * SEGSUM_VALUE_SIZE };
 
@@ -62,15 +69,14 @@ static inline vector flip_vector(reduction_rule rule, vector lanes) {
 
 static inline vector larger_lanes(vector a, vector b) {
 #if HAS_AVX && SEGSUM_VALUE_IS_FLOAT && SEGSUM_VALUE_SIZE == 8
-    __asm__("vmaxpd %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return avx_larger_doubles(a, b);
 #elif HAS_AVX && SEGSUM_VALUE_IS_FLOAT
-    __asm__("vmaxps %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return avx_larger_floats(a, b);
 #elif HAS_AVX && SEGSUM_VALUE_SIZE == 4
-    __asm__("vpmaxsd %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+    return avx_larger_int32(a, b);
 #else
-    a = choose(a > b, a, b);
+    return choose(a > b, a, b);
 #endif
-    return a;
 }
 
 /* Beside a NaN, larger_lanes() gives its second operand. So a NaN in `left` stays, and one in
@@ -79,8 +85,8 @@ static inline vector combine_vectors(vector left, vector right) {
     vector result = larger_lanes(right, left);
 #if SEGSUM_VALUE_IS_FLOAT
     const lane_mask is_nan = right != right; // NOLINT(misc-redundant-expression)
-#if HAS_AVX /* GCC would copy the result between a float's register and an integer's. */
-    __asm__("vorps %2, %1, %0" : "=v"(result) : "v"(result), "v"(is_nan));
+#if HAS_AVX
+    AVX_SET_BITS(result, is_nan);
 #else
     result = (vector)((lane_mask)result | is_nan);
 #endif

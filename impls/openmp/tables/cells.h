@@ -4,13 +4,11 @@
 #ifndef OPENMP_CELLS_H
 #define OPENMP_CELLS_H
 
-#include "row.h"
+#include "vectors/row.h"
 
-#if SEGSUM_VALUE_IS_FLOAT && !defined(SEGSUM_TEMPLATE_MAX)
-enum { SUM_ROUNDS = true };
+#if SUM_ROUNDS
 typedef double cell;
 #else
-enum { SUM_ROUNDS = false };
 typedef partial cell;
 #endif
 

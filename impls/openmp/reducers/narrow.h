@@ -1,14 +1,17 @@
-/* Rows of one vector at most, as many to a vector as fit. Short segments all loop to the same
+/* Rows of which two or more fit in a vector, and are loaded so. Short segments all loop to the same
  * length under a mask, so that the loop's exit is predicted. */
-#include "indices.h"
-#include "lanes.h"
-#include "reducers.h"
+#ifndef OPENMP_NARROW_H
+#define OPENMP_NARROW_H
+
+#include "vectors/integers.h"
+#include "vectors/lanes.h"
+#include "wide.h"
 
 enum { GROUP_VECTORS = 4 };
 
 /* Loads `reach` values, and reduces the rows in the first `count` of them. */
-ALWAYS_INLINE vector reduce_within(int32_t reach, reduction_rule rule, const stored *values,
-                                   int32_t count, int width, int rows_per_vector) {
+ALWAYS_INLINE vector reduce_rows_within(int32_t reach, reduction_rule rule, const stored *values,
+                                        int32_t count, int width, int rows_per_vector) {
     const int stride = rows_per_vector * width;
     vector result = identity_vector();
     int32_vector left = in_every_lane(count);
@@ -50,23 +53,22 @@ ALWAYS_INLINE void reduce_masked(const row_source *rows, const tile *segments, p
         const int64_t start = segments->starts[i], length = segments->lengths[i];
         const int64_t reach = larger(length * width, least_reach);
         if (length > GROUP_VECTORS * BLOCK_ADDITIONS || start * width + reach > room)
-            IN_BUILD(reduce_segment)(rows, start, length, results);
+            reduce_segment(rows, start, length, results);
         else
-            store(results, reduce_within((int32_t)reach, rule, values + start * width,
-                                         (int32_t)length * width, width, rows_per_vector));
+            store(results, reduce_rows_within((int32_t)reach, rule, values + start * width,
+                                              (int32_t)length * width, width, rows_per_vector));
     }
 }
 
-void IN_BUILD(reduce_narrow_rows)(const row_source *rows, const tile *segments, partial *results) {
-    const int width = (int)rows->width;
-    if (width == 2)
+/* No vector that comes here has more than eight lanes. */
+static __attribute__((noinline)) void reduce_narrow_rows(const row_source *rows,
+                                                         const tile *segments, partial *results) {
+    if (rows->width == 2 || LANES < 8)
         reduce_masked(rows, segments, results, 2, LANES / 2);
-    else if (width == 3 && 2 * width <= LANES)
+    else if (rows->width == 3)
         reduce_masked(rows, segments, results, 3, 2);
-    else if (width == 4 && 2 * width <= LANES)
-        reduce_masked(rows, segments, results, 4, 2);
-    else if (width <= LANES && usual_length(segments) <= MASKED_VECTORS)
-        reduce_masked(rows, segments, results, width, 1);
     else
-        IN_BUILD(reduce_rows)(rows, segments, results);
+        reduce_masked(rows, segments, results, 4, 2);
 }
+
+#endif

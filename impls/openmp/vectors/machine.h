@@ -4,6 +4,7 @@
 
 #include "tuning.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -11,17 +12,12 @@
 #error "no kernel handles vectors of this size"
 #endif
 
-/* Whether a vector is one AVX register. Then a few operations that the compiler's own notation
- * lacks are written as instructions. Unlike an intrinsic, one line serves 32 and 64 bytes, and
- * hundreds of builds need not parse <immintrin.h>. */
-#if (VECTOR_BYTES == 32 && defined(__AVX2__)) || (VECTOR_BYTES == 64 && defined(__AVX512F__))
-#define HAS_AVX 1
+/* Whether this tier is ever sent rows that are narrower than its vectors (see tier.c). */
+#ifdef NARROW_TIER
+#define TAKES_NARROW_ROWS 0
 #else
-#define HAS_AVX 0
+#define TAKES_NARROW_ROWS 1
 #endif
-
-/* Whether this tier has kernels of its own for narrow rows (see CMakeLists.txt). */
-#define IS_SHORT_TIER (VECTOR_BYTES <= NARROW_ROW_BYTES)
 
 /* For functions that a constant argument specialises. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -49,16 +45,20 @@
 #endif
 
 typedef float float_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef double double_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t int32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t uint32_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t uint64_vector __attribute__((vector_size(VECTOR_BYTES)));
 enum { INT32_LANES = VECTOR_BYTES / 4, INT64_LANES = VECTOR_BYTES / 8 };
 
-/* Another thread may look at what was stored past the cache only after this. */
-static inline void await_uncached_stores(void) {
-#if HAS_AVX
-    __builtin_ia32_sfence();
+/* Halves in memory, which fill a vector when they are widened. */
+typedef uint16_t half_vector __attribute__((vector_size(VECTOR_BYTES / 2), aligned(2), may_alias));
+
+#if (VECTOR_BYTES == 32 && defined(__AVX2__)) || (VECTOR_BYTES == 64 && defined(__AVX512F__))
+#define HAS_AVX 1
+#include "x86/avx.h"
+#else
+#define HAS_AVX 0
 #endif
-}
 
 #endif
