@@ -2,6 +2,7 @@
 
 #include "harness/reference/exact_values.h"
 #include "harness/reference/judge.h"
+#include "harness/reference/plain_sums.h"
 
 #include <math.h>
 #include <string.h>
@@ -91,7 +92,8 @@ static verdict judge(const built_workload *built, const implementation *impl, ui
     const segsum_request request = problem_request(&built->problem);
     const segsum_claim terms = terms_for(impl, built);
     mismatch found;
-    if (judge_output(&request, &built->output.view, &terms, &found))
+    if (output_is_plainly_right(&request, &built->output.view, &terms, false) ||
+        judge_output(&request, &built->output.view, &terms, &found))
         return VERDICT_PASS;
     explain_mismatch(&request, &built->output.view, &found, poison, message);
     fail_in(message, "%s", occasion);
@@ -182,7 +184,9 @@ verdict verify_exact_call(implementation *impl, const built_workload *built, uin
     if (running != VERDICT_PASS)
         return running;
     const uint64_t digest = digest_output(built, impl);
-    if (digest != *right_digest && !sums_exact_values(&request, &built->output.view) &&
+    const segsum_claim terms = terms_for(impl, built);
+    if (digest != *right_digest &&
+        !output_is_plainly_right(&request, &built->output.view, &terms, true) &&
         judge(built, impl, SECOND_POISON, "with new values (small integers) in the same buffers",
               reply->message) != VERDICT_PASS)
         return VERDICT_FAIL;

@@ -5,6 +5,8 @@
 #include "conformance/case_runner.h"
 #include "core/plugin_file.h"
 
+#include <malloc.h>
+
 /* A plugin that did not open has had no chance to say what it claims. */
 static const claim_list everything = {
     1, {{ALL_KERNELS, ALL_DTYPES, .reductions = ALL_REDUCTIONS, .empties = ALL_EMPTIES}}};
@@ -51,7 +53,15 @@ static void fail_unless_simulated(const checker *run, const implementation *impl
                              "Launch a kernel of your own, or check it without --simulate");
 }
 
+/* The judge takes and frees megabytes for each call, and new pages cost more than judging does. */
+static void keep_freed_memory(void) {
+    enum { LONGEST_BLOCK = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LONGEST_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LONGEST_BLOCK);
+}
+
 bool check_implementation(const checker *run, implementation *impl, char *message) {
+    keep_freed_memory();
     const claim_list claims = impl->opening == VERDICT_PASS ? impl->facts.claims : everything;
     implementation_check check = {{run, &claims}, {.claims = &claims}, .start = clock_seconds()};
     /* A worker that was started for timing has threads that spin on the other jobs' cores. A

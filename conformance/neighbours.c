@@ -22,16 +22,11 @@ typedef struct {
     random_stream random;
 } mover;
 
-static void count_run(void *lengths, int64_t segment, int64_t first_term, int64_t term_count) {
-    (void)first_term;
-    ((int64_t *)lengths)[segment] += term_count;
-}
-
-static void list_run(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
-    (void)segment;
+static void list_runs(void *context, const term_run *runs, int count) {
     mover *own = context;
-    for (int64_t term = first_term; term < first_term + term_count; term++)
-        own->terms[own->count++] = term;
+    for (const term_run *run = runs; run < runs + count; run++)
+        for (int64_t term = run->first; term < run->end; term++)
+            own->terms[own->count++] = term;
 }
 
 /* The longest that is not too long, or -1. A single term has no order. */
@@ -39,8 +34,8 @@ static int64_t choose_segment(mover *own, const segsum_tensor *output) {
     const segment_map map = map_segments(own->request, output);
     if (map.width != own->step->width) /* a reduced axis of 1 has split the rows */
         return -1;
-    int64_t *lengths = must(calloc((size_t)map.segment_count, sizeof *lengths));
-    visit_runs(&map, 0, map.segment_count, count_run, lengths);
+    int64_t *lengths = must(malloc((size_t)map.segment_count * sizeof *lengths));
+    measure_segments(&map, 0, map.segment_count, lengths);
     int64_t chosen = -1, longest = 1;
     for (int64_t segment = 0; segment < map.segment_count; segment++)
         if (lengths[segment] > longest && lengths[segment] * map.width <= MOST_ELEMENTS)
@@ -49,7 +44,7 @@ static int64_t choose_segment(mover *own, const segsum_tensor *output) {
     if (chosen < 0)
         return chosen;
     own->terms = must(malloc((size_t)longest * sizeof *own->terms));
-    visit_runs(&map, chosen, chosen + 1, list_run, own);
+    visit_runs(&map, chosen, chosen + 1, list_runs, own);
     return chosen;
 }
 
@@ -59,9 +54,17 @@ static int64_t row_of(const mover *own, int64_t position) {
 }
 
 /* Of a max or a min, only the sign of a zero can depend on the order. */
-static double draw_term(mover *own) {
-    const double term = (random_fraction(&own->random) - 0.5) / 32;
-    return is_extreme(own->step->reduction) ? copysign(0, term) : term;
+ALWAYS_INLINE double draw_term(random_stream *random, bool compares) {
+    const double term = (random_fraction(random) - 0.5) / 32;
+    return compares ? copysign(0, term) : term;
+}
+
+ALWAYS_INLINE void write_row(mover *own, const segsum_tensor *values, int64_t start) {
+    const bool compares = is_extreme(own->step->reduction);
+    random_stream random = own->random;
+    for (int64_t i = start, end = start + own->step->width; i < end; i++)
+        set_real(values, i, draw_term(&random, compares));
+    own->random = random;
 }
 
 /* A total that is wider than the output would hide its roundings. So half of the columns have two
@@ -70,11 +73,12 @@ static void write_telling_values(mover *own) {
     const segsum_tensor *values = &own->request->values, *weights = &own->request->weights;
     const int64_t width = own->step->width;
     const int64_t first = random_below(&own->random, own->count / 2), last = own->count - 1 - first;
+    segsum_tensor bare = bare_tensor(values);
     for (int64_t i = 0; i < own->count; i++) {
-        for (int64_t column = 0; column < width; column++)
-            set_real(values, row_of(own, i) * width + column, draw_term(own));
+        WITH_CONSTANT_DTYPE(bare, write_row(own, &bare, row_of(own, i) * width));
         if (weights->dtype)
-            set_real(weights, own->terms[i], i == first || i == last ? 1 : 0.75 + draw_term(own));
+            set_real(weights, own->terms[i],
+                     i == first || i == last ? 1 : 0.75 + draw_term(&own->random, false));
     }
     /* Enough to reach the last bits of a total that has twice the dtype's. */
     const dtype_facts *dtype = dtype_of(values->dtype);

@@ -10,6 +10,7 @@
 #include "core/request.h"
 #include "harness/reference/exact_values.h"
 #include "harness/reference/judge.h"
+#include "harness/reference/plain_sums.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -95,7 +96,7 @@ static bool keeps_determinism_claim(trial *t) {
 
 static bool judge_call(trial *t, call_filling filling) {
     mismatch found;
-    if ((t->has_exact_values && sums_exact_values(&t->request, &t->output.view)) ||
+    if (output_is_plainly_right(&t->request, &t->output.view, &t->terms, t->has_exact_values) ||
         judge_output(&t->request, &t->output.view, &t->terms, &found))
         return true;
     explain_mismatch(&t->request, &t->output.view, &found, filling.output, t->reply.message);
@@ -438,8 +439,9 @@ void trial_run(implementation *impl, sum_problem *problem, trial_rules rules,
                .inputs_are_new = true};
     if (!find_terms(&impl->facts.claims, problem, &t.terms, result))
         return;
-    shared_tensor_copy(&t.output, &result->plan.output);
-    t.right_output = must(calloc(t.output.bytes, 1));
+    const segsum_tensor *output = &result->plan.output;
+    shared_tensor_create_unfilled(&t.output, output->dtype, output->rank, output->shape);
+    t.right_output = must(malloc(t.output.bytes));
     ask_for_huge_pages(t.right_output, t.output.bytes);
     settle_rules(&t);
     make_calls(&t);

@@ -13,7 +13,7 @@ double parse_real(const char *text, segsum_dtype dtype) {
         return strtod(text, NULL);
     case SEGSUM_FLOAT16:
     case SEGSUM_BFLOAT16: /* through a double, as NumPy and PyTorch read them */
-        return half_value(dtype_of(dtype), half_bits(dtype_of(dtype), strtod(text, NULL)));
+        return round_to_dtype(dtype, strtod(text, NULL));
     default:
         unhandled_dtype(dtype);
     }
@@ -21,13 +21,7 @@ double parse_real(const char *text, segsum_dtype dtype) {
 
 /* Also for readers that go through a double and so round twice, which changes 7.038531e-26. */
 static bool reads_back(const char *text, segsum_dtype dtype, double value) {
-    union {
-        float narrow;
-        double wide;
-    } room;
-    const segsum_tensor rounded = {.data = &room, .dtype = dtype};
-    set_real(&rounded, 0, strtod(text, NULL));
-    return real_at(&rounded, 0) == value && parse_real(text, dtype) == value;
+    return round_to_dtype(dtype, strtod(text, NULL)) == value && parse_real(text, dtype) == value;
 }
 
 element_text format_element(const segsum_tensor *tensor, int64_t i) {

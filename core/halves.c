@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SIGN = 0x8000, DOUBLE_FRACTION_BITS = DBL_MANT_DIG - 1, DOUBLE_BIAS = DBL_MAX_EXP - 1 };
-
 /* ldexp() would take most of the time that a large case does. */
 static double power_of_two(int exponent) {
     const uint64_t bits = (uint64_t)(exponent + DOUBLE_BIAS) << DOUBLE_FRACTION_BITS;
@@ -20,17 +18,17 @@ static int exponent_of(double magnitude) {
     return (int)(bits >> DOUBLE_FRACTION_BITS) - DOUBLE_BIAS;
 }
 
-double half_value(const dtype_facts *dtype, uint16_t bits) {
-    const int fraction_bits = dtype->precision - 1, field = (bits & ~SIGN) >> fraction_bits;
-    const int fraction = bits & ((1 << fraction_bits) - 1), sign = 1 - 2 * (bits / SIGN);
+double any_half_value(const dtype_facts *dtype, uint16_t bits) {
+    const int fraction_bits = dtype->precision - 1, field = (bits & ~HALF_SIGN) >> fraction_bits;
+    const int fraction = bits & ((1 << fraction_bits) - 1), sign = 1 - 2 * (bits / HALF_SIGN);
     if (field == 2 * dtype->exponent_bias + 1)
         return copysign(fraction ? NAN : INFINITY, sign);
     const int units = field ? fraction + (1 << fraction_bits) : fraction;
     return units * (sign * power_of_two(MAX(field, 1) - dtype->exponent_bias - fraction_bits));
 }
 
-uint16_t half_bits(const dtype_facts *dtype, double value) {
-    const int fraction_bits = dtype->precision - 1, sign = signbit(value) ? SIGN : 0;
+uint16_t any_half_bits(const dtype_facts *dtype, double value) {
+    const int fraction_bits = dtype->precision - 1, sign = signbit(value) ? HALF_SIGN : 0;
     const int infinity = (2 * dtype->exponent_bias + 1) << fraction_bits;
     if (isnan(value))
         return (uint16_t)(sign | infinity | 1 << (fraction_bits - 1));

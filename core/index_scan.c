@@ -51,6 +51,7 @@ static segsum_status refuse_id(segsum_error *error, segsum_status status, int64_
 
 static segsum_status scan_ids(const segsum_request *request, segsum_error *error) {
     const bool sorted = !takes_unsorted_ids(request->op);
+    const bool has_no_gaps = forbids_gaps(request->op);
     int64_t before = 0;
     for (int64_t i = 0; i < request->indices.shape[0]; i++) {
         const int64_t id = tensor_index_at(&request->indices, i);
@@ -58,7 +59,7 @@ static segsum_status scan_ids(const segsum_request *request, segsum_error *error
             return refuse_id(error, SEGSUM_ID_NEGATIVE, i, id, "below", 0);
         if (sorted && id < before)
             return refuse_id(error, SEGSUM_ID_DECREASE, i, id, "below the previous id,", before);
-        if (forbids_gaps(request->op) && i > 0 && id - before > 1)
+        if (has_no_gaps && i > 0 && id - before > 1)
             return refuse_id(error, SEGSUM_ID_GAP, i, id, "which leaves a gap after", before);
         if (request->num_segments && id >= *request->num_segments)
             return refuse_id(error, SEGSUM_ID_RANGE, i, id, "but num_segments is",

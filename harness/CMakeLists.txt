@@ -2,7 +2,7 @@ add_library(segsum_harness STATIC
   implementation.c loaded_code.c process.c shared_tensor.c simulated_process.c
   worker/cache_flush.c worker/channel.c
   reference/exact_values.c reference/explain.c reference/extremes.c reference/judge.c
-  reference/segments.c reference/sums.c)
+  reference/plain_sums.c reference/segments.c reference/sums.c)
 target_link_libraries(segsum_harness PUBLIC segsum_base segsum_core segsum::ptx ${XXHASH_LIBRARY})
 target_include_directories(segsum_harness SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
 # The reference's compensated sums rely on every rounding that they spell out.

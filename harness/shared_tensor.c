@@ -9,47 +9,66 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-/* A check makes thousands of small tensors, and new shared pages cost several times what clearing
- * old ones does. So the last few mappings are kept, in lengths that are powers of two. */
-enum { LEAST_LENGTH = 1 << 16, MOST_SPARE_LENGTH = 32 << 20, SPARE_COUNT = 8 };
-static _Thread_local shared_tensor spares[SPARE_COUNT];
+/* Lengths are powers of two up to the step, and then multiples of it. */
+enum { LEAST_LENGTH = 1 << 16, LENGTH_STEP = 8 << 20 };
 
-static size_t mapped_length(size_t bytes) {
+/* The longest first. */
+static _Thread_local shared_tensor spares[SPARE_COUNT + 1];
+static _Thread_local size_t spare_count, spare_bytes;
+
+static size_t length_for(size_t bytes) {
     size_t length = LEAST_LENGTH;
     while (length < bytes && length < MOST_SPARE_LENGTH)
-        length *= 2;
+        length += MIN(length, LENGTH_STEP);
     return MAX(length, bytes);
 }
 
-static bool take_spare(shared_tensor *made) {
-    for (shared_tensor *spare = spares; spare < spares + SPARE_COUNT; spare++)
-        if (spare->view.data && mapped_length(spare->bytes) == mapped_length(made->bytes)) {
-            made->view.data = memset(spare->view.data, 0, made->bytes);
-            made->descriptor = spare->descriptor;
-            spare->view.data = NULL;
-            return true;
-        }
-    return false;
+static shared_tensor remove_spare(size_t at) {
+    const shared_tensor removed = spares[at];
+    memmove(spares + at, spares + at + 1, (--spare_count - at) * sizeof *spares);
+    spare_bytes -= removed.mapped_bytes;
+    return removed;
 }
 
-/* Returns what has to be let go of in its place, which may be nothing. */
-static shared_tensor keep_spare(shared_tensor unused) {
-    for (int i = 0; i < SPARE_COUNT && unused.view.data && unused.bytes <= MOST_SPARE_LENGTH; i++) {
-        const shared_tensor older = spares[i];
-        spares[i] = unused;
-        unused = older;
-    }
-    return unused;
+/* The shortest that will do. */
+static bool take_spare(shared_tensor *made) {
+    size_t fitting = 0;
+    while (fitting < spare_count && spares[fitting].mapped_bytes >= made->bytes)
+        fitting++;
+    if (fitting == 0)
+        return false;
+    const shared_tensor spare = remove_spare(fitting - 1);
+    made->view.data = spare.view.data;
+    made->mapped_bytes = spare.mapped_bytes;
+    made->descriptor = spare.descriptor;
+    return true;
+}
+
+static void unmap(shared_tensor unused) {
+    munmap(unused.view.data, unused.mapped_bytes);
+    close(unused.descriptor);
+}
+
+/* The shortest give way, since a long one serves for any tensor. */
+static void keep_spare(shared_tensor unused) {
+    size_t at = spare_count++;
+    for (; at > 0 && spares[at - 1].mapped_bytes < unused.mapped_bytes; at--)
+        spares[at] = spares[at - 1];
+    spares[at] = unused;
+    spare_bytes += unused.mapped_bytes;
+    while (spare_count > SPARE_COUNT || spare_bytes > MOST_SPARE_BYTES)
+        unmap(remove_spare(spare_count - 1));
 }
 
 /* Leaves the cause of a failure in errno. */
 static bool map_afresh(shared_tensor *made) {
-    const size_t length = mapped_length(made->bytes);
+    made->mapped_bytes = length_for(made->bytes);
     made->descriptor = memfd_create("segsum", MFD_CLOEXEC);
     made->view.data = MAP_FAILED;
-    if (made->descriptor >= 0 && ftruncate(made->descriptor, (off_t)length) == 0)
+    if (made->descriptor >= 0 && ftruncate(made->descriptor, (off_t)made->mapped_bytes) == 0)
         made->view.data =
-            mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, made->descriptor, 0);
+            mmap(NULL, made->mapped_bytes, PROT_READ | PROT_WRITE,
+                 MAP_SHARED | (made->is_hollow ? 0 : MAP_POPULATE), made->descriptor, 0);
     if (made->view.data != MAP_FAILED)
         return true;
     const int cause = errno;
@@ -58,16 +77,20 @@ static bool map_afresh(shared_tensor *made) {
     return false;
 }
 
+typedef enum { ZEROED, UNFILLED, HOLLOW } contents;
+
 static shared_tensor create(segsum_dtype dtype, int32_t rank, const int64_t *shape,
-                            bool is_hollow) {
-    shared_tensor made = {.view = {.dtype = dtype, .rank = rank}, .is_hollow = is_hollow};
+                            contents wanted) {
+    shared_tensor made = {.view = {.dtype = dtype, .rank = rank}, .is_hollow = wanted == HOLLOW};
     if (rank <= SEGSUM_MAX_RANK) {
         for (int32_t axis = 0; axis < rank; axis++)
             made.view.shape[axis] = shape[axis];
         made.bytes = tensor_bytes(&made.view);
     }
     end_early_if_signalled();
-    if ((is_hollow || !take_spare(&made)) && !map_afresh(&made)) {
+    if (wanted != HOLLOW && take_spare(&made)) {
+        memset(made.view.data, 0, wanted == ZEROED ? made.bytes : 0);
+    } else if (!map_afresh(&made)) {
         shared_tensor_forget_spares();
         if (!map_afresh(&made))
             end_early("segsum cannot share %zu bytes with its workers: %s%s", made.bytes,
@@ -78,12 +101,17 @@ static shared_tensor create(segsum_dtype dtype, int32_t rank, const int64_t *sha
 
 void shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
                           const int64_t *shape) {
-    *tensor = create(dtype, rank, shape, false);
+    *tensor = create(dtype, rank, shape, ZEROED);
+}
+
+void shared_tensor_create_unfilled(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
+                                   const int64_t *shape) {
+    *tensor = create(dtype, rank, shape, UNFILLED);
 }
 
 void shared_tensor_create_hollow(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
                                  const int64_t *shape) {
-    *tensor = create(dtype, rank, shape, true);
+    *tensor = create(dtype, rank, shape, HOLLOW);
     keep_hollow(tensor->view.data, tensor->bytes);
 }
 
@@ -91,36 +119,27 @@ void shared_tensor_copy(shared_tensor *tensor, const segsum_tensor *model) {
     *tensor = (shared_tensor){0};
     if (!model->dtype)
         return;
-    shared_tensor_create(tensor, model->dtype, model->rank, model->shape);
+    *tensor = create(model->dtype, model->rank, model->shape, model->data ? UNFILLED : ZEROED);
     if (model->data)
         memcpy(tensor->view.data, model->data, tensor->bytes);
 }
 
-static void unmap(shared_tensor *tensor) {
-    if (tensor->view.data) {
-        munmap(tensor->view.data, mapped_length(tensor->bytes));
-        close(tensor->descriptor);
-    }
-    *tensor = (shared_tensor){0};
-}
-
 bool shared_tensor_can_map(size_t bytes) {
-    shared_tensor tried = {.bytes = bytes};
+    shared_tensor tried = {.bytes = bytes, .is_hollow = true};
     if (!map_afresh(&tried))
         return false;
-    unmap(&tried);
+    unmap(tried);
     return true;
 }
 
 void shared_tensor_free(shared_tensor *tensor) {
-    if (tensor->is_borrowed)
-        *tensor = (shared_tensor){0};
-    else if (!tensor->is_hollow)
-        *tensor = keep_spare(*tensor);
-    unmap(tensor);
+    if (tensor->mapped_bytes > 0 && !tensor->is_borrowed)
+        (tensor->is_hollow || tensor->mapped_bytes > MOST_SPARE_LENGTH ? unmap
+                                                                       : keep_spare)(*tensor);
+    *tensor = (shared_tensor){0};
 }
 
 void shared_tensor_forget_spares(void) {
-    for (int i = 0; i < SPARE_COUNT; i++)
-        unmap(&spares[i]);
+    while (spare_count > 0)
+        unmap(remove_spare(0));
 }

@@ -12,10 +12,16 @@
 typedef struct {
     segsum_tensor view;
     size_t bytes;
+    size_t mapped_bytes;
     int descriptor;
     bool is_borrowed; /* its pages are another tensor's, which outlives it */
     bool is_hollow;   /* see below */
 } shared_tensor;
+
+/* A check makes thousands of tensors, and new shared pages cost several times what clearing old
+ * ones does. So each thread keeps a few that it has freed: so many, of such a length each, and of
+ * so many bytes in all. */
+enum { SPARE_COUNT = 10, MOST_SPARE_LENGTH = 40 << 20, MOST_SPARE_BYTES = 112 << 20 };
 
 /* Of a hollow tensor only so many bytes at each end are in use. The pages between take no memory as
  * long as nothing touches them, and shared pages are allocated even by a read. */
@@ -35,6 +41,9 @@ static inline void keep_hollow(void *pages, size_t bytes) {
  * room after all, the run ends early. */
 void shared_tensor_create(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
                           const int64_t *shape);
+/* For a tensor that is written whole before it is read. */
+void shared_tensor_create_unfilled(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
+                                   const int64_t *shape);
 void shared_tensor_create_hollow(shared_tensor *tensor, segsum_dtype dtype, int32_t rank,
                                  const int64_t *shape);
 /* Whether the process's limits let it map so many bytes, whatever memory there is. */

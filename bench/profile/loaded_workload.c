@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "harness/reference/exact_values.h"
 #include "harness/reference/judge.h"
+#include "harness/reference/plain_sums.h"
 
 #include <math.h>
 #include <string.h>
@@ -80,7 +81,8 @@ static verdict verify_first_call(loaded_workload *loaded, char *message) {
     const segsum_tensor *output = &loaded->built.output.view;
     write_exact_values(&request, output, loaded->executor.terms.flags, 1);
     verdict outcome = verdict_of(loaded, call_once(loaded, message), message);
-    if (outcome == VERDICT_PASS && !sums_exact_values(&request, output))
+    if (outcome == VERDICT_PASS &&
+        !output_is_plainly_right(&request, output, &loaded->executor.terms, true))
         outcome = judge(loaded, "before the timed calls, with small integers for values", message);
 
     for (size_t i = 0; i < COUNT_OF(replaced); i++) {

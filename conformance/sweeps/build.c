@@ -1,14 +1,15 @@
 /* Turns a sweep case's numbers into tensors. */
 #include "conformance/sweeps/sweep.h"
 
+#include "base/wide_vectors.h"
 #include "conformance/search/draw.h"
 #include "conformance/sweeps/medley.h"
 
 #include <math.h>
 
 /* Where segment `segment` would end, before it is held to the rules of its kernel. */
-static int64_t draw_end(const sweep_case *sweep, int64_t segment, int64_t begin,
-                        random_stream *random) {
+ALWAYS_INLINE int64_t draw_end(const sweep_case *sweep, int64_t segment, int64_t begin,
+                               random_stream *random) {
     static const int64_t short_lengths[] = {1, 0, 2, 3, 0, 5, 8, 4},
                          shorter_lengths[] = {1, 0, 2, 3, 0, 1, 5, 0};
     const int64_t rows = step_term_count(&sweep->sizes), segments = sweep->sizes.segment_count;
@@ -30,7 +31,9 @@ static int64_t draw_end(const sweep_case *sweep, int64_t segment, int64_t begin,
 }
 
 /* The last segment always has a row, so that a launch which stops short of it is never right. */
-static void deal_rows(const sweep_case *sweep, int64_t *indices, random_stream *random) {
+static void deal_rows(const sweep_case *sweep, int64_t *restrict indices,
+                      random_stream *restrict random) {
+    *indices = 0;
     const int64_t rows = step_term_count(&sweep->sizes), segments = sweep->sizes.segment_count;
     const segsum_kernel kernel = sweep->sizes.kernel;
     for (int64_t segment = 0, begin = 0; segment < segments; segment++) {
@@ -55,7 +58,8 @@ static void swap_ids(int64_t *ids, int64_t first, int64_t second) {
 }
 
 /* Takes sorted ids below `limit`. */
-static void unsort(const sweep_case *sweep, int64_t *ids, int64_t limit, random_stream *random) {
+static void unsort(const sweep_case *sweep, int64_t *restrict ids, int64_t limit,
+                   random_stream *restrict random) {
     const int64_t rows = sweep->sizes.row_count;
     switch (sweep->order) {
     case IDS_SHUFFLED:
@@ -86,7 +90,8 @@ static void unsort(const sweep_case *sweep, int64_t *ids, int64_t limit, random_
 
 /* Shuffled indices run down the table a window at a time, since missing the cache with each would
  * take most of a large case's time. One in eight repeats another, and so leaves a row out. */
-static void deal_gather(const sweep_case *sweep, int64_t *gather, random_stream *random) {
+static void deal_gather(const sweep_case *sweep, int64_t *restrict gather,
+                        random_stream *restrict random) {
     enum { WINDOW = 1 << 13 };
     const int64_t rows = sweep->sizes.row_count;
     for (int64_t i = 0; i < rows; i++)
@@ -160,25 +165,32 @@ static void write_sparse_rows(const sweep_case *sweep, const segsum_tensor *valu
     }
 }
 
+ALWAYS_INLINE void write_full_values(const segsum_tensor *values, int64_t count,
+                                     random_stream random) {
+    for (int64_t i = 0; i < count; i++)
+        if (dtype_is_float(values->dtype)) /* scaled, since a fraction near 0 has few bits */
+            set_real(values, i, (random_fraction(&random) - 0.5) * 1.3);
+        else
+            set_integer(values, i, (int64_t)random_next(&random));
+}
+
 static void write_values(const sweep_case *sweep, segsum_tensor values, random_stream random) {
     const dtype_facts *dtype = dtype_of(values.dtype);
     const int64_t count = tensor_count(&values);
+    segsum_tensor bare = bare_tensor(&values);
     if (sweep->values == VALUES_EXACT || sweep->values == VALUES_MEDLEY)
         return;
-    if (sweep->values == VALUES_SPARSE)
+    if (sweep->values == VALUES_SPARSE) {
         write_sparse_rows(sweep, &values, &random);
-    else if (sweep->values == VALUES_HALF_WIDTH)
+    } else if (sweep->values == VALUES_HALF_WIDTH) {
         for (int64_t i = 0; i < count; i++)
-            set_integer(&values, i, (int64_t)random_next(&random) >> (64 - 4 * dtype->size));
-    else if (!dtype->is_float)
+            set_integer(&bare, i, (int64_t)random_next(&random) >> (64 - 4 * dtype->size));
+    } else if (!dtype->is_float || sweep->values == VALUES_FULL) {
+        WITH_CONSTANT_DTYPE(bare, write_full_values(&bare, count, random));
+    } else {
         for (int64_t i = 0; i < count; i++)
-            set_integer(&values, i, (int64_t)random_next(&random));
-    else if (sweep->values == VALUES_FULL) /* scaled, since a fraction near 0 has few bits */
-        for (int64_t i = 0; i < count; i++)
-            set_real(&values, i, (random_fraction(&random) - 0.5) * 1.3);
-    else
-        for (int64_t i = 0; i < count; i++)
-            set_real(&values, i, draw_real(sweep, dtype, i, &random));
+            set_real(&bare, i, draw_real(sweep, dtype, i, &random));
+    }
 }
 
 static void write_hollow_values(const sweep_case *sweep, const shared_tensor *values,
@@ -231,9 +243,11 @@ static void create_inputs(const sweep_case *sweep, segsum_dtype dtype, shared_te
                                              sweep->is_weighted ? sizes->gather_count : 0};
     for (input_role role = 0; role < INPUT_COUNT; role++)
         if (counts[role] > 0)
-            shared_tensor_create(&inputs[role], holds_indices(role) ? SEGSUM_INT64 : dtype, 1,
-                                 &counts[role]);
-    (sweep->is_hollow ? shared_tensor_create_hollow : shared_tensor_create)(
+            shared_tensor_create_unfilled(&inputs[role], holds_indices(role) ? SEGSUM_INT64 : dtype,
+                                          1, &counts[role]);
+    (sweep->is_hollow               ? shared_tensor_create_hollow
+     : sweep->values == VALUES_FULL ? shared_tensor_create_unfilled
+                                    : shared_tensor_create)(
         &inputs[INPUT_VALUES], dtype, 1 + is_axis + (sizes->width > 1), is_axis ? axes : rows);
 }
 

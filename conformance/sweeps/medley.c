@@ -1,5 +1,6 @@
 #include "conformance/sweeps/medley.h"
 
+#include "base/wide_vectors.h"
 #include "core/element.h"
 #include "harness/shared_tensor.h"
 
@@ -50,24 +51,43 @@ static void set_special(const segsum_tensor *values, int64_t i, kind own, uint64
         set_real(values, i, copysign(NAN, sign));
 }
 
-static void write_row(const segsum_tensor *values, const plan_step *sizes, int64_t row,
-                      int64_t segment, progress at, bool allows_nan, random_stream *random) {
-    const uint64_t choice_count =
-        MAX(2 * KIND_COUNT, sizes->segment_count * sizes->width / MOST_OF_A_KIND);
-    random_stream columns = {(uint64_t)segment};
-    columns.state = random_next(&columns);
-    for (int64_t i = row * sizes->width; i < (row + 1) * sizes->width; i++) {
-        const uint64_t bits = random_next(&columns), noise = random_next(random);
-        const uint64_t choice = (bits >> 32) * choice_count >> 32;
-        const bool is_special =
-            choice > ONE_INFINITY
-                ? choice < KIND_COUNT
-                : (choice != ONE_NAN || allows_nan) && (uint32_t)bits / 4 % at.length == at.done;
-        if (is_special)
-            set_special(values, i, (kind)choice, bits, noise);
-        else
-            set_integer(values, i, (bits & 1 ? -1 : 1) * (1 + (int64_t)(noise % 4)));
+typedef struct {
+    const segsum_tensor *values;
+    uint64_t choice_count;
+    bool allows_nan;
+    int64_t small[2][4]; /* the bits of 1 to 4, and of -1 to -4 */
+} row_recipe;
+
+static row_recipe make_recipe(const segsum_tensor *values, const plan_step *sizes, uint32_t flags) {
+    row_recipe made = {values,
+                       MAX(2 * KIND_COUNT, sizes->segment_count * sizes->width / MOST_OF_A_KIND),
+                       !(flags & SEGSUM_NEEDS_NO_NAN) || !is_extreme(sizes->reduction)};
+    for (int i = 0; i < 4; i++) {
+        made.small[0][i] = bits_of_integer(values->dtype, 1 + i);
+        made.small[1][i] = bits_of_integer(values->dtype, -1 - i);
     }
+    return made;
+}
+
+ALWAYS_INLINE void write_row(const segsum_tensor *values, const plan_step *sizes, int64_t row,
+                             int64_t segment, progress at, const row_recipe *recipe,
+                             random_stream *random) {
+    random_stream columns = {(uint64_t)segment}, noises = *random;
+    columns.state = random_next(&columns);
+    const uint64_t choice_count = recipe->choice_count;
+    for (int64_t i = row * sizes->width, end = i + sizes->width; i < end; i++) {
+        const uint64_t bits = random_next(&columns), noise = random_next(&noises);
+        const uint64_t choice = (bits >> 32) * choice_count >> 32;
+        const bool is_special = choice > ONE_INFINITY
+                                    ? choice < KIND_COUNT
+                                    : (choice != ONE_NAN || recipe->allows_nan) &&
+                                          (uint32_t)bits / 4 % at.length == at.done;
+        if (is_special)
+            set_special(recipe->values, i, (kind)choice, bits, noise);
+        else
+            set_bits(values, i, recipe->small[bits & 1][noise % 4]);
+    }
+    *random = noises;
 }
 
 /* A bag's weights are of one size, so that no large one hides the loss of a tiny one. */
@@ -78,8 +98,8 @@ static void write_weight(const segsum_tensor *weights, int64_t term, int64_t seg
 }
 
 /* `before` is that of the term before. */
-static int64_t segment_of(const segsum_request *request, const plan_step *sizes, int64_t term,
-                          int64_t before) {
+ALWAYS_INLINE int64_t segment_of(const segsum_request *request, const plan_step *sizes,
+                                 int64_t term, int64_t before) {
     if (sizes->kernel == SEGSUM_AXIS)
         return term / sizes->segment_length;
     if (!kernel_has_splits(sizes->kernel))
@@ -91,7 +111,8 @@ static int64_t segment_of(const segsum_request *request, const plan_step *sizes,
 
 void write_medley(const segsum_request *request, const plan_step *sizes, uint32_t flags,
                   random_stream *random) {
-    const bool allows_nan = !(flags & SEGSUM_NEEDS_NO_NAN) || !is_extreme(sizes->reduction);
+    const row_recipe recipe = make_recipe(&request->values, sizes, flags);
+    segsum_tensor values = bare_tensor(&request->values);
     const int64_t term_count = step_term_count(sizes);
     progress *segments = must(calloc((size_t)sizes->segment_count, sizeof *segments));
     for (int64_t term = 0, segment = 0; term < term_count; term++) {
@@ -101,7 +122,8 @@ void write_medley(const segsum_request *request, const plan_step *sizes, uint32_
     for (int64_t term = 0, segment = 0; term < term_count; term++) {
         segment = segment_of(request, sizes, term, segment);
         const int64_t row = sizes->kernel == SEGSUM_BAG ? integer_at(&request->gather, term) : term;
-        write_row(&request->values, sizes, row, segment, segments[segment], allows_nan, random);
+        WITH_CONSTANT_DTYPE(
+            values, write_row(&values, sizes, row, segment, segments[segment], &recipe, random));
         segments[segment].done++;
         if (request->weights.dtype)
             write_weight(&request->weights, term, segment, random);

@@ -33,7 +33,7 @@ typedef struct {
 } accumulator;
 
 /* Returns whether the magnitude was rounded. */
-static inline bool add_compensated(compensated *total, double term, double magnitude) {
+ALWAYS_INLINE bool add_compensated(compensated *total, double term, double magnitude) {
     const double sum = total->sum + term, taken = sum - total->sum;
     total->lost += (total->sum - (sum - taken)) + (term - taken);
     total->sum = sum;
@@ -53,7 +53,7 @@ static inline double lowest_bit(double number) {
     return number - without;
 }
 
-static inline void note_quantum(accumulator *total, double term) {
+ALWAYS_INLINE void note_quantum(accumulator *total, double term) {
     const double bit = term == 0 ? DBL_MAX : lowest_bit(fabs(term));
     total->quantum = MIN(total->quantum, bit);
 }
@@ -65,7 +65,7 @@ static inline void add_huge(accumulator *total, compensated *huge, double scaled
     total->magnitude_rounded |= add_compensated(huge, scaled_term, fabs(scaled_term));
 }
 
-static inline void add_real(accumulator *total, compensated *huge, double term) {
+ALWAYS_INLINE void add_real(accumulator *total, compensated *huge, double term) {
     if (fabs(term) < huge_term) {
         total->magnitude_rounded |= add_compensated(&total->ordinary, term, fabs(term));
     } else if (isfinite(term)) {
@@ -79,7 +79,7 @@ static inline void add_real(accumulator *total, compensated *huge, double term) 
 
 /* Only a float64 product can round here, which its allowance covers. One that overflows is still no
  * infinite term: a fused multiply-add never makes NaN of two, and may even cancel it. */
-static inline void add_product(accumulator *total, compensated *huge, const dtype_facts *dtype,
+ALWAYS_INLINE void add_product(accumulator *total, compensated *huge, const dtype_facts *dtype,
                                double value, double weight) {
     const double product = value * weight;
     if (isinf(product) && isfinite(value) && isfinite(weight))

@@ -16,8 +16,4 @@ void write_exact_values(const segsum_request *request, const segsum_tensor *outp
  * extreme of each segment differs from the rest only in and below one bit. */
 void write_close_values(const segsum_request *request, const segsum_tensor *output);
 
-/* A short cut past the judge, several times as fast, for values that are small whole numbers: true
- * only if a float output is exactly their sums. */
-bool sums_exact_values(const segsum_request *request, const segsum_tensor *output);
-
 #endif

@@ -12,12 +12,11 @@ typedef struct {
     int64_t first, last;
 } row_span;
 
-static void widen_span(void *context, int64_t segment, int64_t first_row, int64_t row_count) {
-    (void)segment;
+static void widen_span(void *context, const term_run *runs, int count) {
     row_span *span = context;
     if (span->first < 0)
-        span->first = first_row;
-    span->last = first_row + row_count - 1;
+        span->first = runs->first;
+    span->last = runs[count - 1].end - 1;
 }
 
 static void append_segment(const segsum_request *request, const segsum_tensor *output,

@@ -21,17 +21,17 @@ typedef struct {
     bool is_weighted, typed;
     double any_order[BOUNDED_ROUNDINGS + 1]; /* by term count, as far as needed; expm1 is slow */
     mismatch *found;
-} court;
+} judging_rules;
 
-static bool rounds_output(const court *rules) {
+static bool rounds_output(const judging_rules *rules) {
     return rules->accumulator != rules->dtype;
 }
 
-static double any_order_bound(const court *rules, int64_t term_count) {
+static double any_order_bound(const judging_rules *rules, int64_t term_count) {
     return expm1((double)(term_count - 1) * log1p(rules->accumulator->roundoff));
 }
 
-static double relative_bound(court *rules, int64_t term_count) {
+static double relative_bound(judging_rules *rules, int64_t term_count) {
     if (term_count > BOUNDED_ROUNDINGS) {
         const double bound = any_order_bound(rules, term_count);
         return MIN(bound, rules->cap);
@@ -42,7 +42,7 @@ static double relative_bound(court *rules, int64_t term_count) {
 }
 
 /* The error of the sum in the accumulator, before any division or last rounding. */
-static long double error_of_sum(court *rules, const reference_sum *expected) {
+static long double error_of_sum(judging_rules *rules, const reference_sum *expected) {
     const long double terms = expected->term_count, magnitude = expected->magnitude;
     /* A pass of a mean hands quotients to the next, and their sum is not exact. */
     const bool passes_divide = rules->passes > 1 && rules->reduction == SEGSUM_MEAN;
@@ -60,7 +60,7 @@ static long double error_of_sum(court *rules, const reference_sum *expected) {
     return absolute + (magnitude > 0 ? relative * magnitude : 0);
 }
 
-static long double error_of_mean(const court *rules, const reference_sum *expected,
+static long double error_of_mean(const judging_rules *rules, const reference_sum *expected,
                                  long double sum_error) {
     const long double roundings = rules->passes * MEAN_ROUNDINGS * rules->accumulator->roundoff;
     const double underflow =
@@ -78,20 +78,21 @@ static double half_gap(const dtype_facts *dtype, double number, long double targ
 }
 
 /* Whether, in some order, the terms of one sign (1 or -1) can add up to an infinity. */
-static bool can_overflow(const court *rules, const reference_sum *expected, long double sum_error,
-                         int sign) {
+static bool can_overflow(const judging_rules *rules, const reference_sum *expected,
+                         long double sum_error, int sign) {
     const double largest = rules->accumulator->largest;
     const long double share = (expected->magnitude + sign * expected->sum) / 2;
     return share > 0 && share + sum_error * (share / expected->magnitude) > largest;
 }
 
-static bool rounds_to_infinity(const court *rules, const mismatch *result, int sign) {
+static bool rounds_to_infinity(const judging_rules *rules, const mismatch *result, int sign) {
     const double largest = rules->dtype->largest;
     return rounds_output(rules) && sign * result->expected.sum + result->allowed >=
                                        largest + half_gap(rules->dtype, largest, INFINITY);
 }
 
-static bool judge_sum(court *rules, const reference_sum *sum, double actual, mismatch *result) {
+static bool judge_sum(judging_rules *rules, const reference_sum *sum, double actual,
+                      mismatch *result) {
     const long double sum_error = error_of_sum(rules, sum);
     const int64_t divisor = rules->reduction == SEGSUM_MEAN ? sum->term_count : 1;
     result->expected.sum /= divisor;
@@ -119,11 +120,11 @@ static bool judge_sum(court *rules, const reference_sum *sum, double actual, mis
 }
 
 /* The sign of the side that every element beats: -1 for a max. */
-static int losing_side(const court *rules) {
+static int losing_side(const judging_rules *rules) {
     return rules->reduction == SEGSUM_MAX ? -1 : 1;
 }
 
-static reference_sum value_if_empty(const court *rules) {
+static reference_sum value_if_empty(const judging_rules *rules) {
     const segsum_empty empty = rules->empties & -rules->empties;
     reference_sum value = {.exact = true};
     if (rules->reduction == SEGSUM_MEAN && empty == SEGSUM_EMPTY_IDENTITY)
@@ -140,7 +141,7 @@ static reference_sum value_if_empty(const court *rules) {
 }
 
 /* For an extreme or an empty segment. */
-static bool is_exactly(const court *rules, const reference_sum *expected, double actual) {
+static bool is_exactly(const judging_rules *rules, const reference_sum *expected, double actual) {
     const double wanted = expected->special != 0 ? expected->special : (double)expected->sum;
     if (actual == wanted || (isnan(actual) && isnan(wanted)))
         return true;
@@ -153,7 +154,7 @@ static bool is_exactly(const court *rules, const reference_sum *expected, double
     return rules->flush_error > 0 && fabs(wanted) < normal && fabs(actual) < normal;
 }
 
-static bool is_right(court *rules, const reference_sum *reference, mismatch *result) {
+static bool is_right(judging_rules *rules, const reference_sum *reference, mismatch *result) {
     if (!rules->dtype->is_float)
         return integer_at(rules->output, result->element) == result->expected.integer;
     const double actual = real_at(rules->output, result->element);
@@ -162,23 +163,16 @@ static bool is_right(court *rules, const reference_sum *reference, mismatch *res
     return judge_sum(rules, reference, actual, result);
 }
 
-static void judge_element(void *context, int64_t element, const reference_sum *reference) {
-    court *rules = context;
+static bool judge_element(void *context, int64_t element, const reference_sum *reference) {
+    judging_rules *rules = context;
     mismatch *found = rules->found;
     mismatch result = {found->count + 1, element,
                        reference->term_count ? *reference : value_if_empty(rules)};
     if (is_right(rules, reference, &result))
-        return;
+        return true;
     if (found->count++ == 0 || element < found->element)
         *found = result;
-}
-
-static segsum_empty empties_of(const segment_map *map, const segsum_claim *terms) {
-    if (map->gather)
-        return SEGSUM_EMPTY_ZERO;
-    if (map->request->empty)
-        return map->request->empty;
-    return terms->empties ? terms->empties : SEGSUM_EMPTY_IDENTITY;
+    return false;
 }
 
 static bool judge(const segsum_request *request, const segsum_tensor *output,
@@ -188,16 +182,16 @@ static bool judge(const segsum_request *request, const segsum_tensor *output,
         return true;
     const segment_map map = map_segments(request, output);
     const bool widens = dtype_is_half(output->dtype) && !(terms->flags & SEGSUM_NARROW_ACCUMULATOR);
-    court rules = {.output = output,
-                   .dtype = dtype_of(output->dtype),
-                   .accumulator = dtype_of(widens ? SEGSUM_FLOAT32 : output->dtype),
-                   .reduction = reduction_or_sum(request->reduction),
-                   .empties = empties_of(&map, terms),
-                   .passes = count_passes(&map),
-                   .cap = INFINITY,
-                   .is_weighted = map.weights,
-                   .typed = typed,
-                   .found = found};
+    judging_rules rules = {.output = output,
+                           .dtype = dtype_of(output->dtype),
+                           .accumulator = dtype_of(widens ? SEGSUM_FLOAT32 : output->dtype),
+                           .reduction = reduction_or_sum(request->reduction),
+                           .empties = empty_conventions(&map, terms),
+                           .passes = count_passes(&map),
+                           .cap = INFINITY,
+                           .is_weighted = map.weights,
+                           .typed = typed,
+                           .found = found};
     if (terms->accuracy >= SEGSUM_BOUNDED)
         rules.cap = BOUNDED_ROUNDINGS * rules.accumulator->roundoff * rules.passes;
     if (terms->flags & SEGSUM_FLUSHES_SUBNORMALS)

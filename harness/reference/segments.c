@@ -7,10 +7,11 @@
 #include <sys/param.h>
 
 /* A window stays in the cache; but each costs unsorted ids a whole pass, so theirs are large. */
-enum { WINDOW_ITEMS = 1 << 12, UNSORTED_WINDOW_ITEMS = 1 << 20 };
+enum { WINDOW_ITEMS = 1 << 12, UNSORTED_WINDOW_BYTES = 64 << 20 };
 
-/* Unsorted ids miss the cache on every row, unless their segments are fetched ahead. */
-enum { ROWS_AHEAD = 24 };
+/* Unsorted ids miss the cache on every row, so the states of a batch are fetched as it is listed.
+ */
+enum { BATCH_RUNS = 64 };
 
 static grouping grouping_of(segsum_operator op) {
     switch (op) {
@@ -92,14 +93,34 @@ bool has_contract_shape(const segsum_request *request, const segsum_tensor *outp
     return output->rank == rank && memcmp(output->shape, shape, rank * sizeof *shape) == 0;
 }
 
-int64_t segments_per_window(const segment_map *map, int64_t per_segment) {
+int64_t segments_per_window(const segment_map *map, int64_t per_segment, size_t item_bytes) {
     const bool unsorted = map->kind == BY_UNSORTED_IDS;
-    const int64_t fitting = (unsorted ? UNSORTED_WINDOW_ITEMS : WINDOW_ITEMS) / per_segment;
+    const int64_t fitting =
+        (unsorted ? UNSORTED_WINDOW_BYTES / (int64_t)item_bytes : WINDOW_ITEMS) / per_segment;
     return MIN(MAX(fitting, 1), map->segment_count);
 }
 
-static void visit_axes(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
-                       void *context) {
+typedef struct {
+    run_visitor *visit;
+    void *context;
+    term_run runs[BATCH_RUNS];
+} run_batch;
+
+/* Takes and returns the number of runs in the batch. Whether a run counts is hard to predict, so it
+ * is written in any case. */
+static inline int add_run(run_batch *batch, int count, term_run run, bool counts) {
+    batch->runs[count] = run;
+    count += counts;
+    if (count < BATCH_RUNS)
+        return count;
+    batch->visit(batch->context, batch->runs, count);
+    return 0;
+}
+
+/* Each of these returns the number of runs that it has left in the batch. */
+
+static int list_axes(const segment_map *map, int64_t first, int64_t end, run_batch *batch) {
+    int count = 0;
     const int64_t *shape = map->request->values.shape;
     const uint32_t reduced = map->reduced_axes;
     int32_t leading = first_row_axis(map);
@@ -119,8 +140,9 @@ static void visit_axes(const segment_map *map, int64_t first, int64_t end, run_v
                 *rest /= shape[axis];
                 stride *= shape[axis];
             }
-            visit(context, segment, row, run_length);
+            count = add_run(batch, count, (term_run){segment, row, row + run_length}, true);
         }
+    return count;
 }
 
 static int64_t first_at_least(const segsum_tensor *sorted, int64_t count, int64_t wanted) {
@@ -135,45 +157,67 @@ static int64_t first_at_least(const segsum_tensor *sorted, int64_t count, int64_
     return low;
 }
 
-static void visit_ids(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
-                      void *context) {
-    const segsum_tensor own = map->request->indices, *ids = &own;
-    int64_t row = 0, last = ids->shape[0];
-    if (map->kind == BY_SORTED_IDS) {
-        row = first_at_least(ids, last, first);
-        last = first_at_least(ids, last, end);
+static int list_sorted_ids(const segment_map *map, int64_t first, int64_t end, run_batch *batch) {
+    const segsum_tensor ids = bare_tensor(&map->request->indices);
+    const int64_t last = first_at_least(&ids, map->request->indices.shape[0], end) - 1;
+    int64_t begin = first_at_least(&ids, last + 1, first);
+    int count = 0;
+    for (int64_t row = begin; row <= last; row++) {
+        const int64_t id = integer_at(&ids, row);
+        const bool ends = row == last || integer_at(&ids, row + 1) != id;
+        count = add_run(batch, count, (term_run){id, begin, row + 1}, ends);
+        begin += (row + 1 - begin) & -(int64_t)ends;
     }
-    while (row < last) {
-        const uint64_t coming =
-            (uint64_t)integer_at(ids, MIN(row + ROWS_AHEAD, last - 1)) - (uint64_t)first;
-        if (map->states && coming < (uint64_t)(end - first))
-            __builtin_prefetch((const char *)map->states + coming * map->state_bytes);
-        const int64_t begin = row, id = integer_at(ids, row++);
-        while (row < last && integer_at(ids, row) == id)
-            row++;
-        if (id >= first && id < end)
-            visit(context, id, begin, row - begin);
-    }
+    return count;
 }
 
-static void visit_splits(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
-                         void *context) {
-    for (int64_t segment = first; segment < end; segment++) {
-        const int64_t begin = integer_at(&map->request->indices, segment);
-        const int64_t count = integer_at(&map->request->indices, segment + 1) - begin;
-        if (count > 0)
-            visit(context, segment, begin, count);
+static int list_unsorted_ids(const segment_map *map, int64_t first, int64_t end, run_batch *batch) {
+    const segsum_tensor ids = bare_tensor(&map->request->indices);
+    const uintptr_t states = (uintptr_t)map->states, state_bytes = map->state_bytes;
+    int count = 0;
+    for (int64_t row = 0, row_count = map->request->indices.shape[0]; row < row_count; row++) {
+        const int64_t id = integer_at(&ids, row);
+        const uint64_t place = (uint64_t)id - (uint64_t)first;
+        const bool is_inside = place < (uint64_t)(end - first);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): a map without states has no array to index
+        __builtin_prefetch((const void *)(states + place * is_inside * state_bytes));
+        count = add_run(batch, count, (term_run){id, row, row + 1}, is_inside);
     }
+    return count;
+}
+
+static int list_splits(const segment_map *map, int64_t first, int64_t end, run_batch *batch) {
+    const segsum_tensor splits = bare_tensor(&map->request->indices);
+    int count = 0;
+    for (int64_t segment = first; segment < end; segment++) {
+        const term_run run = {segment, integer_at(&splits, segment),
+                              integer_at(&splits, segment + 1)};
+        count = add_run(batch, count, run, run.end > run.first);
+    }
+    return count;
 }
 
 void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
                 void *context) {
-    if (map->kind == BY_AXES)
-        visit_axes(map, first, end, visit, context);
-    else if (map->kind == BY_SPLITS)
-        visit_splits(map, first, end, visit, context);
-    else
-        visit_ids(map, first, end, visit, context);
+    static int (*const listers[])(const segment_map *, int64_t, int64_t,
+                                  run_batch *) = {[BY_SPLITS] = list_splits,
+                                                  [BY_SORTED_IDS] = list_sorted_ids,
+                                                  [BY_UNSORTED_IDS] = list_unsorted_ids,
+                                                  [BY_AXES] = list_axes};
+    run_batch batch; /* too large to clear */
+    batch.visit = visit;
+    batch.context = context;
+    const int count = listers[map->kind](map, first, end, &batch);
+    if (count > 0)
+        visit(context, batch.runs, count);
+}
+
+segsum_empty empty_conventions(const segment_map *map, const segsum_claim *terms) {
+    if (map->gather)
+        return SEGSUM_EMPTY_ZERO;
+    if (map->request->empty)
+        return map->request->empty;
+    return terms->empties ? terms->empties : SEGSUM_EMPTY_IDENTITY;
 }
 
 int64_t segment_of_term(const segment_map *map, int64_t term) {
@@ -196,25 +240,31 @@ int64_t segment_of_term(const segment_map *map, int64_t term) {
 }
 
 typedef struct {
-    int64_t longest, first_segment, *lengths;
-} survey;
+    int64_t first_segment, *lengths;
+} window_lengths;
 
-static void survey_run(void *context, int64_t segment, int64_t first_term, int64_t term_count) {
-    (void)first_term;
-    survey *found = context;
-    int64_t *length = &found->lengths[segment - found->first_segment];
-    *length += term_count;
-    found->longest = MAX(found->longest, *length);
+static void count_runs(void *context, const term_run *runs, int count) {
+    const window_lengths own = *(const window_lengths *)context;
+    for (const term_run *run = runs; run < runs + count; run++)
+        own.lengths[run->segment - own.first_segment] += run->end - run->first;
+}
+
+void measure_segments(const segment_map *map, int64_t first, int64_t count, int64_t *lengths) {
+    segment_map own = *map;
+    own.states = memset(lengths, 0, (size_t)count * sizeof *lengths);
+    own.state_bytes = sizeof *lengths;
+    visit_runs(&own, first, first + count, count_runs, &(window_lengths){first, lengths});
 }
 
 int64_t find_longest_segment(const segment_map *map) {
-    const int64_t window = segments_per_window(map, 1);
-    survey found = {.lengths = must(malloc((size_t)window * sizeof *found.lengths))};
-    for (; found.first_segment < map->segment_count; found.first_segment += window) {
-        memset(found.lengths, 0, (size_t)window * sizeof *found.lengths);
-        visit_runs(map, found.first_segment, MIN(found.first_segment + window, map->segment_count),
-                   survey_run, &found);
+    const int64_t window = segments_per_window(map, 1, sizeof(int64_t));
+    int64_t longest = 0, *lengths = must(malloc((size_t)window * sizeof *lengths));
+    for (int64_t first = 0; first < map->segment_count; first += window) {
+        const int64_t count = MIN(window, map->segment_count - first);
+        measure_segments(map, first, count, lengths);
+        for (int64_t i = 0; i < count; i++)
+            longest = MAX(longest, lengths[i]);
     }
-    free(found.lengths);
-    return found.longest;
+    free(lengths);
+    return longest;
 }

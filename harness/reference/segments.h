@@ -28,10 +28,15 @@ segment_map map_segments(const segsum_request *request, const segsum_tensor *out
 bool has_contract_shape(const segsum_request *request, const segsum_tensor *output);
 
 /* How many segments to take at once, for a visitor that keeps `per_segment` items for each. */
-int64_t segments_per_window(const segment_map *map, int64_t per_segment);
+int64_t segments_per_window(const segment_map *map, int64_t per_segment, size_t item_bytes);
 
-/* Visits each run of consecutive terms of segments [first, end); a segment's runs in order. */
-typedef void run_visitor(void *context, int64_t segment, int64_t first_term, int64_t term_count);
+/* Consecutive terms of one segment, from `first` up to `end`. */
+typedef struct {
+    int64_t segment, first, end;
+} term_run;
+
+/* Visits all the terms of segments [first, end), a few runs at a time; a segment's in order. */
+typedef void run_visitor(void *context, const term_run *runs, int count);
 void visit_runs(const segment_map *map, int64_t first, int64_t end, run_visitor *visit,
                 void *context);
 
@@ -52,7 +57,16 @@ static inline int64_t row_of_term(const segment_map *map, int64_t term) {
     return map->gather ? integer_at(map->gather, term) : term;
 }
 
-/* In terms. */
+/* The conventions for an empty segment, of which the first decides. A plan of several passes may
+ * have several. */
+segsum_empty empty_conventions(const segment_map *map, const segsum_claim *terms);
+static inline segsum_empty empty_convention(const segment_map *map, const segsum_claim *terms) {
+    const segsum_empty all = empty_conventions(map, terms);
+    return all & -all;
+}
+
+/* Both in terms. */
+void measure_segments(const segment_map *map, int64_t first, int64_t count, int64_t *lengths);
 int64_t find_longest_segment(const segment_map *map);
 
 /* The segment that a term goes into, or -1 if it is dropped. */

@@ -12,9 +12,9 @@ enum { STRIP_WIDTH = 4096, ROWS_AT_ONCE = 16 };
 /* One strip of one window of segments. */
 typedef struct {
     const segment_map *map;
-    const segsum_tensor *values, *output;
+    segsum_tensor values; /* bare */
+    const segsum_tensor *output;
     int64_t width, first_segment, left, columns;
-    bool is_float;
     accumulator *totals;
     compensated *huge_totals; /* apart, and not even cleared until a huge term comes */
 } tile;
@@ -26,22 +26,21 @@ typedef struct {
 } row_batch;
 
 ALWAYS_INLINE void add_column(const tile *part, const row_batch *rows, int64_t column, int64_t at) {
-    const segsum_tensor values = {.data = part->values->data, .dtype = part->values->dtype};
     accumulator *total = &part->totals[at];
     for (int i = 0; i < rows->count; i++)
-        if (part->is_float)
-            add_real(total, &part->huge_totals[at], real_at(&values, rows->starts[i] + column));
+        if (dtype_is_float(part->values.dtype))
+            add_real(total, &part->huge_totals[at],
+                     real_at(&part->values, rows->starts[i] + column));
         else
-            total->integer += (uint64_t)integer_at(&values, rows->starts[i] + column);
+            total->integer += (uint64_t)integer_at(&part->values, rows->starts[i] + column);
 }
 
 /* Adds LANES columns from `left`. Those that lie past a row's end belong to the next rows. */
 ALWAYS_INLINE void add_columns(const tile *part, const row_batch *rows, int64_t left) {
-    const segsum_tensor values = {.data = part->values->data, .dtype = part->values->dtype};
     lane_totals totals = {.quantum = (lanes){0} + DBL_MAX};
     for (int i = 0; i < rows->count; i++) {
         lanes terms = {0};
-        read_lanes(&values, rows->starts[i] + left, &terms);
+        read_lanes(&part->values, rows->starts[i] + left, &terms);
         add_to_lanes(&totals, &terms);
     }
     const bool are_ordinary = has_only_ordinary_terms(&totals);
@@ -68,40 +67,53 @@ ALWAYS_INLINE int64_t add_narrow_rows(const tile *part, row_batch *rows, int64_t
     return vector_count * LANES / part->width;
 }
 
-WITH_WIDE_VECTORS static void add_run(void *context, int64_t segment, int64_t first_term,
-                                      int64_t term_count) {
-    const tile *part = context;
-    const int64_t end = first_term + term_count;
+ALWAYS_INLINE void add_run(const tile *part, int64_t segment, int64_t first_term, int64_t end) {
+    const int64_t term_count = end - first_term;
     row_batch rows; /* too large to clear for every run */
     rows.first_total = (segment - part->first_segment) * part->columns;
     part->totals[rows.first_total].term_count += term_count;
-    if (part->is_float && !part->map->gather && part->width <= 2 && term_count >= 2 * LANES)
+    if (dtype_is_float(part->values.dtype) && !part->map->gather && part->width <= 2 &&
+        term_count >= 2 * LANES)
         first_term += add_narrow_rows(part, &rows, first_term, term_count);
     for (; first_term < end; first_term += rows.count) {
         rows.count = (int)MIN(end - first_term, ROWS_AT_ONCE);
         for (int i = 0; i < rows.count; i++)
             rows.starts[i] = row_of_term(part->map, first_term + i) * part->width + part->left;
         int64_t column = 0;
-        for (; part->is_float && rows.count > 1 && column + LANES <= part->columns; column += LANES)
+        for (; dtype_is_float(part->values.dtype) && rows.count > 1 &&
+               column + LANES <= part->columns;
+             column += LANES)
             add_columns(part, &rows, column);
         for (; column < part->columns; column++)
             add_column(part, &rows, column, rows.first_total + column);
     }
 }
 
-static void add_weighted_run(void *context, int64_t segment, int64_t first_term,
-                             int64_t term_count) {
-    const tile *part = context;
-    const dtype_facts *dtype = dtype_of(part->values->dtype);
+ALWAYS_INLINE void add_weighted_run(const tile *part, int64_t segment, int64_t first_term,
+                                    int64_t end) {
+    const dtype_facts *dtype = dtype_of(part->values.dtype);
     const int64_t at = (segment - part->first_segment) * part->columns;
-    part->totals[at].term_count += term_count;
-    for (int64_t term = first_term; term < first_term + term_count; term++) {
+    part->totals[at].term_count += end - first_term;
+    for (int64_t term = first_term; term < end; term++) {
         const int64_t start = row_of_term(part->map, term) * part->width + part->left;
         const double weight = real_at(part->map->weights, term);
         for (int64_t i = at; i < at + part->columns; i++)
             add_product(&part->totals[i], &part->huge_totals[i], dtype,
-                        real_at(part->values, start + i - at), weight);
+                        real_at(&part->values, start + i - at), weight);
     }
+}
+
+ALWAYS_INLINE void add_runs_to(const tile *part, const term_run *runs, int count) {
+    for (const term_run *run = runs; run < runs + count; run++)
+        if (dtype_is_float(part->values.dtype) && part->map->weights)
+            add_weighted_run(part, run->segment, run->first, run->end);
+        else
+            add_run(part, run->segment, run->first, run->end);
+}
+
+WITH_WIDE_VECTORS static void add_runs(void *context, const term_run *runs, int count) {
+    tile part = *(const tile *)context;
+    WITH_CONSTANT_DTYPE(part.values, add_runs_to(&part, runs, count));
 }
 
 static bool is_exact_in(const dtype_facts *dtype, const accumulator *total, long double magnitude) {
@@ -163,8 +175,7 @@ static void visit_tile(const segment_map *map, tile *part, int64_t segment_count
                        sum_visitor *visit, void *context) {
     for (int64_t i = 0; i < segment_count * part->columns; i++)
         part->totals[i] = (accumulator){.quantum = DBL_MAX};
-    visit_runs(map, part->first_segment, part->first_segment + segment_count,
-               map->weights ? add_weighted_run : add_run, part);
+    visit_runs(map, part->first_segment, part->first_segment + segment_count, add_runs, part);
     for (int64_t segment = 0; segment < segment_count; segment++)
         visit_segment(part, segment, visit, context);
 }
@@ -174,12 +185,10 @@ void visit_differing_sums(const segsum_request *request, const segsum_tensor *ou
     if (tensor_count(output) == 0)
         return;
     segment_map map = map_segments(request, output);
-    const int64_t strip = MIN(map.width, STRIP_WIDTH), window = segments_per_window(&map, strip);
-    tile part = {.map = &map,
-                 .values = &request->values,
-                 .output = output,
-                 .width = map.width,
-                 .is_float = dtype_is_float(output->dtype)};
+    const int64_t strip = MIN(map.width, STRIP_WIDTH),
+                  window = segments_per_window(&map, strip, sizeof(accumulator));
+    tile part = {
+        .map = &map, .values = bare_tensor(&request->values), .output = output, .width = map.width};
     part.totals = must(aligned_alloc(CACHE_LINE, (size_t)(window * strip) * sizeof *part.totals));
     ask_for_huge_pages(part.totals, (size_t)(window * strip) * sizeof *part.totals);
     part.huge_totals = must(malloc((size_t)(window * strip) * sizeof *part.huge_totals));

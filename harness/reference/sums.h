@@ -19,14 +19,16 @@ typedef struct {
     bool exact_in_float32; /* the same for halves that are added in float32 */
 } reference_sum;
 
-typedef void sum_visitor(void *context, int64_t element, const reference_sum *sum);
+/* Returns whether the element is right. */
+typedef bool sum_visitor(void *context, int64_t element, const reference_sum *sum);
 
 /* Visits once each element of `output` that may differ from its sum: one that equals it is right by
  * every rule. For a mean it visits them all. The request is packed and valid. */
 void visit_differing_sums(const segsum_request *request, const segsum_tensor *output,
                           sum_visitor *visit, void *context);
 
-/* The same for a max or a min. Every empty segment is visited. */
+/* The same for a max or a min. An empty segment is visited, unless another was right with the
+ * same bits. */
 void visit_differing_extremes(const segsum_request *request, const segsum_tensor *output,
                               sum_visitor *visit, void *context);
 

@@ -8,10 +8,12 @@
 /* From here on, a fault on a guard page is reported on `channel` before it kills the worker. */
 void watch_guard_pages(int channel);
 
-/* Maps whole pages, at least `bytes` of them, as `room`. `buffer` will lie inside it. */
+/* Maps whole pages, at least `bytes` of them, as `room`. `buffer` will lie inside it. They may hold
+ * anything. */
 segsum_status map_guarded(buffer_role role, size_t bytes, const segsum_buffer *buffer,
                           segsum_buffer *room, char *message);
-void unmap_guarded(buffer_role role);
+/* Pages that are kept serve the role's next buffer, since new ones take far longer to fill. */
+void release_guarded(buffer_role role, bool may_keep);
 void set_read_only(buffer_role role, bool read_only);
 
 const char *buffer_name(buffer_role role);

@@ -75,6 +75,7 @@ typedef struct {
             size_t max_workspace;
             bool jostles;
             uint32_t aligned_roles;
+            bool keeps_pages; /* for the next load, which a check soon sends */
             size_t bytes[SHARED_TENSORS];
         } load;
         call_filling run;

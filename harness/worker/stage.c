@@ -7,6 +7,7 @@
 #include "harness/worker/float_mode.h"
 #include "harness/worker/guard_pages.h"
 #include "harness/worker/jostle.h"
+#include "harness/worker/shared_pages.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -65,6 +66,10 @@ static segsum_buffer zone_after(const worker_stage *stage, buffer_role role) {
 
 static segsum_status fill(plugin_device *device, segsum_buffer buffer, uint8_t byte,
                           char *message) {
+    if (!device_has_own_memory(device)) {
+        memset(segsum_address(&buffer), byte, buffer.bytes);
+        return SEGSUM_OK;
+    }
     memset(chunk, byte, MIN(buffer.bytes, CHUNK_BYTES));
     for (size_t start = 0; start < buffer.bytes; start += CHUNK_BYTES) {
         const segsum_buffer part = slice(&buffer, start, MIN(buffer.bytes - start, CHUNK_BYTES));
@@ -137,11 +142,27 @@ static segsum_status place_buffers(worker_stage *stage, char *message) {
     return SEGSUM_OK;
 }
 
+/* Leaves the cause of a failure in errno. */
+static void *map_tensor(worker_stage *stage, buffer_role role, int descriptor) {
+    const int protection = is_input(role) ? PROT_READ : PROT_READ | PROT_WRITE;
+    const bool hollow = is_hollow(stage, role);
+    void *pages = stage->keeps_pages && !hollow ? map_and_keep(descriptor, protection) : NULL;
+    stage->is_kept[role] = pages;
+    if (pages)
+        return pages;
+    pages = mmap(NULL, stage->shared_bytes[role], protection,
+                 MAP_SHARED | (hollow ? 0 : MAP_POPULATE), descriptor, 0);
+    if (pages != MAP_FAILED && hollow)
+        keep_hollow(pages, stage->shared_bytes[role]);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
 segsum_status stage_load(worker_stage *stage, plugin_device *device, const worker_order *order,
                          const int descriptors[SHARED_TENSORS], char *message) {
     stage_unload(stage);
     stage->where = order->load.where;
     stage->aligned_roles = order->load.aligned_roles;
+    stage->keeps_pages = order->load.keeps_pages;
     stage->jostles =
         order->load.jostles && !device_has_own_memory(device) && device->plugin.max_threads != 1;
     if (stage->where == PLACE_HOLLOW)
@@ -149,14 +170,9 @@ segsum_status stage_load(worker_stage *stage, plugin_device *device, const worke
     size_t case_bytes = 0;
     for (int role = 0; role < SHARED_TENSORS; role++) {
         stage->shared_bytes[role] = MAX(order->load.bytes[role], 1);
-        void *pages = mmap(
-            NULL, stage->shared_bytes[role], is_input(role) ? PROT_READ : PROT_READ | PROT_WRITE,
-            MAP_SHARED | (is_hollow(stage, role) ? 0 : MAP_POPULATE), descriptors[role], 0);
-        stage->shared[role] = pages == MAP_FAILED ? NULL : pages;
-        if (pages == MAP_FAILED && (descriptors[role] < 0 || !is_hollow(stage, role)))
+        stage->shared[role] = map_tensor(stage, role, descriptors[role]);
+        if (!stage->shared[role] && (descriptors[role] < 0 || !is_hollow(stage, role)))
             stage->shortage = descriptors[role] < 0 ? EMFILE : errno;
-        if (pages != MAP_FAILED && is_hollow(stage, role))
-            keep_hollow(pages, stage->shared_bytes[role]);
         case_bytes += bytes_in_use(stage->shared_bytes[role], is_hollow(stage, role));
         close(descriptors[role]);
     }
@@ -186,11 +202,11 @@ void stage_unload(worker_stage *stage) {
     executor_release(executor);
     for (int role = 0; role < executor->buffer_count; role++)
         if (!device_has_own_memory(executor->device))
-            unmap_guarded(role);
+            release_guarded(role, stage->keeps_pages);
         else if (stage->rooms[role].struct_size)
             device_release(executor->device, &stage->rooms[role]);
     for (int role = 0; role < SHARED_TENSORS; role++)
-        if (stage->shared[role])
+        if (stage->shared[role] && !stage->is_kept[role])
             munmap(stage->shared[role], stage->shared_bytes[role]);
     footprint_end(stage->before_load);
     *stage = (worker_stage){0};
@@ -287,8 +303,7 @@ static segsum_status copy_inputs(worker_stage *stage, char *message) {
     for (int role = 0; role < INPUT_COUNT; role++) {
         if (executor_lacks(&stage->executor, role) || is_up_to_date(stage, role))
             continue;
-        if (stage->has_inputs)
-            set_read_only(role, false);
+        set_read_only(role, false);
         errno = 0;
         const segsum_status status = copy_input(stage, role, message);
         if (status == SEGSUM_OUT_OF_MEMORY && errno == ENOMEM)

@@ -11,12 +11,13 @@ typedef struct {
     plan_executor executor;
     placement where;
     uint32_t aligned_roles;
-    bool jostles;
+    bool jostles, keeps_pages;
     bool has_inputs;       /* they have been copied in at least once */
     int shortage;          /* as in a reply */
     footprint before_load; /* under PLACE_HOLLOW */
     void *shared[SHARED_TENSORS];
     size_t shared_bytes[SHARED_TENSORS];
+    bool is_kept[SHARED_TENSORS];     /* by map_and_keep() */
     segsum_buffer rooms[MAX_BUFFERS]; /* each buffer with its guard zones */
 } worker_stage;
 

@@ -49,10 +49,11 @@ verdict implementation_load(implementation *impl, const load_request *wanted, wo
     return puppet.loading;
 }
 
-static void add_rows(void *totals, int64_t segment, int64_t first_row, int64_t row_count) {
+static void add_rows(void *totals, const term_run *runs, int count) {
     const float *values = loaded.problem->inputs[INPUT_VALUES].view.data;
-    for (int64_t row = first_row; row < first_row + row_count; row++)
-        ((double *)totals)[segment] += values[row];
+    for (const term_run *run = runs; run < runs + count; run++)
+        for (int64_t row = run->first; row < run->end; row++)
+            ((double *)totals)[run->segment] += values[row];
 }
 
 static void sum(const segsum_request *request) {

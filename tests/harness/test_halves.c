@@ -1,5 +1,6 @@
 /* The core's conversions and the SDK's are written apart, and must agree on every half. */
 #include "core/halves.h"
+#include "harness/reference/lanes.h"
 #include "tests/unit.h"
 
 #include <math.h>
@@ -41,6 +42,10 @@ TEST(every_half_widens_exactly_and_comes_back) {
             const float wide = widen(halves[i], bits);
             const double value = half_value(dtype_of(halves[i]), bits);
             assert_true(value == wide || (isnan(value) && isnan(wide)));
+            lanes read;
+            const int16_t four[] = {0, 0, 0, (int16_t)bits};
+            read_half_lanes(dtype_of(halves[i]), four, &read);
+            assert_true(read[3] == wide || (isnan(read[3]) && isnan(wide)));
             if (!isnan(wide))
                 assert_rounds_to(halves[i], wide, bits);
         }

@@ -3,8 +3,10 @@
 #include "conformance/search/outline.h"
 #include "conformance/search/random_case.h"
 #include "conformance/sweeps/sweep.h"
+#include "core/request.h"
 #include "harness/reference/exact_values.h"
 #include "harness/reference/judge.h"
+#include "harness/reference/plain_sums.h"
 #include "tests/unit.h"
 
 #include <math.h>
@@ -63,13 +65,13 @@ static void hold_against_a_scatter(const sum_problem *problem, random_stream *ra
     }
     mismatch found;
     assert_true(judge_output(&request, output, &(segsum_claim){0}, &found));
-    assert_int_equal(sums_exact_values(&request, output), dtype_is_float(output->dtype));
+    assert_true(output_is_plainly_right(&request, output, &(segsum_claim){0}, true));
 
     const int64_t last = tensor_count(output) - 1,
                   choices[] = {0, last, random_below(random, last + 1)};
     for (size_t i = 0; i < COUNT_OF(choices); i++) {
         add_to(output, choices[i], -1);
-        assert_false(sums_exact_values(&request, output) ||
+        assert_false(output_is_plainly_right(&request, output, &(segsum_claim){0}, true) ||
                      judge_output(&request, output, &(segsum_claim){0}, &found));
         assert_true(found.count == 1 && found.element == choices[i]);
         add_to(output, choices[i], 1);
@@ -100,8 +102,75 @@ TEST(so_do_cases_of_several_windows_and_strips) {
     }
 }
 
-static void keep_sum(void *sums, int64_t element, const reference_sum *sum) {
+static void write_rounded_results(const segsum_request *request, const segsum_tensor *output) {
+    const segment_map map = map_segments(request, output);
+    double *sums = must(calloc((size_t)tensor_count(output), sizeof *sums));
+    double *counts = must(calloc((size_t)map.segment_count, sizeof *counts));
+    for (int64_t term = 0; term < count_terms(&map); term++) {
+        const int64_t segment = segment_of_term(&map, term);
+        for (int64_t column = 0; column < map.width && segment >= 0; column++) {
+            counts[segment] += column == 0;
+            sums[segment * map.width + column] +=
+                (map.weights ? real_at(map.weights, term) : 1) *
+                real_at(&request->values, row_of_term(&map, term) * map.width + column);
+        }
+    }
+    const double if_empty =
+        empty_convention(&map, &(segsum_claim){0}) == SEGSUM_EMPTY_IDENTITY ? NAN : 0;
+    for (int64_t i = 0; i < tensor_count(output); i++)
+        set_real(output, i,
+                 request->reduction != SEGSUM_MEAN ? sums[i]
+                 : counts[i / map.width] > 0       ? sums[i] / counts[i / map.width]
+                                                   : if_empty);
+    free(counts);
+    free(sums);
+}
+
+/* Returns whether the short cut took the output. It must not take one with a bit changed. */
+static bool hold_short_cut_against_judge(const segsum_request *request, const call_plan *plan) {
+    static const segsum_claim strictest[] = {
+        {.accuracy = SEGSUM_BOUNDED},
+        {.accuracy = SEGSUM_BOUNDED, .flags = SEGSUM_NARROW_ACCUMULATOR}};
+    shared_tensor shared;
+    shared_tensor_copy(&shared, &plan->output);
+    const segsum_tensor *output = &shared.view;
+    write_rounded_results(request, output);
+    const bool is_taken = output_is_plainly_right(request, output, strictest, false);
+    for (size_t i = 0; i < COUNT_OF(strictest) && is_taken; i++)
+        assert_true(judge_output(request, output, &strictest[i], &(mismatch){0}));
+    const int64_t last = tensor_count(output) - 1;
+    const bool was_nan = isnan(real_at(output, last));
+    set_bits(output, last, was_nan ? 0 : bits_at(output, last) ^ 1);
+    assert_false(is_taken && output_is_plainly_right(request, output, strictest, false));
+    shared_tensor_free(&shared);
+    return is_taken;
+}
+
+TEST(what_the_short_cut_takes_the_judge_takes_too) {
+    const segsum_dtype dtypes[] = {SEGSUM_FLOAT32, SEGSUM_FLOAT16, SEGSUM_BFLOAT16};
+    int valid_count = 0, taken_count = 0;
+    for (int64_t index = 0; index < 900; index++) {
+        const bool is_mean =
+            index % 2 && random_reduction_kernel(5, index) != SEGSUM_SORTED_NO_GAPS;
+        sum_problem problem;
+        random_reduction_build(5, index, is_mean ? SEGSUM_MEAN : SEGSUM_SUM, dtypes[index % 3],
+                               &problem);
+        const segsum_request request = problem_request(&problem);
+        call_plan plan;
+        segsum_error error;
+        if (plan_make(&request, &plan, &error) == SEGSUM_OK &&
+            request_scan_indices(&request, &error) == SEGSUM_OK) {
+            valid_count++;
+            taken_count += hold_short_cut_against_judge(&request, &plan);
+        }
+        problem_free(&problem);
+    }
+    assert_true(valid_count > 600 && taken_count > valid_count * 9 / 10);
+}
+
+static bool keep_sum(void *sums, int64_t element, const reference_sum *sum) {
     ((reference_sum *)sums)[element] = *sum;
+    return true;
 }
 
 /* Mostly whole numbers, so that each odd term decides something. */
@@ -303,6 +372,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_cases_agree_with_a_plain_scatter),
         cmocka_unit_test(so_do_cases_of_several_windows_and_strips),
+        cmocka_unit_test(what_the_short_cut_takes_the_judge_takes_too),
         cmocka_unit_test(a_run_of_rows_has_the_sum_of_the_same_rows_apart),
         cmocka_unit_test(exact_values_leave_no_slack_in_long_segments),
         cmocka_unit_test(long_segments_are_thinned_alike_when_their_rows_take_turns),
