@@ -7,6 +7,7 @@ find_package(Threads REQUIRED)
 add_library(segsum_conformance STATIC
   attempt.c case_runner.c cause.c changes.c checker.c chosen_case.c coverage.c failures.c flavours.c
   job_limits.c jobs.c neighbours.c pace.c patterns.c policy.c recorder.c suite.c trial.c
+  trial_calls.c trial_steps.c
   sweeps/build.c sweeps/catalogue.c
   sweeps/contents.c sweeps/crossings.c sweeps/extents.c sweeps/medley.c sweeps/shapes.c
   sweeps/sizes.c sweeps/threads.c)

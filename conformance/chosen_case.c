@@ -83,6 +83,18 @@ static flavour_set flavours_covered_once_rounded(const claim_list *claims,
     return covered;
 }
 
+/* Half of the sweeps do, for a plugin that takes either, and a sweep's dtypes take turns. The
+ * operator without gaps has only int64 ids. */
+static bool gets_int32_indices(const sweep_case *sweep, segsum_dtype dtype) {
+    const call_plan narrow = {
+        .steps = {sweep->sizes},
+        .input_dtypes = {[INPUT_INDICES] = SEGSUM_INT32, [INPUT_GATHER] = SEGSUM_INT32}};
+    const segsum_claim either = {.flags = sweep->claim_flags & SEGSUM_EITHER_INDICES};
+    return claim_index_dtype(&either, &narrow) == SEGSUM_INT32 &&
+           sweep->sizes.kernel != SEGSUM_SORTED_NO_GAPS &&
+           ((sweep->chance >> 32) + __builtin_ctz(dtype)) % 2;
+}
+
 /* In a flavour that the claims cover the whole case in, or else in one that they name. */
 static case_standing choose_sweep(const claim_list *claims, const case_suite *suite,
                                   chosen_case *chosen) {
@@ -108,6 +120,7 @@ static case_standing choose_sweep(const claim_list *claims, const case_suite *su
                 chosen);
     sweep->sizes.reduction = chosen->tried.reduction;
     const bool is_kept = sweep_fit_to(sweep, claims, chosen->tried.dtype);
+    sweep->has_int32_indices = gets_int32_indices(sweep, chosen->tried.dtype);
     chosen->tried.size = sweep->sizes.row_count * sweep->sizes.width;
     return is_kept ? CASE_NAMED : CASE_POINTLESS;
 }

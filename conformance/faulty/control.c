@@ -14,6 +14,9 @@ const variant control_in_other_dtypes = {
 const variant control_with_own_memory = {.kernels = CONTIGUOUS | SEGSUM_UNSORTED,
                                          .has_own_memory = true};
 
+const variant control_with_either_indices = {.kernels = CONTIGUOUS | SEGSUM_UNSORTED,
+                                             .more_flags = SEGSUM_EITHER_INDICES};
+
 const variant control_with_reductions = {.kernels = SEGSUM_RAGGED | SEGSUM_BAG,
                                          .dtypes =
                                              SEGSUM_INT32 | SEGSUM_FLOAT32 | SEGSUM_HALF_DTYPES,

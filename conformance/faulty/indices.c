@@ -79,3 +79,19 @@ static int64_t read_from_either_end(const operands *call, int64_t row) {
     return id < 0 ? id + call->segment_count : id;
 }
 const variant wraps_negative_ids = {.read_id = read_from_either_end, .kernels = SEGSUM_UNSORTED};
+
+/* The vector loop widens with zeros, which turns id -1 into 2^32 - 1. */
+static int64_t widen_with_zeros(const int32_t *indices, int64_t i, int64_t count) {
+    return count < TILE ? indices[i] : (int64_t)(uint32_t)indices[i];
+}
+const variant zero_extends_int32_ids = {
+    .widen = widen_with_zeros, .kernels = SEGSUM_UNSORTED, .more_flags = SEGSUM_EITHER_INDICES};
+
+/* The path for long inputs loads int32 ids in pairs, and takes the second of each for the first. */
+static int64_t widen_pairs_if_long(const int32_t *indices, int64_t i, int64_t count) {
+    return indices[count < 1 << 21 ? i : i & ~1];
+}
+const variant misreads_int32_ids_when_long = {.widen = widen_pairs_if_long,
+                                              .kernels = SEGSUM_UNSORTED,
+                                              .more_flags = SEGSUM_EITHER_INDICES,
+                                              .max_elements = ANY};

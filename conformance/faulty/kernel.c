@@ -41,6 +41,11 @@ static int64_t right_read_id(const operands *call, int64_t row) {
     return call->indices[row];
 }
 
+int64_t right_widen(const int32_t *indices, int64_t i, int64_t count) {
+    (void)count;
+    return indices[i];
+}
+
 float right_sum(const float *values, int64_t count) {
     double total = 0;
     for (int64_t i = 0; i < count; i++)
@@ -142,6 +147,7 @@ void kernel_assemble(const variant *chosen) {
     CHOOSE(clear_totals);
     CHOOSE(scatter);
     CHOOSE(workspace_size);
+    CHOOSE(widen);
     CHOOSE(gather_is_valid);
     CHOOSE(read_term);
     CHOOSE(identity);

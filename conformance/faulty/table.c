@@ -11,8 +11,15 @@ enum { DEFAULT_MAX_ELEMENTS = 50000 };
 static int thread_count = 1;
 
 static segsum_status run(void *device, const segsum_call *call, char *message) {
-    (void)device, (void)message;
-    return steps.run(&(operands){
+    (void)device;
+    const int64_t count =
+        call->index_dtype == SEGSUM_INT32 ? (int64_t)(call->indices->bytes / sizeof(int32_t)) : 0;
+    int64_t *widened = count > 0 ? malloc((size_t)count * sizeof *widened) : NULL;
+    if (count > 0 && !widened)
+        return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot widen the indices");
+    for (int64_t i = 0; i < count; i++)
+        widened[i] = steps.widen(segsum_address(call->indices), i, count);
+    const segsum_status status = steps.run(&(operands){
         .kernel = call->kernel,
         .dtype = call->dtype,
         .thread_count = thread_count,
@@ -20,7 +27,7 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
         .width = call->width,
         .segment_count = call->segment_count,
         .values = segsum_address(call->values),
-        .indices = segsum_address(call->indices),
+        .indices = widened ? widened : segsum_address(call->indices),
         .output = segsum_address(call->output),
         .totals = segsum_address(call->workspace),
         .reduction = call->reduction,
@@ -29,6 +36,8 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
         .gather = call->kernel == SEGSUM_BAG ? segsum_address(call->gather) : NULL,
         .weights = call->weights->bytes ? segsum_address(call->weights) : NULL,
     });
+    free(widened);
+    return status;
 }
 
 static size_t workspace_size(void *device, const segsum_call *call) {

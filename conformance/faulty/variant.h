@@ -44,6 +44,8 @@ typedef struct {
     void (*clear_totals)(const operands *call);
     void (*scatter)(const operands *call);
     size_t (*workspace_size)(int64_t output_count);
+    /* Under SEGSUM_EITHER_INDICES, int32 splits or ids are widened before all else. */
+    int64_t (*widen)(const int32_t *indices, int64_t i, int64_t count);
 
     /* Halves, means, extremes and bags are reduced a column at a time, in doubles (reducer.c). */
     bool (*gather_is_valid)(const operands *call);
@@ -71,6 +73,7 @@ bool right_indices_are_valid(const operands *call);
 void right_store_segment(const operands *call, int64_t segment, int64_t begin, int64_t end);
 float right_sum(const float *values, int64_t count);
 void right_store_column(const operands *call, int64_t element, int64_t begin, int64_t end);
+int64_t right_widen(const int32_t *indices, int64_t i, int64_t count);
 void right_scatter(const operands *call);
 
 bool right_gather_is_valid(const operands *call);

@@ -60,7 +60,9 @@ void draw_indices(random_stream *stream, int64_t most_segments, sum_problem *pro
 void spoil_index(random_stream *stream, sum_problem *problem);
 void spoil_gather(random_stream *stream, sum_problem *problem);
 
-/* Makes every index an int32. One that does not fit stays negative, or too large. */
+/* An index that does not fit the dtype stays negative, or too large. */
+void copy_indices(shared_tensor *copy, const segsum_tensor *indices, segsum_dtype dtype);
+/* Likewise makes every index an int32. */
 void narrow_to_int32(sum_problem *problem);
 
 #endif

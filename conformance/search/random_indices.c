@@ -185,16 +185,25 @@ void spoil_gather(random_stream *stream, sum_problem *problem) {
     gather[position] = suspect;
 }
 
+void copy_indices(shared_tensor *copy, const segsum_tensor *indices, segsum_dtype dtype) {
+    *copy = (shared_tensor){0};
+    if (!indices->dtype)
+        return;
+    const int64_t count = indices->shape[0], largest = dtype_of(dtype)->largest_integer;
+    shared_tensor_create_unfilled(copy, dtype, 1, &count);
+    const segsum_tensor from = bare_tensor(indices), to = bare_tensor(&copy->view);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t index = integer_at(&from, i);
+        set_integer(&to, i, MIN(MAX(index, -largest - 1), largest));
+    }
+}
+
 void narrow_to_int32(sum_problem *problem) {
     for (input_role role = 0; role < INPUT_COUNT; role++) {
-        shared_tensor *wide = &problem->inputs[role], narrow;
-        if (!holds_indices(role) || !wide->view.dtype)
+        if (!holds_indices(role))
             continue;
-        shared_tensor_create(&narrow, SEGSUM_INT32, 1, wide->view.shape);
-        for (int64_t i = 0; i < wide->view.shape[0]; i++)
-            set_integer(&narrow.view, i,
-                        MIN(MAX(integer_at(&wide->view, i), INT32_MIN), INT32_MAX));
-        shared_tensor_free(wide);
-        *wide = narrow;
+        shared_tensor wide = problem->inputs[role];
+        copy_indices(&problem->inputs[role], &wide.view, SEGSUM_INT32);
+        shared_tensor_free(&wide);
     }
 }

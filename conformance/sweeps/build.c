@@ -274,4 +274,6 @@ void sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built
         write_weights(sweep, request.weights, &random);
     if (sweep->flaw)
         spoil_index_at(&request, sizes, sweep->flaw_position, sweep->flaw);
+    if (sweep->has_int32_indices)
+        narrow_to_int32(built);
 }

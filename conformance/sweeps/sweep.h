@@ -69,7 +69,7 @@ typedef struct {
     sweep_fit fit;
     int64_t width_multiple; /* of the claim that it was fitted to, which a halved copy keeps */
     uint32_t claim_flags;   /* likewise: a medley has nothing that they rule out */
-    bool is_weighted;
+    bool is_weighted, has_int32_indices;
     bool is_hollow; /* a bag that names only the rows at the two ends of its table */
 
     flavour_set flavours;    /* that it means anything in */

@@ -70,6 +70,7 @@ REASONS = {
     "loses-colliding-ids": ("unsorted-interleaved", "fail: .* is 8 .*expected 10"),
     "loses-nan-by-position": ("nan-at-each-place", "fail: .*2 of 4 .*claim needs_no_nan"),
     "loses-nan-in-column-tail": ("crossed/.*x15-", r"fail: output\[\d+, (8|9|1\d)\].*expected nan"),
+    "misreads-int32-ids-when-long": ("extent/unsorted/rows-2098488x", "fail: .*output"),
     "misses-bad-id-at-tile-edge": ("at-256", r"fail: accepted invalid indices.*\[256\]"),
     "misses-gap-between-threads": ("seams", "fail: .*accepted invalid indices.*id_gap"),
     "misses-late-bad-id": ("sweep/invalid", r"fail: accepted invalid indices.*\[\d{7}\]"),
@@ -135,12 +136,14 @@ REASONS = {
     "wraps-negative-ids": ("negative-ids", "fail: .* is 12 .*expected 8.*needs_non_negative_ids"),
     "writes-past-device-memory": ("three-rows", "fail: wrote past the end of output"),
     "writes-past-end": ("subarrays-one-value", "crash: read or wrote past the end of output"),
+    "zero-extends-int32-ids": ("unsorted-reals", "fail: with its indices as int32: refused valid"),
 }
 CONTROLS = [
     "control",
     "control-in-other-dtypes",
     "control-with-any-table",
     "control-with-assumptions",
+    "control-with-either-indices",
     "control-with-own-memory",
     "control-with-reductions",
     "control-with-threads",

@@ -113,6 +113,10 @@ def test_coverage_counts_only_the_int32_indices_that_were_sent(segsum, plugin):
     widened = segsum("check", *impl, "--filter=int32-splits", "--coverage").stdout
     assert "indices   int32 in 0, int64 in" in widened
     assert re.search(r"^int32-indices +-$", widened, re.M)
+    impl = ["--impl", plugin("control-with-either-indices")]
+    both = segsum("check", *impl, "--filter=ragged.*int32-splits$", "--coverage").stdout
+    assert "indices   int32 in 1, int64 in 1" in both
+    assert re.search(r"^int32-indices +1/1$", both, re.M)
 
 
 def test_the_long_built_in_cases_agree_with_the_reference(check, source):
