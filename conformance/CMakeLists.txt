@@ -9,7 +9,7 @@ add_library(segsum_conformance STATIC
   job_limits.c jobs.c neighbours.c pace.c patterns.c policy.c recorder.c suite.c trial.c
   trial_calls.c trial_steps.c
   sweeps/build.c sweeps/catalogue.c
-  sweeps/contents.c sweeps/crossings.c sweeps/extents.c sweeps/medley.c sweeps/shapes.c
+  sweeps/contents.c sweeps/crossings.c sweeps/extents.c sweeps/special_mix.c sweeps/shapes.c
   sweeps/sizes.c sweeps/threads.c)
 # A fused multiply-add rounds differently, and a sweep is the same on every machine.
 target_compile_options(segsum_conformance PRIVATE -ffp-contract=off)

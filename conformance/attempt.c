@@ -23,7 +23,7 @@ trial_rules rules_for(const case_suite *suite, const suite_case *chosen, int32_t
     trial_rules rules = {0};
     if (chosen->sweep) {
         rules = chosen->sweep->rules;
-        rules.jostles = chosen->sweep->varies_threads && rules.repeat_count > 0;
+        rules.interrupts_threads = chosen->sweep->varies_threads && rules.repeat_count > 0;
         rules.max_workspace = suite->max_sweep_bytes;
     } else if (chosen->is_users_own) {
         rules.repeat_seconds = own_case_repeat_seconds;
@@ -32,7 +32,7 @@ trial_rules rules_for(const case_suite *suite, const suite_case *chosen, int32_t
     if (repeat_count > 0) {
         rules.repeat_count = MAX(rules.repeat_count, repeat_count);
         rules.repeat_seconds = INFINITY;
-        rules.jostles = true;
+        rules.interrupts_threads = true;
     }
     return rules;
 }
@@ -230,11 +230,11 @@ static bool leaves_table_hollow(implementation *impl, const case_suite *suite,
 }
 
 /* Threads race only where they have the cores to themselves. A hollow table's case may take any
- * amount of memory, and what it takes decides the next one's fate. */
+ * amount of memory, and what it takes decides whether the next one runs. */
 static bool must_run_alone(const case_attempt *attempt) {
     const plugin_facts *facts = &attempt->impl->facts;
     const sweep_case *sweep = attempt->chosen->sweep;
-    return (attempt->rules.jostles && facts->thread_count > 1 &&
+    return (attempt->rules.interrupts_threads && facts->thread_count > 1 &&
             facts->kind != SEGSUM_KIND_SIMULATED) ||
            suite_case_bytes(attempt->chosen) > attempt->shared_bytes ||
            (sweep && (sweep->is_hollow || find_warning(attempt)));

@@ -111,8 +111,8 @@ static case_standing choose_sweep(const claim_list *claims, const case_suite *su
 
     const flavour_set covered = named & flavours_covered_once_rounded(claims, sweep);
     flavour_set choices = covered ? covered : named;
-    /* Most of a medley's special numbers are floats. */
-    if (sweep->values == VALUES_MEDLEY && (choices & FLAVOURS(ALL_REDUCTIONS, FLOAT_DTYPES)))
+    /* Most of a special mix's special numbers are floats. */
+    if (sweep->values == VALUES_SPECIAL_MIX && (choices & FLAVOURS(ALL_REDUCTIONS, FLOAT_DTYPES)))
         choices &= FLAVOURS(ALL_REDUCTIONS, FLOAT_DTYPES);
     /* A bag with weights has one run for all dtypes, so none of them may be the favourite. */
     const segsum_dtype plain = sweep->is_weighted ? 0 : likeliest_dtype(choices & PLAIN_SUMS);

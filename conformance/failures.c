@@ -93,17 +93,17 @@ typedef struct {
     trial_rules rules;
     verdict outcome;
     char message[SEGSUM_MESSAGE_SIZE]; /* of the last candidate that failed */
-} hunt;
+} shrinking_failure;
 
 static bool still_fails(void *context, const sum_problem *candidate) {
-    hunt *search = context;
+    shrinking_failure *failure = context;
     trial_result result = {VERDICT_SKIP};
     sum_problem copy;
     problem_copy(&copy, candidate);
-    trial_run(search->impl, &copy, search->rules, &result);
-    const bool fails = result.outcome == search->outcome;
+    trial_run(failure->impl, &copy, failure->rules, &result);
+    const bool fails = result.outcome == failure->outcome;
     if (fails)
-        memcpy(search->message, result.message, sizeof result.message);
+        memcpy(failure->message, result.message, sizeof result.message);
     problem_free(&copy);
     return fails;
 }
@@ -134,23 +134,23 @@ void save_failure(const char *folder, implementation *impl, const case_suite *su
         fail_in(outcome, "not saved");
         return;
     }
-    hunt search = {impl, rules, row->status};
+    shrinking_failure failure = {impl, rules, row->status};
     const int timeout_count = impl->timeout_count;
-    search.rules = trial_keep_failing_pattern(impl, &problem, rules);
+    failure.rules = trial_keep_failing_pattern(impl, &problem, rules);
     if (row->status != VERDICT_TIMEOUT) /* each attempt would take the whole timeout */
-        shrink(&problem, still_fails, &search, shrink_seconds);
+        shrink(&problem, still_fails, &failure, shrink_seconds);
     impl->timeout_count = timeout_count;
 
     char *spelled =
         format_text("%s.%s.%s", impl->name, failed->name, segsum_dtype_name(failed->dtype));
     char *name = printable_copy(spelled), *stem = file_stem(spelled);
     char *path = format_text("%s/%s.json", folder, stem);
-    char *note = printable_copy(*search.message ? search.message : row->message);
+    char *note = printable_copy(*failure.message ? failure.message : row->message);
     const int64_t count = tensor_count(&problem.inputs[INPUT_VALUES].view);
     if (case_save(path, name, note, &problem, outcome))
         snprintf(outcome, MESSAGE_SIZE, "saved with %" PRId64 " value%s as %s%s%.*s", count,
-                 count == 1 ? "" : "s", path, *search.message ? ", where: " : "",
-                 (int)strcspn(search.message, "\n"), search.message);
+                 count == 1 ? "" : "s", path, *failure.message ? ", where: " : "",
+                 (int)strcspn(failure.message, "\n"), failure.message);
     else
         fail_in(outcome, "not saved");
     free(note);

@@ -20,17 +20,17 @@ typedef struct {
     const plan_step *step;
     int64_t *terms, count;
     random_stream random;
-} mover;
+} moved_segment;
 
 static void list_runs(void *context, const term_run *runs, int count) {
-    mover *own = context;
+    moved_segment *own = context;
     for (const term_run *run = runs; run < runs + count; run++)
         for (int64_t term = run->first; term < run->end; term++)
             own->terms[own->count++] = term;
 }
 
 /* The longest that is not too long, or -1. A single term has no order. */
-static int64_t choose_segment(mover *own, const segsum_tensor *output) {
+static int64_t choose_segment(moved_segment *own, const segsum_tensor *output) {
     const segment_map map = map_segments(own->request, output);
     if (map.width != own->step->width) /* a reduced axis of 1 has split the rows */
         return -1;
@@ -48,7 +48,7 @@ static int64_t choose_segment(mover *own, const segsum_tensor *output) {
     return chosen;
 }
 
-static int64_t row_of(const mover *own, int64_t position) {
+static int64_t row_of(const moved_segment *own, int64_t position) {
     const int64_t term = own->terms[position];
     return own->step->kernel == SEGSUM_BAG ? integer_at(&own->request->gather, term) : term;
 }
@@ -59,7 +59,7 @@ ALWAYS_INLINE double draw_term(random_stream *random, bool compares) {
     return compares ? copysign(0, term) : term;
 }
 
-ALWAYS_INLINE void write_row(mover *own, const segsum_tensor *values, int64_t start) {
+ALWAYS_INLINE void write_row(moved_segment *own, const segsum_tensor *values, int64_t start) {
     const bool compares = is_extreme(own->step->reduction);
     random_stream random = own->random;
     for (int64_t i = start, end = start + own->step->width; i < end; i++)
@@ -69,7 +69,7 @@ ALWAYS_INLINE void write_row(mover *own, const segsum_tensor *values, int64_t st
 
 /* A total that is wider than the output would hide its roundings. So half of the columns have two
  * large terms that cancel, and what is added between them loses its last bits. */
-static void write_telling_values(mover *own) {
+static void write_telling_values(moved_segment *own) {
     const segsum_tensor *values = &own->request->values, *weights = &own->request->weights;
     const int64_t width = own->step->width;
     const int64_t first = random_below(&own->random, own->count / 2), last = own->count - 1 - first;
@@ -98,7 +98,7 @@ typedef struct {
     int64_t lengths[3], segment_count, term_count;
 } batch;
 
-static batch draw_batch(mover *own, bool is_alone) {
+static batch draw_batch(moved_segment *own, bool is_alone) {
     if (is_alone)
         return (batch){{own->count}, 1, own->count};
     batch made = {{own->count, own->count, own->count}, 3};
@@ -109,7 +109,7 @@ static batch draw_batch(mover *own, bool is_alone) {
     return made;
 }
 
-static bool is_promised(const mover *own, const batch *wanted, const claim_list *claims) {
+static bool is_promised(const moved_segment *own, const batch *wanted, const claim_list *claims) {
     plan_step step = *own->step;
     step.segment_count = wanted->segment_count;
     *(step.kernel == SEGSUM_BAG ? &step.gather_count : &step.row_count) = wanted->term_count;
@@ -117,7 +117,7 @@ static bool is_promised(const mover *own, const batch *wanted, const claim_list 
     return claim && (claim->flags & SEGSUM_BATCH_INVARIANT);
 }
 
-static void create_inputs(const mover *own, const sum_problem *from, const batch *wanted,
+static void create_inputs(const moved_segment *own, const sum_problem *from, const batch *wanted,
                           sum_problem *made) {
     const segsum_kernel kernel = own->step->kernel;
     segsum_tensor values = own->request->values;
@@ -148,7 +148,8 @@ static void create_inputs(const mover *own, const sum_problem *from, const batch
         shared_tensor_create(&made->inputs[INPUT_WEIGHTS], values.dtype, 1, &wanted->term_count);
 }
 
-static void copy_term(const mover *own, int64_t position, const segsum_request *to, int64_t term) {
+static void copy_term(const moved_segment *own, int64_t position, const segsum_request *to,
+                      int64_t term) {
     const segsum_request *from = own->request;
     const size_t row_bytes = (size_t)own->step->width * dtype_size(from->values.dtype);
     if (own->step->kernel == SEGSUM_BAG)
@@ -161,7 +162,7 @@ static void copy_term(const mover *own, int64_t position, const segsum_request *
 }
 
 /* The segment keeps the order of its terms, and its neighbours draw theirs from among them. */
-static void fill_inputs(mover *own, const batch *wanted, const segsum_request *to) {
+static void fill_inputs(moved_segment *own, const batch *wanted, const segsum_request *to) {
     const segsum_kernel kernel = own->step->kernel;
     int64_t *ids = must(calloc((size_t)wanted->term_count, sizeof *ids));
     for (int64_t segment = 0, term = 0; segment < wanted->segment_count; segment++) {
@@ -181,7 +182,7 @@ static void fill_inputs(mover *own, const batch *wanted, const segsum_request *t
     free(ids);
 }
 
-static bool have_same_bits(const mover *own, const segsum_tensor *before, int64_t place,
+static bool have_same_bits(const moved_segment *own, const segsum_tensor *before, int64_t place,
                            const segsum_tensor *after, const batch *other, char *message) {
     const int64_t width = own->step->width;
     const size_t size = dtype_size(before->dtype);
@@ -201,7 +202,7 @@ static bool have_same_bits(const mover *own, const segsum_tensor *before, int64_
     return true;
 }
 
-static verdict compare_calls(implementation *impl, const load_request *loaded, mover *own,
+static verdict compare_calls(implementation *impl, const load_request *loaded, moved_segment *own,
                              int64_t place, const batch *other, worker_reply *reply) {
     sum_problem problem;
     call_plan plan;
@@ -239,7 +240,7 @@ verdict try_moving_a_segment(implementation *impl, const load_request *loaded,
     if (!dtype_is_float(plan->output.dtype) || plan->step_count > 1 || plan->order.rank > 0)
         return VERDICT_PASS;
     const segsum_request request = problem_request(loaded->problem);
-    mover own = {&request, plan->steps, .random = {problem_bytes(loaded->problem)}};
+    moved_segment own = {&request, plan->steps, .random = {problem_bytes(loaded->problem)}};
     const int64_t place = choose_segment(&own, &plan->output);
     if (place < 0)
         return VERDICT_PASS;

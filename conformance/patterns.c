@@ -20,23 +20,23 @@ typedef struct {
     exception_place place;
     int64_t term_count, segment_count;
     int64_t *splits; /* room for a pattern of lengths */
-} canvas;
+} pattern_inputs;
 
 /* Returns false if the call cannot have that pattern. */
-typedef bool pattern_writer(const canvas *on);
+typedef bool pattern_writer(const pattern_inputs *inputs);
 
 /* The late one is past a long start, clear of the end, and missed by samples at round steps. */
-static int64_t place_among(const canvas *on, int64_t count) {
+static int64_t place_among(const pattern_inputs *inputs, int64_t count) {
     const int64_t places[] = {[LATE] = (count * 15 / 17) | 1, [AT_END] = count - 1};
-    return on->place == AT_START ? 0 : MIN(places[on->place], count - 1);
+    return inputs->place == AT_START ? 0 : MIN(places[inputs->place], count - 1);
 }
 
-static int64_t exceptional_term(const canvas *on) {
-    return place_among(on, on->term_count);
+static int64_t exceptional_term(const pattern_inputs *inputs) {
+    return place_among(inputs, inputs->term_count);
 }
 
-static int64_t row_of(const canvas *on, int64_t term) {
-    return on->step->kernel == SEGSUM_BAG ? integer_at(&on->request->gather, term) : term;
+static int64_t row_of(const pattern_inputs *inputs, int64_t term) {
+    return inputs->step->kernel == SEGSUM_BAG ? integer_at(&inputs->request->gather, term) : term;
 }
 
 static void fill(const segsum_tensor *tensor, int64_t value) {
@@ -55,134 +55,139 @@ static void set_large(const segsum_tensor *tensor, int64_t i, int sign) {
         set_integer(tensor, i, sign * (dtype->largest_integer / 2 + 2));
 }
 
-static int winning_sign(const canvas *on) {
-    return on->request->reduction == SEGSUM_MIN ? -1 : 1;
+static int winning_sign(const pattern_inputs *inputs) {
+    return inputs->request->reduction == SEGSUM_MIN ? -1 : 1;
 }
 
 /* So that gaining or losing the row shows, even in a max or in the mean of a long segment. */
-static void emphasise_row(const canvas *on, int64_t row) {
-    for (int64_t column = 0; column < on->step->width; column++)
-        set_large(&on->request->values, row * on->step->width + column, winning_sign(on));
+static void emphasise_row(const pattern_inputs *inputs, int64_t row) {
+    for (int64_t column = 0; column < inputs->step->width; column++)
+        set_large(&inputs->request->values, row * inputs->step->width + column,
+                  winning_sign(inputs));
 }
 
-static int64_t exceptional_element(const canvas *on) {
-    return row_of(on, exceptional_term(on)) * on->step->width + place_among(on, on->step->width);
+static int64_t exceptional_element(const pattern_inputs *inputs) {
+    return row_of(inputs, exceptional_term(inputs)) * inputs->step->width +
+           place_among(inputs, inputs->step->width);
 }
 
-static bool write_values(const canvas *on, int64_t usual, int sign) {
-    fill(&on->request->values, usual);
-    set_large(&on->request->values, exceptional_element(on), sign);
+static bool write_values(const pattern_inputs *inputs, int64_t usual, int sign) {
+    fill(&inputs->request->values, usual);
+    set_large(&inputs->request->values, exceptional_element(inputs), sign);
     return true;
 }
 
-static bool zero_values(const canvas *on) {
-    return write_values(on, 0, winning_sign(on));
+static bool zero_values(const pattern_inputs *inputs) {
+    return write_values(inputs, 0, winning_sign(inputs));
 }
 
-static bool equal_values(const canvas *on) {
-    return write_values(on, 1, winning_sign(on));
+static bool equal_values(const pattern_inputs *inputs) {
+    return write_values(inputs, 1, winning_sign(inputs));
 }
 
-static bool positive_values(const canvas *on) {
-    return on->request->reduction != SEGSUM_MIN && write_values(on, 1, -1);
+static bool positive_values(const pattern_inputs *inputs) {
+    return inputs->request->reduction != SEGSUM_MIN && write_values(inputs, 1, -1);
 }
 
-static bool finite_values(const canvas *on) {
-    const bool compares = is_extreme(on->request->reduction);
-    if (!dtype_is_float(on->request->values.dtype) ||
-        (compares && (on->flags & SEGSUM_NEEDS_NO_NAN)))
+static bool finite_values(const pattern_inputs *inputs) {
+    const bool compares = is_extreme(inputs->request->reduction);
+    if (!dtype_is_float(inputs->request->values.dtype) ||
+        (compares && (inputs->flags & SEGSUM_NEEDS_NO_NAN)))
         return false;
-    set_real(&on->request->values, exceptional_element(on), compares ? NAN : INFINITY);
+    set_real(&inputs->request->values, exceptional_element(inputs), compares ? NAN : INFINITY);
     return true;
 }
 
-static bool write_weights(const canvas *on, int64_t usual) {
-    if (!on->request->weights.dtype)
+static bool write_weights(const pattern_inputs *inputs, int64_t usual) {
+    if (!inputs->request->weights.dtype)
         return false;
-    fill(&on->request->weights, usual);
-    set_large(&on->request->weights, exceptional_term(on), 1);
+    fill(&inputs->request->weights, usual);
+    set_large(&inputs->request->weights, exceptional_term(inputs), 1);
     return true;
 }
 
-static bool unit_weights(const canvas *on) {
-    return write_weights(on, 1);
+static bool unit_weights(const pattern_inputs *inputs) {
+    return write_weights(inputs, 1);
 }
 
-static bool zero_weights(const canvas *on) {
-    return write_weights(on, 0);
+static bool zero_weights(const pattern_inputs *inputs) {
+    return write_weights(inputs, 0);
 }
 
 /* Stores `splits` in the kernel's own form. The last term before split `changed` is emphasised. */
-static bool write_splits(const canvas *on, int64_t changed) {
-    const int64_t *splits = on->splits, last = on->segment_count - 1;
-    const bool has_splits = kernel_has_splits(on->step->kernel);
+static bool write_splits(const pattern_inputs *inputs, int64_t changed) {
+    const int64_t *splits = inputs->splits, last = inputs->segment_count - 1;
+    const bool has_splits = kernel_has_splits(inputs->step->kernel);
     /* Without num_segments, the last id sets the size of the output. */
-    if (!has_splits && !on->request->num_segments && splits[last] == on->term_count)
+    if (!has_splits && !inputs->request->num_segments && splits[last] == inputs->term_count)
         return false;
     for (int64_t segment = 0; segment <= last; segment++) {
         const int64_t begin = splits[segment], end = splits[segment + 1];
-        if (end < begin || (end == begin && begin > 0 && on->step->kernel == SEGSUM_SORTED_NO_GAPS))
+        if (end < begin ||
+            (end == begin && begin > 0 && inputs->step->kernel == SEGSUM_SORTED_NO_GAPS))
             return false;
         if (has_splits)
-            set_integer(&on->request->indices, segment + 1, end);
+            set_integer(&inputs->request->indices, segment + 1, end);
         for (int64_t term = begin; term < end && !has_splits; term++)
-            set_integer(&on->request->indices, term, segment);
+            set_integer(&inputs->request->indices, term, segment);
     }
-    emphasise_row(on, row_of(on, splits[changed] - 1));
+    emphasise_row(inputs, row_of(inputs, splits[changed] - 1));
     return true;
 }
 
-static bool has_rows_for_each(const canvas *on) {
-    return on->segment_count > 1 && on->term_count >= on->segment_count;
+static bool has_rows_for_each(const pattern_inputs *inputs) {
+    return inputs->segment_count > 1 && inputs->term_count >= inputs->segment_count;
 }
 
 /* Returns the split for the exception, which is neither the first nor the last. */
-static int64_t split_evenly(const canvas *on) {
-    for (int64_t i = 0; i <= on->segment_count; i++)
-        on->splits[i] = i * on->term_count / on->segment_count;
-    return 1 + place_among(on, on->segment_count - 1);
+static int64_t split_evenly(const pattern_inputs *inputs) {
+    for (int64_t i = 0; i <= inputs->segment_count; i++)
+        inputs->splits[i] = i * inputs->term_count / inputs->segment_count;
+    return 1 + place_among(inputs, inputs->segment_count - 1);
 }
 
-static bool equal_lengths(const canvas *on) {
-    const int64_t moved = split_evenly(on);
-    on->splits[moved]++;
-    return write_splits(on, moved);
+static bool equal_lengths(const pattern_inputs *inputs) {
+    const int64_t moved = split_evenly(inputs);
+    inputs->splits[moved]++;
+    return write_splits(inputs, moved);
 }
 
-static bool no_empty_segments(const canvas *on) {
-    const int64_t moved = split_evenly(on);
-    on->splits[moved] = on->splits[moved + 1];
-    return write_splits(on, moved);
+static bool no_empty_segments(const pattern_inputs *inputs) {
+    const int64_t moved = split_evenly(inputs);
+    inputs->splits[moved] = inputs->splits[moved + 1];
+    return write_splits(inputs, moved);
 }
 
-static bool write_one_long(const canvas *on, int64_t segment, int64_t usual_length) {
-    for (int64_t i = 0; i <= on->segment_count; i++)
-        on->splits[i] = i <= segment ? i * usual_length
-                                     : on->term_count - (on->segment_count - i) * usual_length;
-    return write_splits(on, segment + 1);
+static bool write_one_long(const pattern_inputs *inputs, int64_t segment, int64_t usual_length) {
+    for (int64_t i = 0; i <= inputs->segment_count; i++)
+        inputs->splits[i] = i <= segment
+                                ? i * usual_length
+                                : inputs->term_count - (inputs->segment_count - i) * usual_length;
+    return write_splits(inputs, segment + 1);
 }
 
-static bool short_segments(const canvas *on) {
-    return write_one_long(on, place_among(on, on->segment_count), 1);
+static bool short_segments(const pattern_inputs *inputs) {
+    return write_one_long(inputs, place_among(inputs, inputs->segment_count), 1);
 }
 
-static bool empty_segments(const canvas *on) {
-    return write_one_long(on, place_among(on, on->segment_count), 0);
+static bool empty_segments(const pattern_inputs *inputs) {
+    return write_one_long(inputs, place_among(inputs, inputs->segment_count), 0);
 }
 
-static bool one_segment(const canvas *on) {
-    return on->place == LATE && write_one_long(on, 0, 1);
+static bool one_segment(const pattern_inputs *inputs) {
+    return inputs->place == LATE && write_one_long(inputs, 0, 1);
 }
 
-static bool write_exceptional_id(const canvas *on, int64_t id) {
-    set_integer(&on->request->indices, exceptional_term(on), id);
-    emphasise_row(on, exceptional_term(on));
+static bool write_exceptional_id(const pattern_inputs *inputs, int64_t id) {
+    set_integer(&inputs->request->indices, exceptional_term(inputs), id);
+    emphasise_row(inputs, exceptional_term(inputs));
     return true;
 }
 
-static bool write_distant_id(const canvas *on) {
-    const int64_t usual = integer_at(&on->request->indices, exceptional_term(on));
-    return write_exceptional_id(on, (usual + on->segment_count / 2) % on->segment_count);
+static bool write_distant_id(const pattern_inputs *inputs) {
+    const int64_t usual = integer_at(&inputs->request->indices, exceptional_term(inputs));
+    return write_exceptional_id(inputs,
+                                (usual + inputs->segment_count / 2) % inputs->segment_count);
 }
 
 static void count_up(const segsum_tensor *indices, int64_t limit) {
@@ -191,44 +196,45 @@ static void count_up(const segsum_tensor *indices, int64_t limit) {
         set_integer(indices, i, index);
 }
 
-static bool sorted_ids(const canvas *on) {
-    for (int64_t row = 0; row < on->term_count; row++)
-        set_integer(&on->request->indices, row, row * on->segment_count / on->term_count);
-    return write_distant_id(on);
+static bool sorted_ids(const pattern_inputs *inputs) {
+    for (int64_t row = 0; row < inputs->term_count; row++)
+        set_integer(&inputs->request->indices, row,
+                    row * inputs->segment_count / inputs->term_count);
+    return write_distant_id(inputs);
 }
 
-static bool cyclic_ids(const canvas *on) {
-    count_up(&on->request->indices, on->segment_count);
-    return write_distant_id(on);
+static bool cyclic_ids(const pattern_inputs *inputs) {
+    count_up(&inputs->request->indices, inputs->segment_count);
+    return write_distant_id(inputs);
 }
 
-static bool equal_ids(const canvas *on) {
-    fill(&on->request->indices, 0);
-    return write_exceptional_id(on, on->segment_count - 1);
+static bool equal_ids(const pattern_inputs *inputs) {
+    fill(&inputs->request->indices, 0);
+    return write_exceptional_id(inputs, inputs->segment_count - 1);
 }
 
-static bool non_negative_ids(const canvas *on) {
-    return !(on->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) && write_exceptional_id(on, -1);
+static bool non_negative_ids(const pattern_inputs *inputs) {
+    return !(inputs->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) && write_exceptional_id(inputs, -1);
 }
 
-static bool negative_ids(const canvas *on) {
-    fill(&on->request->indices, -1);
-    return !(on->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) &&
-           write_exceptional_id(on, on->segment_count / 2);
+static bool negative_ids(const pattern_inputs *inputs) {
+    fill(&inputs->request->indices, -1);
+    return !(inputs->flags & SEGSUM_NEEDS_NON_NEGATIVE_IDS) &&
+           write_exceptional_id(inputs, inputs->segment_count / 2);
 }
 
-static bool consecutive_gather(const canvas *on) {
-    const int64_t row_count = on->step->row_count, term = exceptional_term(on);
-    count_up(&on->request->gather, row_count);
-    emphasise_row(on, term % row_count);
-    set_integer(&on->request->gather, term, (term + row_count / 2) % row_count);
+static bool consecutive_gather(const pattern_inputs *inputs) {
+    const int64_t row_count = inputs->step->row_count, term = exceptional_term(inputs);
+    count_up(&inputs->request->gather, row_count);
+    emphasise_row(inputs, term % row_count);
+    set_integer(&inputs->request->gather, term, (term + row_count / 2) % row_count);
     return true;
 }
 
-static bool equal_gather(const canvas *on) {
-    fill(&on->request->gather, 0);
-    set_integer(&on->request->gather, exceptional_term(on), on->step->row_count - 1);
-    emphasise_row(on, on->step->row_count - 1);
+static bool equal_gather(const pattern_inputs *inputs) {
+    fill(&inputs->request->gather, 0);
+    set_integer(&inputs->request->gather, exceptional_term(inputs), inputs->step->row_count - 1);
+    emphasise_row(inputs, inputs->step->row_count - 1);
     return true;
 }
 
@@ -276,28 +282,29 @@ static void copy_inputs(const segsum_request *request, void *kept[INPUT_COUNT], 
 bool visit_patterns(const segsum_request *request, const plan_step *step, uint32_t flags,
                     bool at_ends_too, pattern_visitor *visit, void *context) {
     static const char *const places[] = {"late in the input", "at the end", "at the start"};
-    canvas on = {request, step, flags, LATE, step_term_count(step), step->segment_count};
-    if (on.term_count < 2)
+    pattern_inputs inputs = {
+        request, step, flags, LATE, step_term_count(step), step->segment_count};
+    if (inputs.term_count < 2)
         return true;
     void *kept[INPUT_COUNT] = {0};
     copy_inputs(request, kept, false);
-    on.splits = must(malloc((size_t)(on.segment_count + 1) * sizeof *on.splits));
+    inputs.splits = must(malloc((size_t)(inputs.segment_count + 1) * sizeof *inputs.splits));
     bool going = true;
-    for (; on.place <= (at_ends_too ? AT_START : LATE); on.place++)
+    for (; inputs.place <= (at_ends_too ? AT_START : LATE); inputs.place++)
         for (size_t i = 0; i < COUNT_OF(patterns) && going; i++) {
             if (!(patterns[i].kernels & step->kernel) ||
-                (patterns[i].sets_lengths && !has_rows_for_each(&on)))
+                (patterns[i].sets_lengths && !has_rows_for_each(&inputs)))
                 continue;
             char occasion[128];
             snprintf(occasion, sizeof occasion,
                      "with %s but for an exception %s, in the same buffers",
-                     patterns[i].description, places[on.place]);
-            going = !patterns[i].write(&on) || visit(context, occasion);
+                     patterns[i].description, places[inputs.place]);
+            going = !patterns[i].write(&inputs) || visit(context, occasion);
             copy_inputs(request, kept, true);
             if (!going) /* afresh, since the search for a cause may have overwritten it */
-                patterns[i].write(&on);
+                patterns[i].write(&inputs);
         }
-    free(on.splits);
+    free(inputs.splits);
     for (input_role role = 0; role < INPUT_COUNT; role++)
         free(kept[role]);
     return going;

@@ -24,11 +24,11 @@ typedef struct {
     uint32_t calls;
     int32_t repeat_count;  /* further calls of the same inputs; of changing ones too, if small */
     double repeat_seconds; /* that those may take, so that a slow plugin gets fewer */
-    bool starts_exact;  /* the first call too gets values that must sum exactly, which are quick to
-                           judge */
-    bool jostles;       /* see load_request */
-    bool unaligns_each; /* further calls, with one buffer unaligned and the others aligned */
-    size_t max_workspace; /* a plugin that asks for more is out of memory; 0: no limit */
+    bool starts_exact; /* the first call too gets values that must sum exactly, which are quick to
+                          judge */
+    bool interrupts_threads; /* see load_request */
+    bool unaligns_each;      /* further calls, with one buffer unaligned and the others aligned */
+    size_t max_workspace;    /* a plugin that asks for more is out of memory; 0: no limit */
 } trial_rules;
 
 typedef struct {

@@ -14,9 +14,13 @@
 bool load_aligning(trial *t, placement where, uint32_t aligned_roles) {
     if (step_index_count(t->step) > 0)
         t->result->index_dtypes |= claim_index_dtype(&t->terms, t->plan);
-    t->loaded =
-        (load_request){t->problem,       t->plan,      &t->output, where, t->rules.max_workspace,
-                       t->rules.jostles, aligned_roles};
+    t->loaded = (load_request){t->problem,
+                               t->plan,
+                               &t->output,
+                               where,
+                               t->rules.max_workspace,
+                               t->rules.interrupts_threads,
+                               aligned_roles};
     t->is_displaced = false;
     return note_outcome(t, implementation_load(t->impl, &t->loaded, &t->reply));
 }

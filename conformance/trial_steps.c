@@ -196,7 +196,7 @@ static bool repeat_briefly(trial *t) {
         return call_and_expect_refusal(t);
     t->rules.calls &= CALL_WITH_BAD_INDEX_AT_SEAMS | (t->is_small ? USUAL_CALLS : 0);
     t->rules.unaligns_each = false;
-    t->rules.repeat_count = t->rules.jostles ? t->rules.repeat_count / 4 : 0;
+    t->rules.repeat_count = t->rules.interrupts_threads ? t->rules.repeat_count / 4 : 0;
     return call_and_judge(t, first_poison, ANY_RIGHT_ANSWER, NULL) && try_placements(t) &&
            repeat_the_call(t) && try_one_bad_index(t) && try_seams(t);
 }

@@ -399,7 +399,7 @@ verdict implementation_load(implementation *impl, const load_request *wanted, wo
     const sum_problem *problem = wanted->problem;
     const shared_tensor *output = wanted->output;
     worker_order order = {ORDER_LOAD, .load = {*wanted->plan, wanted->where, wanted->max_workspace,
-                                               wanted->jostles, wanted->aligned_roles,
+                                               wanted->interrupts_threads, wanted->aligned_roles,
                                                impl->settings->purpose == FOR_CHECKING}};
     int descriptors[SHARED_TENSORS];
     for (int role = 0; role < SHARED_TENSORS; role++) {

@@ -87,9 +87,9 @@ typedef struct {
     const call_plan *plan;
     const shared_tensor *output;
     placement where;
-    size_t max_workspace;   /* 0: no limit */
-    bool jostles;           /* interrupt its threads during calls, to bring out races */
-    uint32_t aligned_roles; /* a bit for each buffer that PLACE_UNALIGNED leaves fully aligned */
+    size_t max_workspace;    /* 0: no limit */
+    bool interrupts_threads; /* interrupt its threads during calls, to bring out races */
+    uint32_t aligned_roles;  /* a bit for each buffer that PLACE_UNALIGNED leaves fully aligned */
 } load_request;
 
 /* Starts a worker if need be. The worker sees later changes to the tensors' elements. */

@@ -15,16 +15,16 @@ typedef struct {
 } segment_list;
 
 static int64_t draw_length(random_stream *stream, length_pattern pattern, int64_t typical,
-                           int64_t row_count) {
+                           int64_t term_count) {
     switch (pattern) {
     case EQUAL:
         return typical;
     case UNIFORM:
         return draw_between(stream, 0, typical);
     case SKEWED:
-        return one_in(stream, 32) ? draw_size(stream, row_count) : random_below(stream, 4);
+        return one_in(stream, 32) ? draw_size(stream, term_count) : random_below(stream, 4);
     case ONE_GIANT:
-        return row_count;
+        return term_count;
     default:
         return draw_size(stream, typical);
     }
@@ -37,16 +37,16 @@ static void add_empty_run(random_stream *stream, segment_list *segments, int64_t
         segments->count += draw_size(stream, room);
 }
 
-static void draw_lengths(random_stream *stream, int64_t row_count, bool allows_gaps,
+static void draw_lengths(random_stream *stream, int64_t term_count, bool allows_gaps,
                          segment_list *segments) {
     const length_pattern pattern = (length_pattern)random_below(stream, PATTERN_COUNT);
-    const int64_t typical = draw_size(stream, MAX(row_count, 1));
+    const int64_t typical = draw_size(stream, MAX(term_count, 1));
     if (one_in(stream, 4))
         add_empty_run(stream, segments, 1);
-    for (int64_t left = row_count; left > 0;) {
+    for (int64_t left = term_count; left > 0;) {
         if (allows_gaps && pattern == EMPTY_RUNS && one_in(stream, 3))
             add_empty_run(stream, segments, 1);
-        const int64_t drawn = draw_length(stream, pattern, typical, row_count);
+        const int64_t drawn = draw_length(stream, pattern, typical, term_count);
         const bool is_last = segments->count + 1 == segments->capacity;
         const int64_t length = is_last ? left : MIN(MAX(drawn, allows_gaps ? 0 : 1), left);
         segments->lengths[segments->count++] = length;

@@ -3,7 +3,7 @@
 
 #include "base/wide_vectors.h"
 #include "conformance/search/draw.h"
-#include "conformance/sweeps/medley.h"
+#include "conformance/sweeps/special_mix.h"
 
 #include <math.h>
 
@@ -178,7 +178,7 @@ static void write_values(const sweep_case *sweep, segsum_tensor values, random_s
     const dtype_facts *dtype = dtype_of(values.dtype);
     const int64_t count = tensor_count(&values);
     segsum_tensor bare = bare_tensor(&values);
-    if (sweep->values == VALUES_EXACT || sweep->values == VALUES_MEDLEY)
+    if (sweep->values == VALUES_EXACT || sweep->values == VALUES_SPECIAL_MIX)
         return;
     if (sweep->values == VALUES_SPARSE) {
         write_sparse_rows(sweep, &values, &random);
@@ -268,8 +268,8 @@ void sweep_build(const sweep_case *sweep, segsum_dtype dtype, sum_problem *built
         unsort(sweep, request.indices.data, sizes->segment_count, &random);
     if (sizes->kernel == SEGSUM_BAG)
         (sweep->is_hollow ? deal_hollow_gather : deal_gather)(sweep, request.gather.data, &random);
-    if (sweep->values == VALUES_MEDLEY)
-        write_medley(&request, sizes, sweep->claim_flags, &random);
+    if (sweep->values == VALUES_SPECIAL_MIX)
+        write_special_mix(&request, sizes, sweep->claim_flags, &random);
     else
         write_weights(sweep, request.weights, &random);
     if (sweep->flaw)

@@ -55,7 +55,7 @@ void add_sweep_case(catalogue *all, sweep_case sweep, const char *format, ...) {
                      flavours_of_kernel(all->kernel) &
                      (all->is_weighted ? SUM_IN(ALL_DTYPES) : ALL_FLAVOURS);
     const bool is_dear = sweep_sizes_in_use(&sweep).row_count * sweep.sizes.width > DEAR_ELEMENTS;
-    if (all->is_weighted && is_dear && sweep.values != VALUES_MEDLEY)
+    if (all->is_weighted && is_dear && sweep.values != VALUES_SPECIAL_MIX)
         return;
     if ((all->is_weighted && sweep.runs != in_each_flavour) || (is_dear && sweep.runs == twice))
         sweep.runs = once;

@@ -1,5 +1,6 @@
-/* Every feature of a call, crossed with every kind of shape that kernels keep a path for. A medley
- * holds the features that can share a call. Alignments take a call each, and conventions a case. */
+/* Every feature of a call, crossed with every kind of shape that kernels keep a path for. A special
+ * mix holds the features that can share a call. Alignments take a call each, and conventions a
+ * case. */
 #include "conformance/sweeps/catalogue.h"
 
 #include <inttypes.h>
@@ -11,7 +12,7 @@ static void add_crossing(catalogue *all, plan_step sizes, sweep_layout layout,
     sweep_case sweep = {.tags = tags,
                         .sizes = sizes,
                         layout,
-                        VALUES_MEDLEY,
+                        VALUES_SPECIAL_MIX,
                         .fit = FIT_IF_NEEDED,
                         .runs = runs,
                         .rules = {NO_FURTHER_CALL, .unaligns_each = true}};

@@ -38,8 +38,8 @@ typedef enum {
     VALUES_SUBNORMAL,
     VALUES_NON_FINITE, /* a few among whole ones, where a leak to a neighbour shows */
     VALUES_SPARSE, /* mostly rows of zeros; among the rest NaN, infinities or extreme integers */
-    VALUES_HALF_WIDTH, /* integers that each fit half of their dtype, though their sums do not */
-    VALUES_MEDLEY,     /* every special kind at once, and negative ids: see medley.h */
+    VALUES_HALF_WIDTH,  /* integers that each fit half of their dtype, though their sums do not */
+    VALUES_SPECIAL_MIX, /* every special kind at once, and negative ids: see special_mix.h */
 } sweep_values;
 
 /* What gives way if the plugin's claim is too small for the case. */
@@ -68,7 +68,7 @@ typedef struct {
     int64_t flaw_position;
     sweep_fit fit;
     int64_t width_multiple; /* of the claim that it was fitted to, which a halved copy keeps */
-    uint32_t claim_flags;   /* likewise: a medley has nothing that they rule out */
+    uint32_t claim_flags;   /* likewise: a special mix has nothing that they rule out */
     bool is_weighted, has_int32_indices;
     bool is_hollow; /* a bag that names only the rows at the two ends of its table */
 

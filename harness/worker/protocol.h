@@ -73,7 +73,7 @@ typedef struct {
             call_plan plan;
             placement where;
             size_t max_workspace;
-            bool jostles;
+            bool interrupts_threads;
             uint32_t aligned_roles;
             bool keeps_pages; /* for the next load, which a check soon sends */
             size_t bytes[SHARED_TENSORS];

@@ -4,8 +4,8 @@
 #include "harness/worker/binding.h"
 #include "harness/worker/code_list.h"
 #include "harness/worker/guard_pages.h"
+#include "harness/worker/loaded_call.h"
 #include "harness/worker/simulation.h"
-#include "harness/worker/stage.h"
 #include "harness/worker/stopwatch.h"
 
 #include <errno.h>
@@ -21,7 +21,7 @@
 typedef struct {
     plugin_device device;
     plugin_facts facts;
-    worker_stage stage;
+    loaded_call loaded;
     bool output_is_untimed;
 } worker_state;
 
@@ -104,9 +104,9 @@ static segsum_status time_calls(worker_state *state, const worker_order *order,
                                 worker_reply *reply) {
     /* What is fetched afterwards must have been written by a timed call. */
     if (state->output_is_untimed)
-        TRY(stage_poison(&state->stage, poison_with(FIRST_POISON), reply->message));
+        TRY(call_poison(&state->loaded, poison_with(FIRST_POISON), reply->message));
     state->output_is_untimed = false;
-    TRY(stopwatch_time(&state->stage, &order->time, reply));
+    TRY(stopwatch_time(&state->loaded, &order->time, reply));
     for (int i = 0; i < state->facts.counter_count; i++)
         reply->counters[i] = state->device.plugin.read_counter(state->device.handle, (size_t)i);
     if (state->device.plugin.describe_costs) {
@@ -119,19 +119,19 @@ static segsum_status time_calls(worker_state *state, const worker_order *order,
 
 static segsum_status carry_out(worker_state *state, const worker_order *order,
                                const int *descriptors, worker_reply *reply) {
-    worker_stage *stage = &state->stage;
+    loaded_call *loaded = &state->loaded;
     switch (order->kind) {
     case ORDER_LOAD:
-        return stage_load(stage, &state->device, order, descriptors, reply->message);
+        return call_load(loaded, &state->device, order, descriptors, reply->message);
     case ORDER_RUN:
         state->output_is_untimed = true;
-        return stage_run(stage, order->run, reply);
+        return call_run(loaded, order->run, reply);
     case ORDER_TIME:
         return time_calls(state, order, reply);
     case ORDER_FETCH:
-        return executor_download(&stage->executor, stage->shared[BUFFER_OUTPUT], reply->message);
+        return executor_download(&loaded->executor, loaded->shared[BUFFER_OUTPUT], reply->message);
     case ORDER_UNLOAD:
-        stage_unload(stage);
+        call_unload(loaded);
         return SEGSUM_OK;
     default:
         return SEGSUM_OK;
@@ -177,13 +177,13 @@ void segsum_worker_serve(const segsum_plugin *table, const char *failure,
         reply.status = carry_out_in_turn(&state, &order, descriptors, &reply);
         reply.judged = judged;
         judged = 0;
-        reply.shortage = state.stage.shortage;
+        reply.shortage = state.loaded.shortage;
         read_simulation(&state.device, &reply);
         channel_send(WORKER_CHANNEL, &reply, sizeof reply, NULL);
         if (order.kind == ORDER_LIST_CODE)
             code_list_send(WORKER_CHANNEL, list_modules);
     }
     watch_for_exit(NULL);
-    stage_unload(&state.stage);
+    call_unload(&state.loaded);
     device_close(&state.device);
 }

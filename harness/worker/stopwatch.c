@@ -54,10 +54,10 @@ static segsum_buffer output_element(const plan_executor *executor, int64_t posit
                            size};
 }
 
-static segsum_status prepare(worker_stage *stage, const timed_calls *calls, char *message) {
-    plan_executor *executor = &stage->executor;
+static segsum_status prepare(loaded_call *loaded, const timed_calls *calls, char *message) {
+    plan_executor *executor = &loaded->executor;
     if (calls->changed_value >= 0)
-        TRY(executor_update_value(executor, stage->shared[BUFFER_VALUES], calls->changed_value,
+        TRY(executor_update_value(executor, loaded->shared[BUFFER_VALUES], calls->changed_value,
                                   message));
     uint64_t poison;
     memset(&poison, FIRST_POISON, sizeof poison);
@@ -68,10 +68,10 @@ static segsum_status prepare(worker_stage *stage, const timed_calls *calls, char
     return SEGSUM_OK;
 }
 
-segsum_status stopwatch_time(worker_stage *stage, const timed_calls *calls, worker_reply *reply) {
-    plan_executor *executor = &stage->executor;
+segsum_status stopwatch_time(loaded_call *loaded, const timed_calls *calls, worker_reply *reply) {
+    plan_executor *executor = &loaded->executor;
     return_to_own_core();
-    TRY(prepare(stage, calls, reply->message));
+    TRY(prepare(loaded, calls, reply->message));
     if (!calls->cold)
         TRY(time_span(executor, calls->probe, calls->count, reply));
     for (int64_t call = 0; calls->cold && call < calls->count; call++) {

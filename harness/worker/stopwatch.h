@@ -2,9 +2,9 @@
 #ifndef HARNESS_WORKER_STOPWATCH_H
 #define HARNESS_WORKER_STOPWATCH_H
 
-#include "harness/worker/stage.h"
+#include "harness/worker/loaded_call.h"
 
 /* Carries out ORDER_TIME. */
-segsum_status stopwatch_time(worker_stage *stage, const timed_calls *calls, worker_reply *reply);
+segsum_status stopwatch_time(loaded_call *loaded, const timed_calls *calls, worker_reply *reply);
 
 #endif

@@ -130,11 +130,11 @@ TEST(so_is_a_case_that_is_halved) {
         }
 }
 
-TEST(a_medley_has_what_the_claim_allows_and_no_more) {
+TEST(a_special_mix_has_what_the_claim_allows_and_no_more) {
     const uint32_t needs[] = {SEGSUM_NEEDS_NO_NAN, SEGSUM_NEEDS_NON_NEGATIVE_IDS};
     int tried = 0;
     for (const sweep_case *sweep = sweeps; sweep < sweeps + count; sweep++) {
-        if (sweep->values != VALUES_MEDLEY || sweep->sizes.kernel != SEGSUM_UNSORTED)
+        if (sweep->values != VALUES_SPECIAL_MIX || sweep->sizes.kernel != SEGSUM_UNSORTED)
             continue;
         for (size_t i = 0; i < COUNT_OF(needs); i++, tried++) {
             const claim_list claims = {
@@ -225,7 +225,7 @@ int main(void) {
         cmocka_unit_test(every_extent_of_every_kernel_passes_the_grid_limit_with_valid_indices),
         cmocka_unit_test(a_case_is_built_as_its_numbers_say),
         cmocka_unit_test(so_is_a_case_that_is_halved),
-        cmocka_unit_test(a_medley_has_what_the_claim_allows_and_no_more),
+        cmocka_unit_test(a_special_mix_has_what_the_claim_allows_and_no_more),
         cmocka_unit_test(a_case_that_is_cut_to_a_claim_is_within_it),
         cmocka_unit_test(a_width_multiple_loses_no_case_and_no_size),
         cmocka_unit_test(a_claims_limits_are_met_exactly_and_only_if_it_has_any),

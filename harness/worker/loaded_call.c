@@ -1,4 +1,4 @@
-#include "harness/worker/stage.h"
+#include "harness/worker/loaded_call.h"
 
 #include "base/clock.h"
 #include "core/error.h"
@@ -6,7 +6,7 @@
 #include "harness/shared_tensor.h"
 #include "harness/worker/float_mode.h"
 #include "harness/worker/guard_pages.h"
-#include "harness/worker/jostle.h"
+#include "harness/worker/interrupters.h"
 #include "harness/worker/shared_pages.h"
 
 #include <errno.h>
@@ -34,12 +34,12 @@ static segsum_buffer slice(const segsum_buffer *whole, size_t start, size_t byte
     return (segsum_buffer){sizeof *whole, whole->handle, whole->offset + start, bytes};
 }
 
-static bool has_traps(const worker_stage *stage) {
-    return stage->where != PLACE_SHARED && stage->where != PLACE_HOLLOW;
+static bool has_traps(const loaded_call *loaded) {
+    return loaded->where != PLACE_SHARED && loaded->where != PLACE_HOLLOW;
 }
 
-static bool is_hollow(const worker_stage *stage, buffer_role role) {
-    return stage->where == PLACE_HOLLOW && role == BUFFER_VALUES;
+static bool is_hollow(const loaded_call *loaded, buffer_role role) {
+    return loaded->where == PLACE_HOLLOW && role == BUFFER_VALUES;
 }
 
 /* The two ends of hollow values, which may overlap; or any other buffer whole. */
@@ -48,18 +48,18 @@ typedef struct {
     size_t starts[2], bytes;
 } used_parts;
 
-static used_parts parts_in_use(const worker_stage *stage, buffer_role role) {
-    const size_t whole = stage->executor.buffers[role].bytes, end = MIN(whole, HOLLOW_END_BYTES);
-    return is_hollow(stage, role) ? (used_parts){2, {0, whole - end}, end}
-                                  : (used_parts){1, {0}, whole};
+static used_parts parts_in_use(const loaded_call *loaded, buffer_role role) {
+    const size_t whole = loaded->executor.buffers[role].bytes, end = MIN(whole, HOLLOW_END_BYTES);
+    return is_hollow(loaded, role) ? (used_parts){2, {0, whole - end}, end}
+                                   : (used_parts){1, {0}, whole};
 }
 
-static segsum_buffer zone_before(const worker_stage *stage, buffer_role role) {
-    return slice(&stage->rooms[role], 0, stage->executor.buffers[role].offset);
+static segsum_buffer zone_before(const loaded_call *loaded, buffer_role role) {
+    return slice(&loaded->rooms[role], 0, loaded->executor.buffers[role].offset);
 }
 
-static segsum_buffer zone_after(const worker_stage *stage, buffer_role role) {
-    const segsum_buffer *buffer = &stage->executor.buffers[role], *room = &stage->rooms[role];
+static segsum_buffer zone_after(const loaded_call *loaded, buffer_role role) {
+    const segsum_buffer *buffer = &loaded->executor.buffers[role], *room = &loaded->rooms[role];
     const size_t end = buffer->offset + buffer->bytes;
     return slice(room, end, room->bytes - end);
 }
@@ -107,79 +107,79 @@ static size_t alignment_of(const plan_executor *executor, buffer_role role) {
     return MAX(least, (size_t)executor->terms.alignment);
 }
 
-static segsum_status place_with_traps(worker_stage *stage, buffer_role role, char *message) {
-    plugin_device *device = stage->executor.device;
-    segsum_buffer *buffer = &stage->executor.buffers[role], *room = &stage->rooms[role];
-    const size_t alignment = alignment_of(&stage->executor, role);
-    const size_t shift = stage->aligned_roles >> role & 1 ? 0 : alignment;
-    if (executor_lacks(&stage->executor, role)) {
-        *buffer = slice(&stage->executor.buffers[BUFFER_INDICES], 0, 0);
+static segsum_status place_with_traps(loaded_call *loaded, buffer_role role, char *message) {
+    plugin_device *device = loaded->executor.device;
+    segsum_buffer *buffer = &loaded->executor.buffers[role], *room = &loaded->rooms[role];
+    const size_t alignment = alignment_of(&loaded->executor, role);
+    const size_t shift = loaded->aligned_roles >> role & 1 ? 0 : alignment;
+    if (executor_lacks(&loaded->executor, role)) {
+        *buffer = slice(&loaded->executor.buffers[BUFFER_INDICES], 0, 0);
         return SEGSUM_OK;
     }
     if (device_has_own_memory(device)) {
         /* Without zones, the device's own memory checker sees the very first byte too many. */
-        const size_t zone = stage->where == PLACE_AT_FRONT ? 0 : DEVICE_ZONE_BYTES + shift;
+        const size_t zone = loaded->where == PLACE_AT_FRONT ? 0 : DEVICE_ZONE_BYTES + shift;
         segsum_buffer allocated;
         TRY(device_allocate(device, zone + buffer->bytes + zone, &allocated, message));
         *room = allocated;
         buffer->offset = zone;
     } else {
-        buffer->offset = stage->where == PLACE_UNALIGNED ? shift : 0;
+        buffer->offset = loaded->where == PLACE_UNALIGNED ? shift : 0;
         TRY(map_guarded(role, buffer->offset + buffer->bytes, buffer, room, message));
-        if (stage->where == PLACE_AT_END)
+        if (loaded->where == PLACE_AT_END)
             buffer->offset = (room->bytes - buffer->bytes) / alignment * alignment;
     }
     buffer->handle = room->handle;
-    TRY(fill(device, zone_before(stage, role), zone_byte(role), message));
-    return fill(device, zone_after(stage, role), zone_byte(role), message);
+    TRY(fill(device, zone_before(loaded, role), zone_byte(role), message));
+    return fill(device, zone_after(loaded, role), zone_byte(role), message);
 }
 
-static segsum_status place_buffers(worker_stage *stage, char *message) {
-    if (!has_traps(stage))
-        return executor_place(&stage->executor, stage->shared, message);
-    for (int role = 0; role < stage->executor.buffer_count; role++)
-        TRY(place_with_traps(stage, role, message));
+static segsum_status place_buffers(loaded_call *loaded, char *message) {
+    if (!has_traps(loaded))
+        return executor_place(&loaded->executor, loaded->shared, message);
+    for (int role = 0; role < loaded->executor.buffer_count; role++)
+        TRY(place_with_traps(loaded, role, message));
     return SEGSUM_OK;
 }
 
 /* Leaves the cause of a failure in errno. */
-static void *map_tensor(worker_stage *stage, buffer_role role, int descriptor) {
+static void *map_tensor(loaded_call *loaded, buffer_role role, int descriptor) {
     const int protection = is_input(role) ? PROT_READ : PROT_READ | PROT_WRITE;
-    const bool hollow = is_hollow(stage, role);
-    void *pages = stage->keeps_pages && !hollow ? map_and_keep(descriptor, protection) : NULL;
-    stage->is_kept[role] = pages;
+    const bool hollow = is_hollow(loaded, role);
+    void *pages = loaded->keeps_pages && !hollow ? map_and_keep(descriptor, protection) : NULL;
+    loaded->is_kept[role] = pages;
     if (pages)
         return pages;
-    pages = mmap(NULL, stage->shared_bytes[role], protection,
+    pages = mmap(NULL, loaded->shared_bytes[role], protection,
                  MAP_SHARED | (hollow ? 0 : MAP_POPULATE), descriptor, 0);
     if (pages != MAP_FAILED && hollow)
-        keep_hollow(pages, stage->shared_bytes[role]);
+        keep_hollow(pages, loaded->shared_bytes[role]);
     return pages == MAP_FAILED ? NULL : pages;
 }
 
-segsum_status stage_load(worker_stage *stage, plugin_device *device, const worker_order *order,
-                         const int descriptors[SHARED_TENSORS], char *message) {
-    stage_unload(stage);
-    stage->where = order->load.where;
-    stage->aligned_roles = order->load.aligned_roles;
-    stage->keeps_pages = order->load.keeps_pages;
-    stage->jostles =
-        order->load.jostles && !device_has_own_memory(device) && device->plugin.max_threads != 1;
-    if (stage->where == PLACE_HOLLOW)
-        stage->before_load = footprint_begin();
+segsum_status call_load(loaded_call *loaded, plugin_device *device, const worker_order *order,
+                        const int descriptors[SHARED_TENSORS], char *message) {
+    call_unload(loaded);
+    loaded->where = order->load.where;
+    loaded->aligned_roles = order->load.aligned_roles;
+    loaded->keeps_pages = order->load.keeps_pages;
+    loaded->interrupts_threads = order->load.interrupts_threads && !device_has_own_memory(device) &&
+                                 device->plugin.max_threads != 1;
+    if (loaded->where == PLACE_HOLLOW)
+        loaded->before_load = footprint_begin();
     size_t case_bytes = 0;
     for (int role = 0; role < SHARED_TENSORS; role++) {
-        stage->shared_bytes[role] = MAX(order->load.bytes[role], 1);
-        stage->shared[role] = map_tensor(stage, role, descriptors[role]);
-        if (!stage->shared[role] && (descriptors[role] < 0 || !is_hollow(stage, role)))
-            stage->shortage = descriptors[role] < 0 ? EMFILE : errno;
-        case_bytes += bytes_in_use(stage->shared_bytes[role], is_hollow(stage, role));
+        loaded->shared_bytes[role] = MAX(order->load.bytes[role], 1);
+        loaded->shared[role] = map_tensor(loaded, role, descriptors[role]);
+        if (!loaded->shared[role] && (descriptors[role] < 0 || !is_hollow(loaded, role)))
+            loaded->shortage = descriptors[role] < 0 ? EMFILE : errno;
+        case_bytes += bytes_in_use(loaded->shared_bytes[role], is_hollow(loaded, role));
         close(descriptors[role]);
     }
-    if (stage->shortage || !stage->shared[BUFFER_VALUES])
+    if (loaded->shortage || !loaded->shared[BUFFER_VALUES])
         return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY, "cannot map the case's tensors");
 
-    plan_executor *executor = &stage->executor;
+    plan_executor *executor = &loaded->executor;
     TRY(executor_set_up(executor, device, &order->load.plan, message));
     const size_t workspace = executor->buffers[BUFFER_WORKSPACE].bytes;
     if (workspace > PTRDIFF_MAX)
@@ -189,31 +189,31 @@ segsum_status stage_load(worker_stage *stage, plugin_device *device, const worke
     if (order->load.max_workspace && workspace > order->load.max_workspace)
         return SEGSUM_FAIL(message, SEGSUM_OUT_OF_MEMORY,
                            "it asks for %zu bytes of workspace, past --max-memory", workspace);
-    const segsum_status placing = place_buffers(stage, message);
+    const segsum_status placing = place_buffers(loaded, message);
     /* A device's memory is the plugin's affair, and so is a workspace larger than the case. */
     if (placing == SEGSUM_OUT_OF_MEMORY && !device_has_own_memory(device) &&
         workspace <= case_bytes)
-        stage->shortage = ENOMEM;
+        loaded->shortage = ENOMEM;
     return placing;
 }
 
-void stage_unload(worker_stage *stage) {
-    plan_executor *executor = &stage->executor;
+void call_unload(loaded_call *loaded) {
+    plan_executor *executor = &loaded->executor;
     executor_release(executor);
     for (int role = 0; role < executor->buffer_count; role++)
         if (!device_has_own_memory(executor->device))
-            release_guarded(role, stage->keeps_pages);
-        else if (stage->rooms[role].struct_size)
-            device_release(executor->device, &stage->rooms[role]);
+            release_guarded(role, loaded->keeps_pages);
+        else if (loaded->rooms[role].struct_size)
+            device_release(executor->device, &loaded->rooms[role]);
     for (int role = 0; role < SHARED_TENSORS; role++)
-        if (stage->shared[role] && !stage->is_kept[role])
-            munmap(stage->shared[role], stage->shared_bytes[role]);
-    footprint_end(stage->before_load);
-    *stage = (worker_stage){0};
+        if (loaded->shared[role] && !loaded->is_kept[role])
+            munmap(loaded->shared[role], loaded->shared_bytes[role]);
+    footprint_end(loaded->before_load);
+    *loaded = (loaded_call){0};
 }
 
-segsum_status stage_poison(worker_stage *stage, call_filling filling, char *message) {
-    const plan_executor *executor = &stage->executor;
+segsum_status call_poison(loaded_call *loaded, call_filling filling, char *message) {
+    const plan_executor *executor = &loaded->executor;
     for (int role = BUFFER_OUTPUT; role < executor->buffer_count; role++) {
         const int byte = role == BUFFER_WORKSPACE ? filling.workspace : filling.output;
         if (byte != LEAVE_AS_IT_IS)
@@ -222,13 +222,13 @@ segsum_status stage_poison(worker_stage *stage, call_filling filling, char *mess
     return SEGSUM_OK;
 }
 
-static segsum_status inspect_zones(worker_stage *stage, buffer_role role, worker_reply *reply) {
-    plugin_device *device = stage->executor.device;
-    const segsum_buffer *buffer = &stage->executor.buffers[role];
+static segsum_status inspect_zones(loaded_call *loaded, buffer_role role, worker_reply *reply) {
+    plugin_device *device = loaded->executor.device;
+    const segsum_buffer *buffer = &loaded->executor.buffers[role];
     ptrdiff_t before, after;
-    TRY(find_change(device, zone_before(stage, role), NULL, zone_byte(role), &before,
+    TRY(find_change(device, zone_before(loaded, role), NULL, zone_byte(role), &before,
                     reply->message));
-    TRY(find_change(device, zone_after(stage, role), NULL, zone_byte(role), &after,
+    TRY(find_change(device, zone_after(loaded, role), NULL, zone_byte(role), &after,
                     reply->message));
     if (before >= 0 || after >= 0) {
         reply->traps = TRAP_SPRUNG;
@@ -240,14 +240,14 @@ static segsum_status inspect_zones(worker_stage *stage, buffer_role role, worker
     return SEGSUM_OK;
 }
 
-static segsum_status inspect_input(worker_stage *stage, buffer_role role, worker_reply *reply) {
-    const plan_executor *executor = &stage->executor;
+static segsum_status inspect_input(loaded_call *loaded, buffer_role role, worker_reply *reply) {
+    const plan_executor *executor = &loaded->executor;
     const segsum_buffer buffer = executor->buffers[role];
     void *converted = NULL;
     if (executor_converts(executor, role))
-        TRY(executor_convert(executor, role, stage->shared[role], &converted, reply->message));
-    const uint8_t *original = converted ? converted : stage->shared[role];
-    const used_parts used = parts_in_use(stage, role);
+        TRY(executor_convert(executor, role, loaded->shared[role], &converted, reply->message));
+    const uint8_t *original = converted ? converted : loaded->shared[role];
+    const used_parts used = parts_in_use(loaded, role);
     segsum_status status = SEGSUM_OK;
     for (int i = 0; i < used.count && status == SEGSUM_OK && !reply->traps; i++) {
         ptrdiff_t changed;
@@ -264,54 +264,54 @@ static segsum_status inspect_input(worker_stage *stage, buffer_role role, worker
     return status;
 }
 
-static segsum_status inspect_buffers(worker_stage *stage, worker_reply *reply) {
-    for (int role = 0; role < stage->executor.buffer_count && !reply->traps; role++) {
-        if (executor_lacks(&stage->executor, role))
+static segsum_status inspect_buffers(loaded_call *loaded, worker_reply *reply) {
+    for (int role = 0; role < loaded->executor.buffer_count && !reply->traps; role++) {
+        if (executor_lacks(&loaded->executor, role))
             continue;
-        if (has_traps(stage))
-            TRY(inspect_zones(stage, role, reply));
+        if (has_traps(loaded))
+            TRY(inspect_zones(loaded, role, reply));
         /* On the host the inputs are read-only instead. */
-        if (is_input(role) && device_has_own_memory(stage->executor.device))
-            TRY(inspect_input(stage, role, reply));
+        if (is_input(role) && device_has_own_memory(loaded->executor.device))
+            TRY(inspect_input(loaded, role, reply));
     }
     return SEGSUM_OK;
 }
 
 /* Comparing is cheaper than making pages writable and read-only again. */
-static bool is_up_to_date(const worker_stage *stage, buffer_role role) {
-    const plan_executor *executor = &stage->executor;
+static bool is_up_to_date(const loaded_call *loaded, buffer_role role) {
+    const plan_executor *executor = &loaded->executor;
     const segsum_buffer *buffer = &executor->buffers[role];
-    return stage->has_inputs && has_traps(stage) && !device_has_own_memory(executor->device) &&
+    return loaded->has_inputs && has_traps(loaded) && !device_has_own_memory(executor->device) &&
            !executor_converts(executor, role) &&
-           memcmp(segsum_address(buffer), stage->shared[role], buffer->bytes) == 0;
+           memcmp(segsum_address(buffer), loaded->shared[role], buffer->bytes) == 0;
 }
 
-static segsum_status copy_input(worker_stage *stage, buffer_role role, char *message) {
-    plan_executor *executor = &stage->executor;
-    if (!is_hollow(stage, role) || !device_has_own_memory(executor->device))
-        return executor_upload(executor, (input_role)role, stage->shared[role], message);
-    const used_parts used = parts_in_use(stage, role);
+static segsum_status copy_input(loaded_call *loaded, buffer_role role, char *message) {
+    plan_executor *executor = &loaded->executor;
+    if (!is_hollow(loaded, role) || !device_has_own_memory(executor->device))
+        return executor_upload(executor, (input_role)role, loaded->shared[role], message);
+    const used_parts used = parts_in_use(loaded, role);
     for (int i = 0; i < used.count; i++) {
         const segsum_buffer part = slice(&executor->buffers[role], used.starts[i], used.bytes);
-        TRY(device_upload(executor->device, &part, (char *)stage->shared[role] + used.starts[i],
+        TRY(device_upload(executor->device, &part, (char *)loaded->shared[role] + used.starts[i],
                           message));
     }
     return SEGSUM_OK;
 }
 
-static segsum_status copy_inputs(worker_stage *stage, char *message) {
+static segsum_status copy_inputs(loaded_call *loaded, char *message) {
     for (int role = 0; role < INPUT_COUNT; role++) {
-        if (executor_lacks(&stage->executor, role) || is_up_to_date(stage, role))
+        if (executor_lacks(&loaded->executor, role) || is_up_to_date(loaded, role))
             continue;
         set_read_only(role, false);
         errno = 0;
-        const segsum_status status = copy_input(stage, role, message);
+        const segsum_status status = copy_input(loaded, role, message);
         if (status == SEGSUM_OUT_OF_MEMORY && errno == ENOMEM)
-            stage->shortage = ENOMEM;
+            loaded->shortage = ENOMEM;
         TRY(status);
         set_read_only(role, true);
     }
-    stage->has_inputs = true;
+    loaded->has_inputs = true;
     return SEGSUM_OK;
 }
 
@@ -324,34 +324,34 @@ static void inspect_float_mode(const char *culprit, worker_reply *reply) {
              culprit, change);
 }
 
-segsum_status stage_run(worker_stage *stage, call_filling filling, worker_reply *reply) {
+segsum_status call_run(loaded_call *loaded, call_filling filling, worker_reply *reply) {
     inspect_float_mode("loading or opening the plugin", reply);
     if (reply->traps)
         return SEGSUM_OK;
     double start = clock_seconds();
-    TRY(copy_inputs(stage, reply->message));
+    TRY(copy_inputs(loaded, reply->message));
     reply->upload_seconds = clock_seconds() - start;
-    TRY(stage_poison(stage, filling, reply->message));
+    TRY(call_poison(loaded, filling, reply->message));
 
-    jostlers crowd = {0};
-    if (stage->jostles)
-        jostlers_start(&crowd);
-    const segsum_status status = executor_run(&stage->executor, reply->message);
-    jostlers_stop(&crowd);
+    interrupters group = {0};
+    if (loaded->interrupts_threads)
+        interrupters_start(&group);
+    const segsum_status status = executor_run(&loaded->executor, reply->message);
+    interrupters_stop(&group);
     inspect_float_mode("the call", reply);
-    if (stage->where == PLACE_HOLLOW)
-        reply->touched_bytes = footprint_growth(stage->before_load);
+    if (loaded->where == PLACE_HOLLOW)
+        reply->touched_bytes = footprint_growth(loaded->before_load);
     if (status != SEGSUM_OK && status != SEGSUM_INVALID_INDEX)
         return status;
-    TRY(inspect_buffers(stage, reply));
+    TRY(inspect_buffers(loaded, reply));
     if (status != SEGSUM_OK || reply->traps)
         return status;
 
     /* A download that stops short must not be made good by the last one. */
-    if (device_has_own_memory(stage->executor.device))
-        memset(stage->shared[BUFFER_OUTPUT], filling.output, stage->shared_bytes[BUFFER_OUTPUT]);
+    if (device_has_own_memory(loaded->executor.device))
+        memset(loaded->shared[BUFFER_OUTPUT], filling.output, loaded->shared_bytes[BUFFER_OUTPUT]);
     start = clock_seconds();
-    TRY(executor_download(&stage->executor, stage->shared[BUFFER_OUTPUT], reply->message));
+    TRY(executor_download(&loaded->executor, loaded->shared[BUFFER_OUTPUT], reply->message));
     reply->download_seconds = clock_seconds() - start;
     return SEGSUM_OK;
 }

@@ -1,4 +1,4 @@
-#include "conformance/sweeps/medley.h"
+#include "conformance/sweeps/special_mix.h"
 
 #include "base/wide_vectors.h"
 #include "core/element.h"
@@ -109,8 +109,8 @@ ALWAYS_INLINE int64_t segment_of(const segsum_request *request, const plan_step 
     return before;
 }
 
-void write_medley(const segsum_request *request, const plan_step *sizes, uint32_t flags,
-                  random_stream *random) {
+void write_special_mix(const segsum_request *request, const plan_step *sizes, uint32_t flags,
+                       random_stream *random) {
     const row_recipe recipe = make_recipe(&request->values, sizes, flags);
     segsum_tensor values = bare_tensor(&request->values);
     const int64_t term_count = step_term_count(sizes);
