@@ -18,6 +18,9 @@ enum { WORKLOAD_SIZE = 1 << 16 };
 /* A random case that rounding its width would take past this gives way to another. */
 enum { MOST_ROUNDED_ELEMENTS = 1 << 22 };
 
+/* A check does not build a larger built-in case before its turn. */
+enum { MOST_VETTED_VALUES = 1 << 16 };
+
 /* A case of more values than the first takes long enough to keep a verdict waiting. The largest
  * sweeps have more than the second, and only --large has more than the third. */
 enum { LONG_CASE = 1 << 20, LONGEST_SWEEPS = 1 << 21, HUGE_CASE = 1 << 26 };
@@ -45,7 +48,7 @@ static bool outline_if_long(const case_suite *suite, const case_entry *entry,
         SEGSUM_OK)
         return false;
     const segsum_tensor *values = &outline->inputs[INPUT_VALUES].view;
-    if (values->rank <= SEGSUM_MAX_RANK && tensor_count(values) > LONG_CASE &&
+    if (values->rank <= SEGSUM_MAX_RANK && tensor_count(values) > MOST_VETTED_VALUES &&
         !outline->inputs[INPUT_GATHER].view.dtype)
         return true;
     problem_free(outline);

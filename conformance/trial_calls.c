@@ -60,7 +60,8 @@ static bool judge_call(trial *t, call_filling filling) {
 
 bool call_and_judge(trial *t, call_filling filling, demand wanted, const char *occasion) {
     const double start = clock_seconds();
-    const bool has_output = note_outcome(t, implementation_run(t->impl, filling, &t->reply));
+    const call_filling sent = {filling.output, filling.workspace, wanted == THE_SAME_BITS};
+    const bool has_output = note_outcome(t, implementation_run(t->impl, sent, &t->reply));
     t->result->judged |= has_output ? t->reply.judged : t->reply.judged & ~JUDGED_FORWARD;
     if (has_output) {
         t->result->call_seconds = fmin(t->result->call_seconds, clock_seconds() - start);

@@ -45,6 +45,7 @@ static inline bool load(trial *t, placement where) {
     return load_aligning(t, where, 0);
 }
 
+/* The second is only for the inputs of the call before. */
 typedef enum { ANY_RIGHT_ANSWER, THE_SAME_BITS } demand;
 
 /* `occasion`, if not NULL, is what sets this call apart from the first. */

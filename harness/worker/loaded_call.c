@@ -278,12 +278,13 @@ static segsum_status inspect_buffers(loaded_call *loaded, worker_reply *reply) {
 }
 
 /* Comparing is cheaper than making pages writable and read-only again. */
-static bool is_up_to_date(const loaded_call *loaded, buffer_role role) {
+static bool is_up_to_date(const loaded_call *loaded, buffer_role role, bool is_unchanged) {
     const plan_executor *executor = &loaded->executor;
     const segsum_buffer *buffer = &executor->buffers[role];
     return loaded->has_inputs && has_traps(loaded) && !device_has_own_memory(executor->device) &&
-           !executor_converts(executor, role) &&
-           memcmp(segsum_address(buffer), loaded->shared[role], buffer->bytes) == 0;
+           (is_unchanged ||
+            (!executor_converts(executor, role) &&
+             memcmp(segsum_address(buffer), loaded->shared[role], buffer->bytes) == 0));
 }
 
 static segsum_status copy_input(loaded_call *loaded, buffer_role role, char *message) {
@@ -299,9 +300,9 @@ static segsum_status copy_input(loaded_call *loaded, buffer_role role, char *mes
     return SEGSUM_OK;
 }
 
-static segsum_status copy_inputs(loaded_call *loaded, char *message) {
+static segsum_status copy_inputs(loaded_call *loaded, bool are_unchanged, char *message) {
     for (int role = 0; role < INPUT_COUNT; role++) {
-        if (executor_lacks(&loaded->executor, role) || is_up_to_date(loaded, role))
+        if (executor_lacks(&loaded->executor, role) || is_up_to_date(loaded, role, are_unchanged))
             continue;
         set_read_only(role, false);
         errno = 0;
@@ -329,7 +330,7 @@ segsum_status call_run(loaded_call *loaded, call_filling filling, worker_reply *
     if (reply->traps)
         return SEGSUM_OK;
     double start = clock_seconds();
-    TRY(copy_inputs(loaded, reply->message));
+    TRY(copy_inputs(loaded, filling.has_same_inputs, reply->message));
     reply->upload_seconds = clock_seconds() - start;
     TRY(call_poison(loaded, filling, reply->message));
 

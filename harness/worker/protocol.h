@@ -28,6 +28,7 @@ enum { FIRST_POISON = 0x3B, SECOND_POISON = 0xFF };
 enum { LEAVE_AS_IT_IS = -1 };
 typedef struct {
     int output, workspace;
+    bool has_same_inputs; /* as the last call, so the worker need not look for changes */
 } call_filling;
 
 static inline call_filling poison_with(uint8_t byte) {

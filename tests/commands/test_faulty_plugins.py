@@ -136,8 +136,10 @@ REASONS = {
     "wraps-negative-ids": ("negative-ids", "fail: .* is 12 .*expected 8.*needs_non_negative_ids"),
     "writes-past-device-memory": ("three-rows", "fail: wrote past the end of output"),
     "writes-past-end": ("subarrays-one-value", "crash: read or wrote past the end of output"),
-    "zero-extends-int32-ids": ("unsorted-reals", "fail: with its indices as int32: refused valid"),
+    "zero-extends-int32-ids": ("mostly-dropped", "fail: with its indices as int32: refused valid"),
 }
+# These have many slow cases, of which the first to fail has the reason.
+SLOW = {"scatters-within-grid-limit", "scatters-without-atomics", "clamps-ids-when-large"}
 CONTROLS = [
     "control",
     "control-in-other-dtypes",
@@ -168,9 +170,9 @@ def test_the_kernel_that_they_share_is_right(check, plugin, name):
 
 @pytest.mark.parametrize("name", REASONS)
 def test_it_fails_for_its_mistake(check, plugin, name):
-    patience = ["--timeout", 2] if name == "hangs" else []
+    options = ["--timeout", 2] if name == "hangs" else ["--fail-fast"] if name in SLOW else []
     case, reason = REASONS[name]
-    rows = check("--impl", plugin(name), "--filter", case, *patience, status=1)
+    rows = check("--impl", plugin(name), "--filter", case, *options, status=1)
     found = [f"{row['status']}: {row['message']}" for row in rows]
     assert any(re.search(reason, text) for text in found), {*found}
 

@@ -121,5 +121,5 @@ def test_coverage_counts_only_the_int32_indices_that_were_sent(segsum, plugin):
 
 def test_the_long_built_in_cases_agree_with_the_reference(check, source):
     """A check takes their typed answers on trust, unless they come by --cases."""
-    cases = ["--cases", source / "conformance/cases/large.json", "--filter=count-past"]
-    assert [row["status"] for row in check("--impl=serial", *cases)] == ["pass"]
+    rows = check("--impl=serial", "--cases", source / "conformance/cases", "--filter=^large-")
+    assert {row["status"] for row in rows} == {"pass"}
