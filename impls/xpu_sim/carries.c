@@ -57,8 +57,9 @@ static void finish_head(const joiner *self, int64_t index, int64_t segment) {
     const int64_t segment_count = job->call->segment_count;
     const segsum_xpu_address head = head_of(job, self->ends, index);
     const chip_rows run = run_before(self, index, segment);
-    const int64_t row_count = row_of(self, head) - row_of(self, run.address);
-    job->arithmetic->combine(self->core, job->call, head, run, as_output(self->scratch, row_count));
+    const int64_t term_count = row_of(self, head) - row_of(self, run.address);
+    job->arithmetic->combine(self->core, job->call, head, run,
+                             as_output(self->scratch, term_count));
 
     const global_rows output =
         strip_of(job->output, job->arithmetic->stored_bytes, job->strips, segment / segment_count);

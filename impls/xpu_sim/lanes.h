@@ -23,11 +23,7 @@ static inline segsum_xpu_vector load_lanes(segsum_xpu_core *core, segsum_xpu_add
 
 static inline void store_lanes(segsum_xpu_core *core, segsum_xpu_address address,
                                segsum_xpu_vector vector, int64_t bytes) {
-    const bool is_scalar = (bytes == 2 || bytes == 4 || bytes == 8) && (address & (bytes - 1)) == 0;
-    if (is_scalar) {
-        segsum_xpu_store(core, address, &vector, bytes);
-        return;
-    }
+
     const int64_t skew = (int64_t)(address % VECTOR_BYTES);
     const segsum_xpu_mask mask = segsum_xpu_first(bytes);
     const segsum_xpu_mask spill = skew ? mask >> (VECTOR_BYTES - skew) : 0;

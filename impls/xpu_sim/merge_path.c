@@ -51,8 +51,9 @@ void finish_segment(part *self, int64_t end) {
     const merge_job *job = self->job;
     segsum_xpu_charge(self->core, OPERATIONS_PER_SEGMENT);
     const chip_rows rows = next_rows(self, end);
-    /* A segment within one tile goes straight from registers to the output. */
-    if (!self->total.is_started && self->row + rows.count == end) {
+    /* A segment within one tile needs no total: it goes straight from registers to the output. */
+    const bool is_in_one_tile = !self->total.is_started && self->row + rows.count == end;
+    if (is_in_one_tile) {
         job->arithmetic->reduce(self->core, job->call, rows, next_destination(self, end));
     } else {
         add_rows(self, end);

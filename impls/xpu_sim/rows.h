@@ -13,19 +13,19 @@ typedef struct {
     segsum_xpu_address weights; /* one for each row, or 0 for none */
 } chip_rows;
 
-/* Where a row of results goes: as partials, or finished as a segment of `row_count` rows. */
+/* Where a row of results goes: as partials, or finished as a segment of `term_count` terms. */
 typedef struct {
     segsum_xpu_address address;
     bool is_finished;
-    int64_t row_count;
+    int64_t term_count;
 } destination;
 
 static inline destination as_partials(segsum_xpu_address address) {
     return (destination){.address = address};
 }
 
-static inline destination as_output(segsum_xpu_address address, int64_t row_count) {
-    return (destination){address, true, row_count};
+static inline destination as_output(segsum_xpu_address address, int64_t term_count) {
+    return (destination){address, true, term_count};
 }
 
 /* A row of compensated totals, for a segment that spans tiles or has many unsorted rows. */

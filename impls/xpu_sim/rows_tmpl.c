@@ -28,7 +28,7 @@ static void put(segsum_xpu_core *core, reduction_rule rule, vector result, desti
                 int64_t column, int64_t columns) {
     const int64_t bytes = to.is_finished ? STORED_BYTES : PARTIAL_BYTES;
     store_lanes(core, to.address + column * bytes,
-                to.is_finished ? vector_finish(core, rule, result, to.row_count) : result,
+                to.is_finished ? vector_finish(core, rule, result, to.term_count) : result,
                 smaller(columns - column, LANES) * bytes);
 }
 
@@ -36,18 +36,15 @@ static void put(segsum_xpu_core *core, reduction_rule rule, vector result, desti
 static vector reduce_narrow_rows(segsum_xpu_core *core, reduction_rule rule,
                                  const chip_rows *rows) {
     const int64_t width = rows->columns, count = rows->count * width;
-    const int64_t step = LANES / width * width;
-    /* Where rows fill a vector exactly, a short first load aligns all the others. */
-    const bool can_align = step == LANES && count > step;
-    const int64_t skew = (int64_t)(rows->address / STORED_BYTES % LANES);
-    int64_t done = can_align ? step - skew : smaller(step, count);
-    vector result = load_padded(core, rule, rows->address, done);
-    for (; done < count; done += step) {
+    const int64_t step = LANES / width * width; /* the whole rows in a vector */
+    vector result = load_padded(core, rule, rows->address, smaller(step, count));
+    for (int64_t done = step; done < count; done += step) {
         const segsum_xpu_address next = rows->address + done * STORED_BYTES;
         result = vector_combine(core, result,
                                 load_padded(core, rule, next, smaller(step, count - done)));
     }
 
+    /* Folds the upper rows onto the lower ones, halving from a power of two that covers them. */
     int64_t span = width;
     while (span < smaller(step, count))
         span *= 2;

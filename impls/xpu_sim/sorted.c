@@ -11,10 +11,12 @@ static segsum_cut cut(part *self, int64_t step) {
     return (segsum_cut){step - row, row};
 }
 
-/* The first row from `row` on whose id is not `segment`, but at most the end of row's tile. */
-static int64_t run_end_in_tile(part *self, int64_t segment, int64_t row) {
+/* The first of the part's remaining rows whose id is not `segment`. Loads are aligned, so the first
+ * may skip some lanes. */
+static int64_t run_end(part *self, int64_t segment) {
     stream *ids = &self->indices;
-    do {
+    int64_t row = self->row;
+    while (row < ids->limit) {
         const segsum_xpu_address address = stream_read(ids, row);
         const int64_t skew = (int64_t)(address % VECTOR_BYTES);
         const int64_t count = smaller(ids->end - row, (VECTOR_BYTES - skew) / INDEX_BYTES);
@@ -25,20 +27,6 @@ static int64_t run_end_in_tile(part *self, int64_t segment, int64_t row) {
         if (others)
             return row + (__builtin_ctzll(others) - skew) / INDEX_BYTES;
         row += count;
-    } while (row < ids->end);
-    return row;
-}
-
-/* The end of the run of `segment`. A long run's rows are added on the way, a tile of ids at a time,
- * so that both streams keep moving. */
-static int64_t run_end(part *self, int64_t segment) {
-    const stream *ids = &self->indices;
-    int64_t row = self->row;
-    while (row < ids->limit) {
-        row = run_end_in_tile(self, segment, row);
-        if (row < ids->end)
-            break;
-        add_rows(self, row);
     }
     return row;
 }

@@ -47,7 +47,7 @@ static void gather_back_buffer(stream *reader, int64_t begin, int64_t end) {
             load_index(core, stream_read(reader->gather, term)) & reader->list.row_mask;
         const segsum_xpu_address local = reader->back + (term - begin) * reader->pitch;
         segsum_xpu_charge(core, OPERATIONS_PER_GATHER);
-        if (row >= 0 && row < reader->list.table_rows) {
+        if (row >= 0 && row < reader->list.row_count) {
             segsum_xpu_copy_async(core, local, row_address(reader->rows, row), reader->rows.bytes);
             reader->back_is_free_at = reader->queue->fence_count + 1;
         } else {

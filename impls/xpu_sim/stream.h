@@ -20,8 +20,8 @@ static inline void wait_for_copies(copy_queue *queue) {
 /* A list in global memory whose entries name rows of a table. */
 typedef struct {
     segsum_xpu_address address;
-    int64_t row_mask; /* the bits of an entry that hold the row */
-    int64_t table_rows;
+    int64_t row_mask;  /* the bits of an entry that hold the row */
+    int64_t row_count; /* of the table */
 } gather_list;
 
 typedef struct stream {

@@ -38,7 +38,7 @@ table_plan plan_tables(const segsum_xpu_shape *shape, const segsum_call *call);
 /* Whether a table could take too many plain additions for the error bound. */
 bool may_drift(const table_plan *plan);
 
-/* The first fills the chunks' tables (in pieces.c), and the second makes the output of them. */
+/* The first fills the chunks' tables (see pieces.h), and the second makes the output of them. */
 segsum_status fill_tables(void *device, const table_plan *plan, char *message);
 segsum_status finish_tables(void *device, const table_plan *plan, char *message);
 
