@@ -7,7 +7,7 @@ static bool gathers(const task *t) {
 }
 
 static bool check_gather(const task *t, long row) {
-    const bool valid = (ulong)row < (ulong)t->job.gatherable_rows;
+    const bool valid = (ulong)row < (ulong)t->job.row_count;
     report_validity(t, valid);
     return valid;
 }
@@ -35,7 +35,7 @@ COMPILED_ONCE vector reduce_few_terms(const task *restrict t, long begin, long e
     const long width = t->job.width;
     vector results = identity();
     for (long term = begin; term < end; term++) {
-        const ulong coming = t->gather[min(term + TERMS_AHEAD, t->job.row_count - 1)];
+        const ulong coming = t->gather[min(term + TERMS_AHEAD, t->job.term_count - 1)];
         prefetch_at(t->values, (coming * width + column) * sizeof(stored));
 
         const long row = t->gather[term];

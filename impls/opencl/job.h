@@ -26,9 +26,10 @@ typedef struct {
  * share of the columns, or for unsorted on a CPU, of the segments. */
 typedef struct {
     extent values, indices, gather, weights, output, workspace;
-    long row_count; /* that the segments share out: for a bag, the length of `gather` */
+    long row_count;  /* of `values` */
+    long term_count; /* that the segments share out: the rows, or a bag's gather indices */
     long width, segment_count, segment_length;
-    long boundaries, gathers, gatherable_rows;
+    long boundaries, gathers;
     long is_mean, is_min, empty;
 
     long part_count, part_size;

@@ -22,7 +22,7 @@ static job plan(const launch_shape *shape, const segsum_call *call) {
     job work = job_of(call);
     work.boundaries = boundaries_of(call->kernel);
     divide_into_blocks(&work, shape, call->width, shape->group_size);
-    const long steps = work.row_count + call->segment_count;
+    const long steps = work.term_count + call->segment_count;
     const long wanted = divide_up(useful_groups(shape, steps * call->width), work.block_count);
     const long tile_steps = shape->group_size / work.lane_count * item_steps(shape, call->dtype);
     divide_into_parts(&work, steps, wanted, shape->is_gpu ? tile_steps : 1);

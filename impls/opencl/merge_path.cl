@@ -1,4 +1,4 @@
-/* Ragged, sorted, axis and bag are one reduction of contiguous segments. It takes row_count +
+/* Ragged, sorted, axis and bag are one reduction of contiguous segments. It takes term_count +
  * segment_count steps, each of which takes in a row or finishes a segment. Cutting that sequence
  * evenly (merge path, after Merrill and Garland) gives parts that cost the same whether they hold
  * one giant segment or a million empty ones.
@@ -58,7 +58,7 @@ static cut find_cut(const task *t, span within, long step) {
 /* Two searches of the whole path would do for valid indices. Halving it down to the one part keeps
  * the cuts in order for invalid ones too, so no two work-groups ever write the same element. */
 COMPILED_ONCE span find_part(const task *t) {
-    span part = {{0, 0}, {t->job.segment_count, t->job.row_count}};
+    span part = {{0, 0}, {t->job.segment_count, t->job.term_count}};
     for (long low = 0, high = t->job.part_count; high - low > 1;) {
         const long middle = low + (high - low) / 2;
         const cut at = find_cut(t, part, middle * t->job.part_size);

@@ -13,7 +13,7 @@ segsum_status read_probe(void *opened, const segsum_call *call, char *message) {
     const launch_shape *shape = &build->shape;
     job work = job_of(call);
     const long row_bytes = call->width * (long)segsum_element_size(call->dtype);
-    const long bytes = (work.row_count + call->segment_count) * row_bytes;
+    const long bytes = (work.term_count + call->segment_count) * row_bytes;
     divide_into_blocks(&work, shape, divide_up(row_bytes, CHUNK_BYTES), shape->group_size);
     work.block_count = 1;
     work.part_count = useful_groups(shape, bytes / (long)sizeof(cl_uint));

@@ -54,14 +54,14 @@ static chunk read_gathered_rows(const task *t, global const char *allocation) {
     global const chunk *chunks = (global const chunk *)allocation;
     const long row_bytes = t->job.width * sizeof(stored), chunk_bytes = sizeof(chunk);
     const long chunk_end = end_of_whole(t->job.values, chunk_bytes);
-    const long stream = (t->job.row_count + STREAM_COUNT - 1) / STREAM_COUNT;
+    const long stream = (t->job.term_count + STREAM_COUNT - 1) / STREAM_COUNT;
     const long stride = get_num_groups(0) * t->rank_count;
     chunk seen = 0;
     for (long i = get_group_id(0) * t->rank_count + t->rank; i < stream; i += stride) {
         long begins[STREAM_COUNT], ends[STREAM_COUNT];
         for (int s = 0; s < STREAM_COUNT; s++) {
-            const long term = s * stream + i, row = term < t->job.row_count ? t->gather[term] : -1;
-            const bool exists = row >= 0 && row < t->job.gatherable_rows;
+            const long term = s * stream + i, row = term < t->job.term_count ? t->gather[term] : -1;
+            const bool exists = row >= 0 && row < t->job.row_count;
             const long start = t->job.values.offset + (exists ? row : 0) * row_bytes;
             begins[s] = start / chunk_bytes;
             ends[s] = exists ? min((start + row_bytes - 1) / chunk_bytes + 1, chunk_end) : 0;

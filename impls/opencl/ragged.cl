@@ -14,5 +14,5 @@ static long ragged_end(const task *t, long segment, long row, long limit, bool *
 }
 
 static bool ragged_covers_all_rows(const task *t) {
-    return t->indices[0] == 0 && t->indices[t->job.segment_count] == t->job.row_count;
+    return t->indices[0] == 0 && t->indices[t->job.segment_count] == t->job.term_count;
 }

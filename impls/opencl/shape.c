@@ -44,12 +44,12 @@ long useful_groups(const launch_shape *shape, long element_count) {
 /* What the call asks for, as one part and one block. */
 job job_of(const segsum_call *call) {
     return (job){
-        .row_count = segsum_term_count(call),
+        .row_count = call->row_count,
+        .term_count = segsum_term_count(call),
         .width = call->width,
         .segment_count = call->segment_count,
         .segment_length = call->segment_length,
         .gathers = call->kernel == SEGSUM_BAG,
-        .gatherable_rows = call->row_count,
         .is_mean = call->reduction == SEGSUM_MEAN,
         .is_min = call->reduction == SEGSUM_MIN,
         .empty = call->empty == SEGSUM_EMPTY_ZERO     ? EMPTY_ZERO

@@ -35,7 +35,7 @@ static long end_of_run(global const long *segment_ids, long segment, long row, l
 
 static long sorted_end(const task *t, long segment, long row, long limit, bool *valid) {
     const long end = end_of_run(t->indices, segment, row, limit);
-    const bool is_between_rows = end == row && end > 0 && end < t->job.row_count;
+    const bool is_between_rows = end == row && end > 0 && end < t->job.term_count;
     if (t->job.boundaries == BY_IDS_WITHOUT_GAPS && is_between_rows)
         *valid &= t->indices[end - 1] == segment;
     return end;

@@ -76,18 +76,18 @@ COMPILED_ONCE void load_marks(const task *t, local tile_memory *memory, const sp
 }
 
 COMPILED_ONCE void load_rows(const task *t, local tile_memory *memory, const span *tile) {
-    const int row_count = has_column(t) ? size_of(tile).row : 0;
+    const int term_count = has_column(t) ? size_of(tile).row : 0;
     const long top = tile->begin.row, column = first_column(t);
     local partial *to = memory->rows + t->lane;
     if (gathers(t)) {
-        for (int row = t->rank; row < row_count; row += t->rank_count)
+        for (int row = t->rank; row < term_count; row += t->rank_count)
             to[row * t->lane_count] = lift_term(t, top + row, column);
         return;
     }
     /* A constant count unrolls, which puts all of a work-item's loads in flight together. */
     for (int i = 0; i < ITEM_STEPS; i++) {
         const int row = i * t->rank_count + t->rank;
-        if (row < row_count)
+        if (row < term_count)
             to[row * t->lane_count] =
                 lift(&t->rule, t->values[(top + row) * t->job.width + column]);
     }
