@@ -1,9 +1,9 @@
 /* Lesson 2: one warp sums each segment.
  *
  * Its 32 lanes read neighbouring values, which memory serves as one request, and then add their
- * sums by shuffles. That suits segments of hundreds. `ragged/fixed4` should defeat it: 28 lanes
- * have nothing to read, and every four values cost five shuffles. No fixed number of threads to a
- * segment suits every input. Next: atomic_scatter.cu. */
+ * sums by shuffles. That suits segments of hundreds. `ragged/fixed4` defeats it: 28 lanes
+ * have nothing to read, and every four values cost five shuffles. A long segment still has only 32
+ * threads. Next: 3_block_per_row.cu. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int WARP_THREADS = 32;

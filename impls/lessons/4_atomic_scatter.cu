@@ -1,12 +1,12 @@
-/* Lesson 3: one thread for each value, which it adds to its segment with an atomic.
+/* Lesson 4: one thread for each value, which it adds to its segment with an atomic.
  *
  * Every thread now has the same work, whatever the segments' lengths. The price is in the claims:
  * the output must start as zeros, floats are added in another order on every run, and a float32
  * atomic flushes subnormals. Atomics on one address also take turns, so `unsorted/w1-hot`
  * defeats it, with nine threads in ten queueing for the same address.
  *
- * impls/cuda keeps the even split and drops the price: merge_path.cuh has no atomic addition, and
- * unsorted.cu gives each block its own copy of a small output. */
+ * Unsorted ids leave little choice, and impls/cuda/unsorted.cu shortens the queues. For segments
+ * that lie in order, the even split can be had without the price. Next: 5_merge_path.cu. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int BLOCK_THREADS = 256;
@@ -42,5 +42,5 @@ static const segsum_claim claims[] = {
 };
 
 const segsum_plugin *segsum_get_plugin() {
-    return segsum::cuda_plugin({"atomic-scatter", enqueue, "lesson 3: an atomic a value"}, claims);
+    return segsum::cuda_plugin({"atomic-scatter", enqueue, "lesson 4: an atomic a value"}, claims);
 }

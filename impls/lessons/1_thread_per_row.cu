@@ -1,9 +1,9 @@
 /* Lesson 1: one thread sums each segment, as Open3D does.
  *
  * Nothing is simpler, and short segments suit it. But a launch lasts as long as its longest
- * segment, and the lanes of a warp read addresses that lie a segment apart. `ragged/giant` should
- * defeat it: one thread does all the work. That thread's float also stops growing at 2^24, so it
- * claims only any-order accuracy. Next: warp_per_row.cu. */
+ * segment, and the lanes of a warp read addresses that lie a segment apart. `ragged/giant`
+ * defeats it: one thread does all the work. That thread's float also stops growing at 2^24, so it
+ * claims only any-order accuracy. Next: 2_warp_per_row.cu. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int BLOCK_THREADS = 256;
