@@ -1,82 +1,70 @@
-/* A bag is a ragged segment whose rows are looked up through `gather`, so it takes ragged's tiles,
- * cut over the gather indices. A block first checks its own indices and puts them in shared memory.
- * A row then waits for one load from global memory, and not for two in a row. */
+/* Rows (see merge_path.cuh) for a bag. A bag is a ragged segment whose rows are looked up, so it
+ * takes ragged's tiles, cut over the gather indices, and only the source of the rows differs.
+ *
+ * The block first checks its tile's indices and puts them in shared memory, with the weights. A
+ * batch then waits for one trip to global memory, and not for two in a row. */
 #ifndef CUDA_BAG_CUH
 #define CUDA_BAG_CUH
 
-#include "marks.cuh"
-#include "pack.cuh"
+#include "wide.cuh"
 
-/* In any other kernel `gather` is null, and every row stands for itself. */
-template <class Each>
-struct Bag {
-    using weight = typename Each::partial;
-    static constexpr bool CAN_GATHER = Each::IS_FLOAT, CAN_WEIGH = CAN_GATHER && Each::IS_SUM;
+template <class Reduction>
+struct GatheredRows : DirectRows<Reduction> {
+    using Each = decltype(Reduction::each);
+    using weight = typename Each::stored;
 
-    const int64_t *gather = nullptr;
-    const typename Each::stored *weights = nullptr;
-    int64_t table_rows;
-    int capacity = 0;
+    struct WeightedBatch : Batch<Reduction, WIDE_BATCH> {
+        bool has_weights;
+        const weight *weights;
 
-    Bag(const segsum_call &call, const Tiling &tiling) : table_rows(call.row_count) {
-        if (call.kernel != SEGSUM_BAG)
-            return;
-        gather = address<int64_t>(call.gather);
-        weights = call.weights->bytes ? address<typename Each::stored>(call.weights) : nullptr;
-        capacity = tiling.tile_steps;
+        __device__ auto term(const Reduction &reduction, int k) const {
+            auto product = reduction.lift(this->rows[k]);
+            if constexpr (Each::IS_SUM) {
+                /* A product with 1 is free: it fuses with the addition that follows. */
+                const auto factor = has_weights ? reduction.each.lift(weights[k]) : 1;
+#pragma unroll
+                for (auto &element : product.elements)
+                    element *= factor;
+            }
+            return product;
+        }
+    };
+
+    /* Of each term of the tile. */
+    int64_t *row_numbers = segsum::dynamic_shared<int64_t>();
+    weight *weights;
+    bool has_weights, is_valid = true;
+
+    static size_t shared_bytes(const Tiling &tiling) {
+        return tiling.tile_steps * (sizeof(int64_t) + sizeof(weight));
     }
 
-    size_t shared_bytes() const { return capacity * (sizeof(int64_t) + sizeof(weight)); }
-
-    __device__ int64_t *own_rows() const { return segsum::dynamic_shared<int64_t>(); }
-    __device__ weight *own_weights() const {
-        return reinterpret_cast<weight *>(own_rows() + capacity);
-    }
-
-    /* For every thread of the block. Returns whether this one's indices were valid. */
-    __device__ bool fetch(const Each &each, const Tile &tile) const {
-        bool valid = true;
-        const int count = CAN_GATHER && gather ? tile.row_count : 0;
+    __device__ GatheredRows(const Buffers &buffers, const Tiling &tiling, const Tile &tile,
+                            const Seat &seat)
+        : DirectRows<Reduction>(buffers, tiling, tile, seat),
+          weights(reinterpret_cast<weight *>(row_numbers + tiling.tile_steps)),
+          has_weights(buffers.weights) {
 #pragma unroll 1
-        for (int i = static_cast<int>(threadIdx.x); i < count; i += BLOCK_THREADS) {
-            const int64_t row = __ldg(&gather[tile.first_row + i]);
-            if (CAN_WEIGH && weights)
-                own_weights()[i] = each.lift(__ldg(&weights[tile.first_row + i]));
-            own_rows()[i] = row;
-            valid &= row >= 0 && row < table_rows;
-        }
-        return valid;
-    }
-
-    /* Loads a batch of the tile's rows from `first` up to `end`, in the column of `values`. */
-    template <class Stored>
-    __device__ void load_rows(const Tile &tile, int first, int end, const Stored *values,
-                              int64_t width, Stored (&terms)[WIDE_BATCH]) const {
-        if (CAN_GATHER && gather) {
-#pragma unroll
-            for (int k = 0; k < WIDE_BATCH; k++)
-                if (first + k < end)
-                    terms[k] = load(&values[own_rows()[first + k] * width]);
-        } else {
-            values += (tile.first_row + first) * width;
-#pragma unroll
-            for (int k = 0; k < WIDE_BATCH; k++, values += width)
-                if (first + k < end)
-                    terms[k] = load(values);
+        for (int i = static_cast<int>(threadIdx.x); i < tile.term_count; i += BLOCK_THREADS) {
+            const int64_t row = segsum_index_at(buffers.gather, tile.first_term + i);
+            if (has_weights)
+                weights[i] = static_cast<const weight *>(buffers.weights)[tile.first_term + i];
+            row_numbers[i] = row;
+            is_valid &= row >= 0 && row < buffers.row_count;
         }
     }
 
-    template <int LENGTH>
-    __device__ Pack<weight, LENGTH> weigh([[maybe_unused]] int row,
-                                          Pack<weight, LENGTH> term) const {
-        if constexpr (CAN_WEIGH) {
-            /* A product with 1 is free: it fuses with the addition that follows. */
-            const weight factor = weights ? own_weights()[row] : 1;
+    __device__ bool wait() const {
+        return is_valid;
+    }
+
+    __device__ WeightedBatch load(int first, int end) const {
+        WeightedBatch batch = {{}, has_weights, &weights[first]};
 #pragma unroll
-            for (weight &element : term.elements)
-                element *= factor;
-        }
-        return term;
+        for (int k = 0; k < WIDE_BATCH; k++)
+            if (first + k < end)
+                batch.rows[k] = ::load(this->column + row_numbers[first + k] * this->width);
+        return batch;
     }
 };
 

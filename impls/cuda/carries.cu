@@ -5,8 +5,9 @@
  * Each segment has one writer, so this takes no atomics and no waiting between blocks, and its
  * order is fixed. The additions form a tree less than 256 deep at any length, which makes plain
  * float arithmetic bounded. */
+#include "carries.cuh"
 #include "reduction.cuh"
-#include "tiling.cuh"
+#include "scan.cuh"
 
 namespace {
 
@@ -19,80 +20,109 @@ int64_t group_count(const Teams &teams, int64_t tile_count) {
     return divide_up(tile_count, teams.per_block * MAX_TEAM_TILES);
 }
 
-/* A reduction that counts its rows as well, which finish() needs. */
+/* One column of part of a segment, and how many terms that is. It is a reduction to scan_teams().
+ */
 template <class Reduction>
-struct Counted {
+struct Share {
     typename Reduction::partial sum;
     int64_t count;
 
-    __device__ static Counted identity() { return {Reduction::identity(), 0}; }
-    __device__ static Counted combine(const Counted &left, const Counted &right) {
+    __device__ static Share identity() { return {Reduction::identity(), 0}; }
+    __device__ static Share combine(const Share &left, const Share &right) {
         return {Reduction::combine(left.sum, right.sum), left.count + right.count};
     }
 };
+
+/* One column of what a tile, a team's run of tiles or a group cannot finish. */
+template <class Reduction>
+struct Ends {
+    int64_t head_segment = Edges::NO_HEAD;
+    Share<Reduction> head = Share<Reduction>::identity(), carry = Share<Reduction>::identity();
+
+    __device__ bool has_head() const { return head_segment != Edges::NO_HEAD; }
+};
+
+/* The calling thread's column, in the leftovers and in the output. */
+template <class Reduction>
+struct Column {
+    const Reduction &reduction;
+    int64_t width, number;
+    typename Reduction::stored *output;
+
+    __device__ auto &in(void *rows, int64_t row) const {
+        return static_cast<typename Reduction::partial *>(rows)[row * width + number];
+    }
+
+    __device__ void finish(int64_t segment, const Share<Reduction> &whole) const {
+        output[segment * width + number] = reduction.finish(whole.sum, whole.count);
+    }
+};
+
+/* A team walks a run of tiles as it walked a run of terms: it finishes the segments that lie within
+ * the run, and is left with a head and a carry. */
+template <class Reduction>
+__device__ Ends<Reduction> join_run(const Column<Reduction> &column, const Leftovers &tiles,
+                                    int64_t begin, int64_t end) {
+    using share = Share<Reduction>;
+    Ends<Reduction> run;
+#pragma unroll 1
+    for (int64_t first = begin; first < end; first += BATCH) {
+        Ends<Reduction> batch[BATCH]; /* even the heads that are not there, so that it waits once */
+#pragma unroll
+        for (int k = 0; k < BATCH; k++) {
+            const int64_t tile = min(first + k, end - 1);
+            const Edges edges = tiles.edges[tile];
+            batch[k].head_segment = edges.head_segment;
+            batch[k].head = {column.in(tiles.heads, tile), edges.head_count};
+            batch[k].carry = {column.in(tiles.carries, tile), edges.carry_count};
+        }
+#pragma unroll
+        for (int k = 0; k < BATCH && first + k < end; k++) {
+            if (batch[k].has_head()) {
+                const share closed = share::combine(run.carry, batch[k].head);
+                if (run.has_head())
+                    column.finish(batch[k].head_segment, closed);
+                else
+                    run.head_segment = batch[k].head_segment, run.head = closed;
+                run.carry = share::identity();
+            }
+            run.carry = share::combine(run.carry, batch[k].carry);
+        }
+    }
+    return run;
+}
 
 template <class Reduction>
 __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(1))
     join_group(Reduction reduction, Teams teams, int team_tiles, Leftovers tiles, Leftovers groups,
                typename Reduction::stored *output) {
-    using partial = typename Reduction::partial;
-    using Share = Counted<Reduction>;
+    using share = Share<Reduction>;
     const Seat seat(teams);
-    const auto at = [&](void *rows, int64_t row) {
-        return static_cast<partial *>(rows) + row * teams.width + seat.column;
-    };
-    const auto finish = [&](int64_t segment, const Share &whole) {
-        output[segment * teams.width + seat.column] = reduction.finish(whole.sum, whole.count);
-    };
-
+    const Column<Reduction> column = {reduction, teams.width, seat.column, output};
     const int64_t begin = (seat.part * teams.per_block + seat.team) * team_tiles;
     const int64_t end = seat.is_used ? min(begin + team_tiles, tiles.count) : 0;
-    int64_t head_segment = Edges::NO_HEAD;
-    Share head = Share::identity(), tail = Share::identity();
-#pragma unroll 1
-    for (int64_t first = begin; first < end; first += BATCH) {
-        /* All the loads first, even of heads that are not there, so that a batch waits only once.
-         */
-        Edges edges[BATCH];
-        partial heads[BATCH], carries[BATCH];
-#pragma unroll
-        for (int k = 0; k < BATCH; k++) {
-            const int64_t tile = min(first + k, end - 1);
-            edges[k] = tiles.edges[tile];
-            heads[k] = *at(tiles.heads, tile), carries[k] = *at(tiles.carries, tile);
-        }
-#pragma unroll
-        for (int k = 0; k < BATCH && first + k < end; k++) {
-            if (edges[k].head_segment != Edges::NO_HEAD) {
-                tail = Share::combine(tail, {heads[k], edges[k].head_count});
-                if (head_segment == Edges::NO_HEAD)
-                    head_segment = edges[k].head_segment, head = tail;
-                else
-                    finish(edges[k].head_segment, tail);
-                tail = Share::identity();
-            }
-            tail = Share::combine(tail, {carries[k], edges[k].carry_count});
-        }
-    }
+    const Ends<Reduction> run = join_run(column, tiles, begin, end);
 
-    const bool ends = head_segment != Edges::NO_HEAD;
-    const auto before = scan_teams<Share>(teams, seat, ends, tail);
-    head = Share::combine(before.sum, head);
-    if (ends && (before.has_start || groups.count == 1))
-        finish(head_segment, head);
+    /* A team's head takes up the carries before it. That makes its segment whole, unless it is the
+     * group's first head and another group may come before. */
+    const auto carried = scan_teams<share>(teams, seat, run.has_head(), run.carry);
+    const share head = share::combine(carried.sum, run.head);
+    if (run.has_head() && (carried.has_start || groups.count == 1))
+        column.finish(run.head_segment, head);
     if (!seat.is_used || groups.count == 1)
         return;
 
+    /* The last team leaves the group's carry, and says so if the group has no head. */
     Edges &edges = groups.edges[seat.part];
     const bool is_last = seat.team == teams.per_block - 1;
-    if (!before.has_start && (ends || is_last)) {
-        *at(groups.heads, seat.part) = head.sum;
+    if (!carried.has_start && (run.has_head() || is_last)) {
+        column.in(groups.heads, seat.part) = head.sum;
         if (seat.column == 0)
-            edges.head_segment = head_segment, edges.head_count = head.count;
+            edges.head_segment = run.head_segment, edges.head_count = head.count;
     }
     if (is_last) {
-        const Share carry = ends ? tail : Share::combine(before.sum, tail);
-        *at(groups.carries, seat.part) = carry.sum;
+        const share carry = run.has_head() ? run.carry : share::combine(carried.sum, run.carry);
+        column.in(groups.carries, seat.part) = carry.sum;
         if (seat.column == 0)
             edges.carry_count = carry.count;
     }

@@ -36,13 +36,6 @@ inline bool is_vector_aligned(const void *pointer) {
     return reinterpret_cast<uintptr_t>(pointer) % VECTOR_BYTES == 0;
 }
 
-/* How many elements of its sector come before this one. A warp that starts so much earlier shares
- * no sector with the next warp, and so none is fetched twice. */
-template <class T>
-__device__ int place_in_sector(const T *element) {
-    return static_cast<int>(reinterpret_cast<uintptr_t>(element) % SECTOR_BYTES / sizeof(T));
-}
-
 /* The size of the `partial` of reduction.cuh, which is float for a half. */
 inline size_t partial_size(segsum_dtype dtype) {
     return dtype & SEGSUM_HALF_DTYPES ? sizeof(float) : segsum_element_size(dtype);

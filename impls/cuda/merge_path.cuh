@@ -1,134 +1,117 @@
-/* The walk that ragged, sorted and bag share. A block takes one tile (see tiling.cuh), and:
+/* The walk that ragged, sorted and bag share. A term is a row that a segment takes: term i is row
+ * i, or in a bag row gather[i]. Taking a term is one step and finishing a segment is one, and the
+ * steps are cut into tiles of equal length (merge path). So a block has the same work whether its
+ * tile is part of one giant segment or holds thousands of empty ones.
  *
- *   1. finds where the tile starts and ends;
- *   2. reads its indices, validates them, and marks each row that ends a segment;
- *   3. has each team combine a few consecutive rows, and joins the teams with a scan;
- *   4. finishes its segments, but for the two at its edges, which it leaves to carries.cu.
+ * Within the tile, each team of threads (teams.cuh) takes a run of consecutive terms. A segment can
+ * so be cut at two levels, and both are mended alike. Here are three runs, or three tiles:
  *
- * So global memory is read and written once, whatever the segments' lengths. Step 2 is all that
- * ragged.cuh and sorted.cuh differ in. Step 3 is in narrow.cu for rows of a few bytes, and in
- * wide.cu for the rest. */
+ *     terms    a a b b | b b b b | b c c d        a letter is a segment
+ *     head     a a     |         | b              up to the first end, if there is one
+ *     carry        b b | b b b b |       d        after the last end
+ *
+ * Segment c is finished where it lies. Segment b is the two carries and then the head. Between the
+ * teams of a block a scan adds those up (scan.cuh). Between tiles they wait in the workspace
+ * (tile_output.cuh) for a later launch (carries.cu), so no block ever waits for another.
+ *
+ * The walk is written against two policies, which narrow.cu, wide.cuh and bag.cuh supply:
+ *
+ *   Rows, where terms come from. Its constructor may start to fetch them.
+ *     wait()             ends that; false if the thread met a row that does not exist
+ *     load()             a team's next batch, which may hold anything past the tile's end
+ *     with_constants()   tells the compiler what it can know of the tile's shape
+ *   Sums, where a team's results go.
+ *     head()             a place to keep the team's head until the scan
+ *     put()              takes the tile's whole share of a segment
+ *     flush()            writes what is left, empty segments included */
 #ifndef CUDA_MERGE_PATH_CUH
 #define CUDA_MERGE_PATH_CUH
 
-#include "ragged.cuh"
-#include "relaxed.cuh"
-#include "sorted.cuh"
+#include "boundaries.cuh"
+#include "scan.cuh"
+#include "tile_output.cuh"
 
-__device__ inline bool has_ids(const Tiling &tiling) {
-    return tiling.kernel & (SEGSUM_SORTED | SEGSUM_SORTED_NO_GAPS);
-}
+/* The call's buffers, but for the indices, which are the tiling's. */
+struct Buffers {
+    const void *values;
+    void *output;
+    int64_t row_count;
+    segsum_indices gather;
+    const void *weights; /* null if there are none */
 
-/* Where the path is when a tile starts. Segment i ends at step i + row_splits[i + 1], and row i is
- * added at step i + segment_ids[i], so one search serves both. Each of its rounds waits for memory,
- * so LANES neighbouring lanes try a place each, and leave one part in LANES + 1 for the next round.
- * The whole warp must call this.
- *
- * On invalid indices the cuts stay in bounds, but need not be in order. */
-template <int LANES>
-__device__ Cut search_cut(const Tiling &tiling, int64_t tile) {
-    const int64_t all_steps = tiling.row_count + tiling.segment_count;
-    const int64_t step = min(tile * tiling.tile_steps, all_steps);
-    const int64_t *keys = has_ids(tiling) ? tiling.indices : tiling.indices + 1;
-    const int64_t key_count = has_ids(tiling) ? tiling.row_count : tiling.segment_count;
-    const int64_t least = step - (all_steps - key_count);
-    const unsigned place = threadIdx.x % LANES;
-    const unsigned group = ((1U << LANES) - 1) << (threadIdx.x % WARP_THREADS - place);
+    explicit Buffers(const segsum_call &call)
+        : values(segsum_address(call.values)), output(segsum_address(call.output)),
+          row_count(call.row_count), gather(segsum_indices_in(&call, call.gather)),
+          weights(call.weights->bytes ? segsum_address(call.weights) : nullptr) {}
+};
 
-    /* All the keys, not only those that could be the answer: all searches then share the first
-     * loads. */
-    int64_t low = step == all_steps ? key_count : 0, high = step == 0 ? 0 : key_count;
-    while (__any_sync(WHOLE_WARP, low < high)) {
-        const auto stride =
-            static_cast<int64_t>(static_cast<uint64_t>(high - low) / (LANES + 1)) + 1;
-        const int64_t i = low + (place + 1) * stride - 1;
-        const bool is_before = i < high && (i < least || (i < step && __ldg(&keys[i]) < step - i));
-        const int passed = __popc(__ballot_sync(WHOLE_WARP, is_before) & group);
-        low += passed * stride;
-        high = min(high, low + stride - 1);
-    }
-    return has_ids(tiling) ? Cut{step - low, low} : Cut{low, step - low};
-}
+/* One column of a few consecutive terms. They are in flight together. */
+template <class Reduction, int COUNT>
+struct Batch {
+    typename Reduction::stored rows[COUNT];
 
-/* Step 1, for every thread of the block. A tile whose cuts are out of order is left empty. */
-template <class Marks>
-__device__ Tile find_tile(const Tiling &tiling, const Seat &seat, Marks &marks) {
-    __shared__ Cut cuts[2];
-    if (tiling.cuts) {
-        if (threadIdx.x < 2)
-            cuts[threadIdx.x] = tiling.cuts[seat.part + threadIdx.x];
-    } else if (seat.warp == 0) {
-        constexpr int LANES = WARP_THREADS / 2;
-        const Cut cut = search_cut<LANES>(tiling, seat.part + seat.lane / LANES);
-        if (seat.lane % LANES == 0)
-            cuts[seat.lane / LANES] = cut;
-    }
-    marks.clear();
-    __syncthreads();
-
-    const Cut begin = cuts[0], end = cuts[1];
-    if (end.row < begin.row || end.segment < begin.segment) {
-        raise_flag(tiling.invalid);
-        return {};
-    }
-    return {begin.row, begin.segment, static_cast<int>(end.row - begin.row),
-            static_cast<int>(end.segment - begin.segment)};
-}
-
-/* Step 2, for every thread of the block. Returns whether this one's indices were valid. */
-template <class Marks>
-__device__ bool mark_ends(const Tiling &tiling, const Tile &tile, Marks &marks) {
-    const bool is_sorted = has_ids(tiling);
-    const bool has_valid_edges =
-        threadIdx.x != BLOCK_THREADS - 1 ||
-        (is_sorted ? Sorted::has_valid_edges(tiling, tile) : Ragged::has_valid_edges(tiling));
-    const IndexRun run =
-        is_sorted ? Sorted::indices_of(tiling, tile) : Ragged::indices_of(tiling, tile);
-    const auto mark = [&](int i, unsigned previous, unsigned index) {
-        return is_sorted ? Sorted::mark(marks, tiling, run, i, previous, index)
-                         : Ragged::mark(marks, i, previous, index);
-    };
-    return visit_in_order(run, mark) && has_valid_edges;
-}
-
-/* Waits for all the marks, and returns whether the block may go on. */
-template <class Marks>
-__device__ bool accept_marks(const Tiling &tiling, const Tile &tile, const Seat &seat, Marks &marks,
-                             bool valid) {
-    valid = __syncthreads_and(valid);
-    if (threadIdx.x == 0 && seat.column == 0)
-        tiling.tiles.edges[seat.part] = {tile.segment_count ? tile.first_segment : Edges::NO_HEAD,
-                                         marks.count(0), marks.count(tile.segment_count)};
-    if (!valid)
-        raise_flag(tiling.invalid);
-    return valid;
-}
-
-/* Step 4, for one column of one of the tile's segments. */
-template <class Reduction>
-struct TileOutput {
-    using stored = typename Reduction::stored;
-    using partial = typename Reduction::partial;
-
-    const Reduction &reduction;
-    const Tiling &tiling;
-    const Tile &tile;
-    int64_t width, part;
-    stored *output;
-
-    /* For a segment that is neither the first nor the open one. */
-    __device__ void finish(int segment, int64_t column, const partial &sum, int count) const {
-        output[(tile.first_segment + segment) * width + column] = reduction.finish(sum, count);
-    }
-
-    __device__ void write(int segment, int64_t column, const partial &sum, int count) const {
-        const bool is_open = segment == tile.segment_count;
-        if (is_open || (segment == 0 && tiling.tiles.count > 1))
-            static_cast<partial *>(is_open ? tiling.tiles.carries
-                                           : tiling.tiles.heads)[part * width + column] = sum;
-        else
-            finish(segment, column, sum, count);
+    __device__ auto term(const Reduction &reduction, int k) const {
+        return reduction.lift(rows[k]);
     }
 };
+
+/* Sums the team's run, the terms from `begin` up to `end`. The tile's last term ends a segment, so
+ * whatever a batch holds beyond it goes into a carry that no team takes up. */
+template <class Reduction, class Rows, class Sums>
+__device__ void reduce_run(const Reduction &reduction, const Teams &teams, const Seat &seat,
+                           const Marks &marks, const Rows &rows, int begin, int end,
+                           const Sums &sums) {
+    int head_segment = Marks::NONE;
+    auto sum = Reduction::identity();
+#pragma unroll 1
+    for (int first = begin; first < end; first += Rows::BATCH) {
+        const auto batch = rows.load(first, end);
+        const uint16_t *endings = &marks.ending_with(first);
+#pragma unroll
+        for (int k = 0; k < Rows::BATCH; k++) {
+            sum = Reduction::combine(sum, batch.term(reduction, k));
+            const int segment = endings[k];
+            if (segment != Marks::NONE) {
+                if (head_segment == Marks::NONE)
+                    sums.head(segment) = sum;
+                else
+                    sums.put(segment, sum);
+                sum = Reduction::identity();
+            }
+            head_segment = min(head_segment, segment); /* segments rise, and NONE is above all */
+        }
+    }
+
+    /* What is left in `sum` is the team's carry. Its head takes up the carries before it. */
+    const bool has_head = head_segment != Marks::NONE;
+    const auto carried = scan_teams<Reduction>(teams, seat, has_head, sum).sum;
+    if (has_head)
+        sums.put(head_segment, Reduction::combine(carried, sums.head(head_segment)));
+}
+
+template <class Reduction, class Rows, class Sums>
+__global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(Rows::RESIDENT_BLOCKS))
+    reduce_tile(Reduction reduction, Tiling tiling, Buffers buffers) {
+    tiling.shape = Rows::with_constants(tiling.shape);
+    const auto &[teams, team_terms] = tiling.shape;
+    const Seat seat(teams);
+
+    /* Find the tile, check its indices, and mark each term that ends a segment. */
+    const Marks marks = blank_marks<Rows::MAX_STEPS, Rows::BATCH>();
+    const Tile tile = find_tile(tiling, seat.part);
+    const Rows rows(buffers, tiling, tile, seat);
+    const bool has_valid_indices = mark_ends(tiling, tile, marks);
+    const bool is_valid = __syncthreads_and(rows.wait() && has_valid_indices);
+    const TileOutput<Reduction> output = {reduction, tiling, tile, marks, buffers.output};
+    output.write_edges(seat);
+    if (!is_valid)
+        return raise_flag(tiling.invalid);
+
+    const Sums sums = {output, seat};
+    const int begin = seat.team * team_terms;
+    const int end = seat.is_used ? min(begin + team_terms, tile.term_count) : 0;
+    reduce_run(reduction, teams, seat, marks, rows, begin, end, sums);
+    sums.flush();
+}
 
 #endif

@@ -25,7 +25,8 @@ static size_t workspace_size(const segsum_call &call) {
 static constexpr segsum_claim claim(segsum_kernel kernels, segsum_dtype dtypes,
                                     segsum_reduction reductions, uint32_t accuracy,
                                     uint32_t flags) {
-    segsum_claim made = {kernels, dtypes, accuracy, flags | SEGSUM_VALIDATES_INDICES};
+    segsum_claim made = {kernels, dtypes, accuracy,
+                         flags | SEGSUM_VALIDATES_INDICES | SEGSUM_EITHER_INDICES};
     made.reductions = reductions;
     made.empties = SEGSUM_THREE_EMPTIES;
     return made;

@@ -1,38 +1,44 @@
-/* Merge-path tiles (see merge_path.cuh), with segments that end where the id changes. The segments
- * in a gap are steps of the path like any others, so a wide gap is filled by many blocks. A tile's
- * ids must rise and stay among its segments, which puts all the ids in order. */
+/* Boundaries (see boundaries.cuh) that lie where the id changes. The segments in a gap are steps of
+ * the path like any others, so a wide gap is filled by many blocks. A tile's ids must not fall, and
+ * must stay among its segments, which puts all the ids in order. */
 #ifndef CUDA_SORTED_CUH
 #define CUDA_SORTED_CUH
 
+#include "index_run.cuh"
 #include "marks.cuh"
+#include "tiling.cuh"
 
 struct Sorted {
-    __device__ static IndexRun indices_of(const Tiling &tiling, const Tile &tile) {
-        /* The last rows may belong to the segment that the tile leaves open, if there is one. */
+    const Tiling &tiling;
+
+    __device__ bool allows_gaps() const { return tiling.kernel != SEGSUM_SORTED_NO_GAPS; }
+
+    __device__ bool ends_by(int64_t segment, int64_t term) const {
+        return tiling.index(term) > segment;
+    }
+
+    __device__ bool mark_ends(const Tile &tile, const Marks &marks) const {
+        /* Only the call's last tile leaves no segment open. An id above all closes the run. */
         const bool has_open = tile.first_segment + tile.segment_count < tiling.segment_count;
         const auto range = static_cast<unsigned>(tile.segment_count + has_open);
-        return {tiling.indices + tile.first_row, tile.row_count, tile.first_segment, range,
-                /*closing=*/range};
+        const IndexRun ids = {tile.first_term, tile.term_count, /*base=*/tile.first_segment, range,
+                              /*closing=*/range};
+        return visit_pairs(tiling.indices, ids, [&](int term, unsigned previous, unsigned id) {
+            if (id == previous)
+                return true;
+            marks.start_of(previous + 1) = marks.start_of(id) = static_cast<uint16_t>(term);
+            if (term == 0)
+                return true;
+            marks.ending_with(term - 1) = static_cast<uint16_t>(previous);
+            return allows_gaps() || id == previous + 1 || term == tile.term_count;
+        });
     }
 
-    /* For one thread of each tile: what no pair of its indices shows. */
-    __device__ static bool has_valid_edges(const Tiling &tiling, const Tile &tile) {
-        if (tiling.kernel != SEGSUM_SORTED_NO_GAPS || tile.first_row == 0 || tile.row_count == 0)
+    __device__ bool has_valid_edges(const Tile &tile) const {
+        if (allows_gaps() || tile.first_term == 0 || tile.term_count == 0)
             return true;
-        const int64_t *first = tiling.indices + tile.first_row;
-        return static_cast<uint64_t>(first[0]) - static_cast<uint64_t>(first[-1]) <= 1;
-    }
-
-    template <class Marks>
-    __device__ static bool mark(Marks &marks, const Tiling &tiling, const IndexRun &ids, int row,
-                                unsigned previous, unsigned id) {
-        if (id == previous)
-            return true;
-        marks.split(previous + 1) = marks.split(id) = static_cast<uint16_t>(row);
-        if (row == 0)
-            return true;
-        marks.ending_with(row - 1) = static_cast<uint16_t>(previous);
-        return tiling.kernel != SEGSUM_SORTED_NO_GAPS || id == previous + 1 || row == ids.count;
+        const auto first = static_cast<uint64_t>(tiling.index(tile.first_term));
+        return first - static_cast<uint64_t>(tiling.index(tile.first_term - 1)) <= 1;
     }
 };
 

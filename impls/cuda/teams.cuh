@@ -8,7 +8,7 @@
 
 struct Teams {
     int64_t width;
-    int team_warps; /* usually 1; with more, that many warps lie side by side across the strip */
+    int team_warps; /* side by side across the strip: 1, but see for_few() */
     unsigned strips;
     int team_lanes;          /* in each of a team's warps */
     int columns;             /* of a strip; the last may use fewer */
@@ -21,7 +21,8 @@ struct Teams {
           columns(team_lanes * team_warps), per_warp(WARP_THREADS / team_lanes),
           per_block(BLOCK_WARPS / team_warps * per_warp) {}
 
-    /* If the rows keep only a few teams busy, their spare warps take more columns instead. */
+    /* A call of a few very wide rows keeps only `busy_teams` teams busy, so the warps that would
+     * idle take more columns instead. */
     static Teams for_few(int64_t busy_teams, int64_t width, int64_t max_columns = BLOCK_THREADS) {
         int warps = BLOCK_WARPS;
         while (warps > 1 && (busy_teams * warps > BLOCK_WARPS || warps * WARP_THREADS > width ||
@@ -51,64 +52,5 @@ struct Seat {
           is_used(lane < teams.per_warp * teams.team_lanes && team < teams.per_block &&
                   column < teams.width) {}
 };
-
-/* __shfl_up_sync() for any type, a word at a time. */
-template <class T>
-__device__ T shuffle_up(T value, int distance) {
-    constexpr size_t WORD_BYTES = sizeof(unsigned);
-    unsigned words[sizeof(T) / WORD_BYTES];
-    memcpy(words, &value, sizeof value);
-#pragma unroll
-    for (unsigned &word : words)
-        word = __shfl_up_sync(WHOLE_WARP, word, distance);
-    memcpy(&value, words, sizeof value);
-    return value;
-}
-
-/* What the earlier teams of the block hold of the segment that is open at a team's first row. */
-template <class Partial>
-struct Before {
-    Partial sum;
-    bool has_start; /* whether that segment starts after one that ends in this block */
-};
-
-/* A segmented scan over teams that have taken consecutive rows. Each says whether a segment ends in
- * its rows, and gives its `tail`: its rows after the last such end, combined. Nothing is ever taken
- * out again, so no rounding error or NaN crosses into another segment. Every thread of the block
- * must call this, once. */
-template <class Reduction, class Partial>
-__device__ Before<Partial> scan_teams(const Teams &teams, const Seat &seat, bool ends,
-                                      Partial tail) {
-    __shared__ Partial warp_tails[BLOCK_WARPS][WARP_THREADS];
-    __shared__ bool warp_ends[BLOCK_WARPS];
-
-    /* One vote tells each lane how far back to add, so no flag needs shuffling. */
-    const int leader = seat.lane - seat.team_lane;
-    const unsigned ending_teams = __ballot_sync(WHOLE_WARP, ends && seat.team_lane == 0);
-    const unsigned ending_before = ending_teams & ((1U << leader) - 1);
-    const int last_ending = WARP_THREADS - 1 - __clz(static_cast<int>(ending_before));
-    const int reach = ends ? leader : max(0, last_ending);
-    for (int distance = teams.team_lanes; distance < WARP_THREADS; distance *= 2) {
-        const Partial earlier = shuffle_up(tail, distance);
-        if (seat.lane - distance >= reach)
-            tail = Reduction::combine(earlier, tail);
-    }
-    const Partial previous_team = shuffle_up(tail, teams.team_lanes);
-
-    if (leader == (teams.per_warp - 1) * teams.team_lanes)
-        warp_tails[seat.warp][seat.team_lane] = tail;
-    if (seat.lane == 0)
-        warp_ends[seat.warp] = ending_teams != 0;
-    __syncthreads();
-
-    Before<Partial> before = {leader > 0 ? previous_team : Reduction::identity(),
-                              ending_before != 0};
-#pragma unroll 1
-    for (int warp = seat.warp - teams.team_warps; warp >= 0 && !before.has_start;
-         warp -= teams.team_warps)
-        before = {Reduction::combine(warp_tails[warp][seat.team_lane], before.sum),
-                  warp_ends[warp]};
-    return before;
-}
 
 #endif

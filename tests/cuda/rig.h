@@ -7,12 +7,13 @@
 #include "tests/unit.h"
 
 #include <segsum/sdk/dispatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 static char message[SEGSUM_MESSAGE_SIZE];
 
 typedef struct {
-    segsum_call call; /* without its buffers */
+    segsum_call call; /* without its buffers; the indices are narrowed if it asks for int32 */
     const void *values;
     const int64_t *indices;
     size_t shift; /* elements between the start of each allocation and its buffer */
@@ -41,6 +42,18 @@ static inline segsum_buffer place(plugin_device *device, const void *from, int64
     return buffer;
 }
 
+static inline segsum_buffer place_indices(plugin_device *device, const int64_t *from, int64_t count,
+                                          segsum_dtype dtype, size_t shift) {
+    if (dtype == SEGSUM_INT64)
+        return place(device, from, count, sizeof(int64_t), shift);
+    int32_t *narrowed = calloc(count + 1, sizeof *narrowed);
+    for (int64_t i = 0; i < count; i++)
+        narrowed[i] = (int32_t)from[i];
+    const segsum_buffer buffer = place(device, narrowed, count, sizeof *narrowed, shift);
+    free(narrowed);
+    return buffer;
+}
+
 static inline int64_t index_count(const segsum_call *call) {
     if (call->kernel == SEGSUM_AXIS)
         return 0;
@@ -50,17 +63,18 @@ static inline int64_t index_count(const segsum_call *call) {
 static inline segsum_status run_trial(plugin_device *device, const trial *given, void *result) {
     segsum_call call = given->call;
     call.struct_size = sizeof call;
-    call.index_dtype = SEGSUM_INT64;
+    if (call.index_dtype == 0)
+        call.index_dtype = SEGSUM_INT64;
     if (call.reduction == 0)
         call.reduction = SEGSUM_SUM, call.empty = SEGSUM_EMPTY_ZERO;
     const size_t size = segsum_element_size(call.dtype);
     const size_t workspace_bytes = device->plugin.workspace_size(device->handle, &call);
     segsum_buffer buffers[] = {
         place(device, given->values, call.row_count * call.width, size, given->shift),
-        place(device, given->indices, index_count(&call), sizeof(int64_t), given->shift),
+        place_indices(device, given->indices, index_count(&call), call.index_dtype, given->shift),
         place(device, NULL, call.segment_count * call.width, size, given->shift),
         place(device, NULL, (int64_t)workspace_bytes, 1, 0),
-        place(device, given->gather, call.gather_count, sizeof(int64_t), given->shift),
+        place_indices(device, given->gather, call.gather_count, call.index_dtype, given->shift),
         place(device, given->weights, given->weights ? call.gather_count : 0, size, given->shift),
     };
     call.values = &buffers[0], call.indices = &buffers[1];

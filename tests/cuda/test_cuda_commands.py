@@ -17,7 +17,10 @@ def test_our_kernels_pass_skewed_cases_and_print_nothing(segsum, source):
     assert segsum("check", "--impl", "cuda-sim", *cases, "--strict", "--wrap", "env").stderr == ""
 
 
-@pytest.mark.parametrize("lesson", ["thread-per-row", "warp-per-row", "atomic-scatter"])
+@pytest.mark.parametrize(
+    "lesson",
+    ["thread-per-row", "warp-per-row", "block-per-row", "atomic-scatter", "merge-path-cuda"],
+)
 def test_a_lesson_passes_a_share_of_the_cases(check, build, lesson):
     plugin = build / f"lessons/{lesson}-sim.so"
     rows = kernel_rows(check("--impl", plugin, *NOT_LARGE, "--shard", "1/7"))
@@ -81,3 +84,37 @@ def test_the_manuals_command_sets_three_gpus_side_by_side(segsum, source, tmp_pa
     for row, gpu in zip(rows, ["h100", "h200", "a100"], strict=True):
         assert (row["impl"], row["clock"]) == (f"cuda-sim-{gpu}", "modelled")
         assert gpu.upper() in row["device"] and row["device"] in page
+
+
+@pytest.mark.parametrize("op", ["ragged_reduce", "sorted_segment_reduce"])
+def test_int32_indices_are_read_at_their_own_size(bench, case_file, op):
+    count = 1 << 17
+    name, index_count = {
+        "ragged_reduce": ("row_splits", count // 2 + 1),
+        "sorted_segment_reduce": ("segment_ids", count),
+    }[op]
+
+    def case(dtype):
+        values = {"shape": [count], "uniform": [0, 1], "seed": 1}
+        inputs = {"values": values, name: {"lengths": {"fixed": 2}, "dtype": dtype}}
+        attrs = {"reduction": "sum"}
+        return {"name": dtype, "op": op, "dtype": "float32", "attrs": attrs, "inputs": inputs}
+
+    cases = case_file(case("int32"), case("int64"))
+    narrow, wide = bench("--impl", "cuda-sim", "--cases", cases, "--cold")
+    assert wide["bytes"] - narrow["bytes"] == 4 * index_count
+    assert narrow["memory_seconds"] / wide["memory_seconds"] == pytest.approx(
+        narrow["bytes"] / wide["bytes"], rel=0.02
+    )
+    assert narrow["real_time"] <= wide["real_time"]
+    limit_seconds = [row["bytes"] / row["limit_bytes_per_second"] for row in (narrow, wide)]
+    assert limit_seconds[0] < limit_seconds[1]
+
+
+def test_the_merge_path_lesson_is_no_slower_on_a_giant_segment(bench, build):
+    """At this size its second launch gives a thread two blocks to join."""
+    plugin = build / "lessons/merge-path-cuda-sim.so"
+    names = "^ragged/(uniform2048|giant)$"
+    even, giant = bench("--impl", plugin, "--sizes", "1M", "--filter", names)
+    assert (even["case"], giant["case"]) == ("ragged/uniform2048", "ragged/giant")
+    assert giant["real_time"] <= even["real_time"]

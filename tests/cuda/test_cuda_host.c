@@ -53,16 +53,18 @@ TEST(a_probe_can_be_timed_on_any_buffers) {
     device_release(&device, &output);
 }
 
-/* In words of each size. The last row shows that none is read too far. */
+/* In words of each size, and with both widths of indices. The last row shows that none is read too
+ * far. */
 TEST(a_probe_follows_the_indices_of_a_bag) {
     const int64_t rows[] = {999, 0, 999, 5, 998}, widths[] = {3, 6, 8, 1000};
-    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
-        segsum_buffer values = place(&device, zeros, 1000 * widths[i], 2, 0);
-        segsum_buffer gather = place(&device, rows, 5, 8, 0), none = {0};
+    for (size_t i = 0; i < 2 * sizeof widths / sizeof *widths; i++) {
+        const segsum_dtype index_dtype = i % 2 ? SEGSUM_INT32 : SEGSUM_INT64;
+        segsum_buffer values = place(&device, zeros, 1000 * widths[i / 2], 2, 0);
+        segsum_buffer gather = place_indices(&device, rows, 5, index_dtype, 0), none = {0};
         const segsum_call call = {.kernel = SEGSUM_BAG,
                                   .dtype = SEGSUM_FLOAT16,
-                                  .index_dtype = SEGSUM_INT64,
-                                  .width = widths[i],
+                                  .index_dtype = index_dtype,
+                                  .width = widths[i / 2],
                                   .values = &values,
                                   .indices = &none,
                                   .output = &none,

@@ -1,5 +1,6 @@
 /* cuda-sim against serial, on what only this implementation finds hard: sizes at the edges of its
- * tiles, strips and pieces, every alignment, and a bad index anywhere among many tiles. */
+ * tiles, strips and pieces, every alignment, both widths of indices, and a bad index anywhere among
+ * many tiles. */
 #include "base/random.h"
 #include "rig.h"
 
@@ -20,7 +21,7 @@ static int64_t gather[MAX_ELEMENTS], weights[MAX_ELEMENTS];
 static int64_t expected[MAX_ELEMENTS], actual[MAX_ELEMENTS];
 
 static const int64_t widths[] = {1, 1, 1, 1, 1, 2, 3, 4, 5, 6, 8, 11, 16, 17, 32, 33, 65, 128, 264};
-static const int64_t lengths[] = {0, 1, 2, 3, 4, 6, 11, 16, 22, 23, 24, 64, 129, 239, 2815, 5888};
+static const int64_t lengths[] = {0, 1, 2, 3, 4, 6, 11, 16, 22, 23, 24, 64, 129, 143, 2815, 5888};
 
 /* Integers, so that every order of additions gives the same bits. */
 static void fill(void *elements, int64_t count, segsum_dtype dtype, int64_t largest) {
@@ -115,6 +116,7 @@ static trial random_trial(segsum_kernel kernel) {
     segsum_call *call = &given.call;
     given.shift = random_below(&stream, 2) * random_below(&stream, 8);
     given.repeats = (int)random_below(&stream, 3); /* in order, in reverse, and shuffled */
+    call->index_dtype = pick_bit(SEGSUM_INT32 | SEGSUM_INT64);
     pick_reduction(call);
     if (kernel == SEGSUM_AXIS)
         call->segment_length = PICK(lengths) % (MAX_ELEMENTS / 8 / call->width);
@@ -130,12 +132,15 @@ static trial random_trial(segsum_kernel kernel) {
 static segsum_status compare(const trial *given) {
     const segsum_call *call = &given->call;
     const size_t bytes = call->segment_count * call->width * segsum_element_size(call->dtype);
-    const segsum_status status = run_trial(&serial, given, expected);
+    trial with_int64 = *given;
+    with_int64.call.index_dtype = SEGSUM_INT64;
+    const segsum_status status = run_trial(&serial, &with_int64, expected);
     if (run_trial(&cuda, given, actual) != status ||
         (status == SEGSUM_OK && memcmp(actual, expected, bytes) != 0))
-        fail_msg("dtype %u, reduction %u, %ld rows, width %ld, %ld segments, shift %zu: %s",
-                 call->dtype, call->reduction, call->row_count, call->width, call->segment_count,
-                 given->shift, message);
+        fail_msg(
+            "dtype %u, indices %u, reduction %u, %ld rows, width %ld, %ld segments, shift %zu: %s",
+            call->dtype, call->index_dtype, call->reduction, call->row_count, call->width,
+            call->segment_count, given->shift, message);
     return status;
 }
 
@@ -188,7 +193,7 @@ TEST(long_segments_cross_every_level) {
 TEST(a_bad_index_is_found_anywhere) {
     const segsum_kernel kernels[] = {SEGSUM_RAGGED, SEGSUM_SORTED, SEGSUM_SORTED_NO_GAPS,
                                      SEGSUM_UNSORTED, SEGSUM_BAG};
-    int invalid_count = 0;
+    int invalid_counts[2] = {0}; /* with int64 indices, and with int32 */
     for (int i = 0; i < 3 * TRIALS; i++) {
         const trial given = random_trial(kernels[i % 5]);
         const bool spoils_gather = given.call.gather_count > 0 && random_below(&stream, 2);
@@ -196,22 +201,24 @@ TEST(a_bad_index_is_found_anywhere) {
         const int64_t count = spoils_gather ? given.call.gather_count : index_count(&given.call);
         const int64_t places[] = {0, count ? count - 1 : 0, random_below(&stream, count)};
         const int64_t first = PICK(places), old = spoilt[first];
+        const bool is_int32 = given.call.index_dtype == SEGSUM_INT32;
         const int64_t wrong[] = {old - 1,
                                  old + 1,
                                  old + 2,
                                  0,
                                  -1,
-                                 INT64_MIN,
-                                 INT64_MAX,
+                                 is_int32 ? INT32_MIN : INT64_MIN,
+                                 is_int32 ? INT32_MAX : INT64_MAX,
                                  old + 500,
-                                 old + (1LL << 32),
+                                 old + (is_int32 ? 1LL << 16 : 1LL << 32),
                                  spoils_gather ? given.call.row_count : given.call.segment_count};
         const int64_t index = PICK(wrong), spans[] = {1, 1, count / 3 + 1};
         for (int64_t at = first, end = first + PICK(spans); at < end; at++)
             spoilt[at] = index;
-        invalid_count += compare(&given) == SEGSUM_INVALID_INDEX;
+        invalid_counts[is_int32] += compare(&given) == SEGSUM_INVALID_INDEX;
     }
-    assert_true(2 * invalid_count > 3 * TRIALS);
+    assert_true(2 * (invalid_counts[0] + invalid_counts[1]) > 3 * TRIALS);
+    assert_true(2 * invalid_counts[0] > TRIALS && 2 * invalid_counts[1] > TRIALS);
 }
 
 static int open_both(void **state) {
