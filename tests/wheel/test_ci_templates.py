@@ -118,7 +118,8 @@ def test_the_slurm_array(source, wheel, plain_environment, tmp_path):
     subprocess.run(["unzip", "-q", wheel, "-d", tmp_path], check=True)
     env = plain_environment | {"PATH": f"{tmp_path}/segsum/bin:{plain_environment['PATH']}"}
     env |= {"SLURM_JOB_PARTITION": "cpu", "SLURM_ARRAY_TASK_MIN": "1"}
-    env |= {"SLURM_ARRAY_TASK_COUNT": "2"}
+    env |= {"SLURM_ARRAY_TASK_COUNT": "2", "SLURM_ARRAY_TASK_MAX": "2"}
+    env |= {"CHECK_OPTIONS": "--repeat 1", "BENCH_OPTIONS": "--benchmark_min_time=2x --cold"}
     inputs = {"values": [1, 2], "row_splits": [0, 2]}
     cases = [
         {"name": name, "op": "ragged_sum", "dtype": "int32", "inputs": inputs} for name in "ab"
@@ -129,6 +130,15 @@ def test_the_slurm_array(source, wheel, plain_environment, tmp_path):
         subprocess.run(command, cwd=tmp_path, env=env | {"SLURM_ARRAY_TASK_ID": task}, check=True)
     subprocess.run("segsum report results/*.json", shell=True, cwd=tmp_path, env=env, check=True)
     assert len(list(tmp_path.glob("results/cpu-*.json"))) == 4
+
+    again = env | {f"SLURM_ARRAY_TASK_{name}": "2" for name in ("ID", "MIN", "MAX")}
+    again["SLURM_ARRAY_TASK_COUNT"] = "1"
+    assert subprocess.run(command, cwd=tmp_path, env=again).returncode == 2
+    (tmp_path / "results/cpu-bench-2.json").unlink()
+    subprocess.run(command, cwd=tmp_path, env=again | {"SHARDS": "2"}, check=True)
+    result = json.loads((tmp_path / "results/cpu-bench-2.json").read_text())
+    assert result["context"]["shard"] == {"index": 2, "count": 2}
+    assert [row["iterations"] for row in result["benchmarks"]] == [2]
 
     command[2] = "nonesuch"
     assert subprocess.run(command, cwd=tmp_path, env=env | {"SLURM_ARRAY_TASK_ID": "1"}).returncode
