@@ -153,7 +153,7 @@ static void spawn(implementation *impl) {
     snprintf(threads, sizeof threads, "OMP_NUM_THREADS=%d", settings->thread_count);
     snprintf(limit, sizeof limit, "OMP_THREAD_LIMIT=%d", settings->thread_limit);
     snprintf(runtime, sizeof runtime, OPENMP_RUNTIME_VARIABLE "=%s", runtime_to_bind(impl));
-    const char *environment[7 + SIMULATION_SETTINGS + MAX_OPTIONS] = {
+    const char *environment[8 + SIMULATION_SETTINGS + MAX_OPTIONS] = {
         threads, *runtime_to_bind(impl) ? runtime : "OMP_WAIT_POLICY=passive"};
     size_t count = count_texts(environment);
     if (settings->thread_limit)
@@ -169,6 +169,9 @@ static void spawn(implementation *impl) {
     environment[count++] = known;
     if (plugin_is_python(impl->path))
         environment[count++] = bytecode_setting();
+    if (plugin_is_python(impl->path))
+        environment[count++] =
+            settings->purpose == FOR_TIMING ? "SEGSUM_TIMING=1" : "SEGSUM_TIMING=";
     char *simulation[SIMULATION_SETTINGS] = {0};
     if (implementation_is_preloaded(impl))
         simulation_settings(settings->simulator_folder, worker_option(settings, "gpu"), "",

@@ -119,7 +119,9 @@ def test_invalid_indices_are_not_followed():
     assert not has_valid_indices(BAGS._replace(indices=np.array([0, 5, 4])))
 
 
-def test_only_a_call_that_was_not_timed_is_judged():
+@pytest.mark.parametrize(("timing", "counts"), [("", [1, 1, 2]), ("1", [0, 0, 1])])
+def test_only_a_call_that_was_not_timed_is_judged(monkeypatch, timing, counts):
+    monkeypatch.setenv("SEGSUM_TIMING", timing)
     plugin = HostPlugin(SimpleNamespace(claims=[], library=None))
     adapted, output = Mock(output_in=lambda result, _: result), np.zeros(1)
     plugin.calls.bound[1] = BoundCall(lambda old: old + 1, (output,), False, adapted)
@@ -132,4 +134,4 @@ def test_only_a_call_that_was_not_timed_is_judged():
             plugin.stop_timer(0, [0])
         plugin.synchronise(0)
         judged_counts.append(adapted.judge.call_count)
-    assert judged_counts == [1, 1, 2] and output == 3
+    assert judged_counts == counts and output == 3

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import itertools
 import operator
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,6 +79,7 @@ class BoundCall:
     arguments: tuple[Any, ...]  # the last is the output
     validates_indices: bool
     adapted: AdaptedCall | None = None
+    has_been_timed: bool = False
 
 
 class InvalidIndex(Exception):
@@ -103,6 +105,9 @@ class Calls:
         self.bound: dict[int, BoundCall] = {}
         self.undelivered: tuple[BoundCall, Any] | None = None
         self.was_timed = False
+        # A gradient costs a hundred calls to judge. So a worker that times leaves out a workload's
+        # first call, which every round repeats, and judges the one that ends its first round.
+        self.waits_for_timing = bool(os.environ.get("SEGSUM_TIMING"))
         for claim in module.claims:  # so that a missing package is named once, at the start
             for dtype in abi.names_in(claim.dtypes, abi.DTYPES):
                 numpy_dtype(abi.DTYPES[dtype])
@@ -191,7 +196,8 @@ class Calls:
         output = call.arguments[-1]
         if call.adapted:
             copy_result(call.adapted.output_in(result, output), output)
-            if not self.was_timed:
+            call.has_been_timed |= self.was_timed
+            if not self.was_timed and (call.has_been_timed or not self.waits_for_timing):
                 call.adapted.judge(result, output)
         elif result is not None and result is not output:
             copy_result(result, output)
