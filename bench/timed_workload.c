@@ -38,7 +38,6 @@ static bool takes_turns(const timed_impl *own) {
 }
 
 static int64_t plan_calls(const round_terms *terms, double call_seconds, double slowest) {
-    enum { LEAST_CALLS = 2 }; /* one on the values as they are, and one with a spike */
     if (terms->exact_calls)
         return terms->exact_calls;
     const double as_if = slowest / exp2(ceil(log2(slowest / call_seconds / alike)));

@@ -16,6 +16,8 @@ typedef struct {
     bool is_refused; /* it cannot be built or timed, and every implementation says why */
 } timed_workload;
 
+enum { LEAST_CALLS = 2 }; /* in a round: one on the values as they are, and one with a spike */
+
 typedef enum {
     NO_PROBES,
     PROBE_FOR_CHEATING, /* after the turns, to see that the last one is no faster than the memory */

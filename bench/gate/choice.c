@@ -14,16 +14,20 @@
 enum { HANDIEST_SIZE = 256 << 10 };
 /* A plugin that claims little has time to spare for more of its combinations, at modest sizes. */
 enum { AMPLE_WORKLOADS = 128, LARGEST_SPARE_SIZE = 1 << 20 };
+/* Above it, single numbers with drawn indices only wait for the memory, and are the dearest calls.
+ */
+enum { LARGEST_INDEX32_SIZE = 2 << 20 };
 typedef enum {
     BY_DATA = 1 << 0,
     BY_SIZE = 1 << 1,
     BY_REDUCTION = 1 << 2,
     BY_DTYPE = 1 << 3,
-    BY_ROWS = 1 << 4, /* whether they are single numbers, and whether they have weights */
+    BY_ROWS = 1 << 4, /* whether they are single numbers */
     BY_CLAIMS = 1 << 5,
     BY_CONVENTION = 1 << 6,
     BY_LENGTHS = 1 << 7, /* of a plain workload's segments */
     BY_INDEX_DTYPE = 1 << 8,
+    BY_WEIGHTS = 1 << 9,
 } respect;
 
 /* Takes each workload that differs in one of these respects from all that are taken. */
@@ -32,22 +36,30 @@ typedef struct {
     workload_need least_need;
     enum { ANY_DATA, LISTED_DATA, PLAIN_DATA } data;
     bool takes_lesser_sizes, is_spare;
+    int64_t largest_size; /* 0: any */
+    /* If not 0, it must also be new in these. One workload then does for two later passes. */
+    unsigned other_respects;
 } choosing_pass;
 
 static const choosing_pass passes[] = {
     {BY_DATA | BY_SIZE, CLAIMED_BY_BOTH, LISTED_DATA},
-    {BY_CLAIMS | BY_REDUCTION | BY_DTYPE | BY_ROWS, CLAIMED_BY_CANDIDATE},
+    {BY_CLAIMS | BY_REDUCTION | BY_DTYPE | BY_ROWS | BY_WEIGHTS, CLAIMED_BY_CANDIDATE},
     {BY_DATA | BY_SIZE, GIVEN_BY_USER, LISTED_DATA},
-    {BY_CONVENTION | BY_REDUCTION | BY_ROWS, CLAIMED_BY_CANDIDATE},
+    {BY_CONVENTION | BY_REDUCTION | BY_ROWS | BY_WEIGHTS, CLAIMED_BY_CANDIDATE},
     {BY_DATA, CLAIMED_BY_BOTH, PLAIN_DATA},
+    {BY_LENGTHS | BY_REDUCTION, CLAIMED_BY_BOTH, .other_respects = BY_LENGTHS | BY_DTYPE},
     {BY_LENGTHS | BY_REDUCTION, CLAIMED_BY_BOTH},
     {BY_LENGTHS | BY_DTYPE, CLAIMED_BY_BOTH},
     {BY_ROWS | BY_SIZE, CLAIMED_BY_BOTH, .takes_lesser_sizes = true},
+    {BY_WEIGHTS | BY_SIZE, CLAIMED_BY_BOTH, .takes_lesser_sizes = true},
+    {BY_REDUCTION | BY_SIZE, CLAIMED_BY_BOTH, .other_respects = BY_DTYPE | BY_SIZE},
     {BY_REDUCTION | BY_SIZE, CLAIMED_BY_BOTH},
     {BY_DTYPE | BY_SIZE, CLAIMED_BY_BOTH},
-    {BY_INDEX_DTYPE | BY_SIZE, CLAIMED_BY_BOTH},
+    {BY_INDEX_DTYPE | BY_SIZE, CLAIMED_BY_BOTH, .takes_lesser_sizes = true,
+     .largest_size = LARGEST_INDEX32_SIZE},
     {BY_INDEX_DTYPE, CLAIMED_BY_CANDIDATE},
-    {BY_DATA | BY_REDUCTION | BY_DTYPE | BY_SIZE, CLAIMED_BY_BOTH, LISTED_DATA, .is_spare = true},
+    {BY_DATA | BY_REDUCTION | BY_DTYPE | BY_SIZE, CLAIMED_BY_BOTH, LISTED_DATA, .is_spare = true,
+     .largest_size = LARGEST_SPARE_SIZE},
 };
 
 typedef struct {
@@ -98,11 +110,22 @@ static bool are_alike(const sized_workload *a, const sized_workload *b, unsigned
         (a->item->plain.lengths != b->item->plain.lengths ? BY_LENGTHS : 0) |
         (a->item->plain.has_int32_indices != b->item->plain.has_int32_indices ? BY_INDEX_DTYPE
                                                                               : 0) |
-        (a->is_wide != b->is_wide || a->is_weighted != b->is_weighted ? BY_ROWS : 0) |
+        (a->is_wide != b->is_wide ? BY_ROWS : 0) |
+        (a->is_weighted != b->is_weighted ? BY_WEIGHTS : 0) |
         (a->claims[BASELINE] != b->claims[BASELINE] || a->claims[CANDIDATE] != b->claims[CANDIDATE]
              ? BY_CLAIMS
              : 0);
     return a->item->kernel == b->item->kernel && !(differences & respects);
+}
+
+static bool is_new(const chooser *choosing, const sized_workload *next, workload_need least_need,
+                   unsigned respects) {
+    /* The dtypes that are named are all timed in full. */
+    respects |= choosing->wanted->selection->dtypes ? BY_DTYPE : 0;
+    for (size_t i = 0; i < choosing->taken_count; i++)
+        if (choosing->taken[i]->need <= least_need && are_alike(choosing->taken[i], next, respects))
+            return false;
+    return true;
 }
 
 static bool suits(const chooser *choosing, const sized_workload *next, const choosing_pass *pass) {
@@ -110,16 +133,12 @@ static bool suits(const chooser *choosing, const sized_workload *next, const cho
         pass->data == (next->item->entry ? PLAIN_DATA : LISTED_DATA) ||
         (next->has_lesser_size && !pass->takes_lesser_sizes))
         return false;
-    if (pass->is_spare &&
-        (choosing->taken_count >= AMPLE_WORKLOADS || next->size > LARGEST_SPARE_SIZE))
+    if ((pass->is_spare && choosing->taken_count >= AMPLE_WORKLOADS) ||
+        (pass->largest_size && next->size > pass->largest_size))
         return false;
-    /* The dtypes that are named are all timed in full. */
-    const bool names_dtypes = choosing->wanted->selection->dtypes;
-    for (size_t i = 0; i < choosing->taken_count; i++)
-        if (choosing->taken[i]->need <= pass->least_need &&
-            are_alike(choosing->taken[i], next, pass->respects | (names_dtypes ? BY_DTYPE : 0)))
-            return false;
-    return true;
+    return is_new(choosing, next, pass->least_need, pass->respects) &&
+           (!pass->other_respects ||
+            is_new(choosing, next, pass->least_need, pass->other_respects));
 }
 
 /* Leaves only the workloads that are taken. */

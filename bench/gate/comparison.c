@@ -54,10 +54,6 @@ static char *blame_regression(const comparison *own) {
     return *text ? must(strdup(text)) : NULL;
 }
 
-static void settle(comparison *own) {
-    own->is_settled = true;
-}
-
 static void settle_by_failure(comparison *own, gate_verdict found, int side) {
     const timed_impl *cause = side_of(own, side);
     own->row->decision.verdict = found;
@@ -68,7 +64,7 @@ static void settle_by_failure(comparison *own, gate_verdict found, int side) {
             ? must(strdup(cause->message))
             : format_text("the %s %s: %s", side == CANDIDATE ? "candidate" : "baseline",
                           cause->status == VERDICT_SKIP ? "declines it" : "failed", cause->message);
-    settle(own);
+    own->is_settled = true;
 }
 
 /* Hangs are slow to find, so one on the very first call is not waited for again. */
@@ -85,7 +81,7 @@ static void settle_without_baseline(comparison *own) {
                           verdict_is_failure(baseline->impl->opening);
     decide(own);
     if (own->row->decision.verdict == GATE_REGRESSION)
-        settle(own);
+        own->is_settled = true;
     else
         settle_by_failure(own,
                           baseline->timer_is_wrong ? GATE_ERROR
@@ -148,7 +144,17 @@ bool comparison_is_glaring(const comparison *own) {
     return own->glaring_seconds >= seconds_to_be_glaring;
 }
 
-void comparison_record(comparison *own) {
+/* Among so few pairs no stray one is left out, so anything but a pass is forgotten. */
+static void try_early_pass(comparison *own) {
+    const gate_decision before = own->row->decision;
+    decide(own);
+    if (own->row->decision.verdict == GATE_PASS)
+        own->is_settled = true;
+    else
+        own->row->decision = before;
+}
+
+void comparison_record(comparison *own, bool may_pass_early) {
     gate_row *row = own->row;
     row->was_run |= side_of(own, CANDIDATE)->has_run;
     if (!timed_impl_is_active(side_of(own, BASELINE)) ||
@@ -157,6 +163,8 @@ void comparison_record(comparison *own) {
         return;
     }
     keep_pair(own);
+    if (may_pass_early && row->pair_count == EARLY_PAIRS)
+        try_early_pass(own);
     if (!is_modelled(own) && !comparison_is_glaring(own) &&
         row->pair_count < gate_stage_pairs(own->stage))
         return;
@@ -168,7 +176,7 @@ void comparison_record(comparison *own) {
             (gate_decision){GATE_REGRESSION, .ratio = row->decision.ratio, row->decision.low,
                             row->decision.high, row->decision.total_ratio};
     if (row->decision.verdict != GATE_INCONCLUSIVE || ++own->stage == GATE_STAGES)
-        settle(own);
+        own->is_settled = true;
 }
 
 bool comparison_looks_slower(const comparison *own) {

@@ -112,12 +112,18 @@ static bool time_pair(gate_plan *plan, comparison *own, round_load load, char *m
     /* Giving the baseline up would leave the other workloads uncompared. The budget limits its
      * hangs. */
     plan->settings->sides[BASELINE].timeout_count = 0;
-    const round_terms terms = pair_terms(own, load);
+    round_terms terms = pair_terms(own, load);
+    /* What a first look finds is forgotten unless it is slowness, and the gate proper does these.
+     */
+    for (int side = 0; side < SIDES && plan->settings->is_first_look; side++) {
+        own->timed->impls[side].is_verified_exactly = true;
+        terms.probes = NO_PROBES;
+    }
     if (!rounds_visit(&plan->rounds, own->timed, &terms, message))
         return false;
     const bool failed = verdict_is_failure(own->timed->impls[BASELINE].status) ||
                         verdict_is_failure(own->timed->impls[CANDIDATE].status);
-    comparison_record(own);
+    comparison_record(own, pair_is_dear(own, load));
     plan->done.pairs++;
     own->row->is_glaring = own->row->ended_the_gate = comparison_is_glaring(own);
     plan->is_over = own->row->is_glaring || (failed && plan->settings->is_first_look);
@@ -144,9 +150,9 @@ static bool run_round(gate_plan *plan, char *message) {
     for (const comparison *own = plan->first; own < plan->end; own++)
         if (is_open(plan, own)) {
             least_seconds = fmin(least_seconds, own->timed_seconds);
-            load.workload_count++;
+            load.usual_seconds += pair_usual_seconds(own);
         }
-    plan->is_over = load.workload_count == 0;
+    plan->is_over = least_seconds == INFINITY;
     const bool is_short = wants_short_round(plan);
     const double start = plan->rounds.timing_seconds;
     for (comparison *own = plan->first; own < plan->end && may_go_on(plan); own++) {

@@ -6,10 +6,14 @@
 #include "bench/gate/comparison.h"
 
 typedef struct {
-    size_t workload_count; /* that are still open */
-    double start_seconds;  /* that a round's workers take to start and end */
+    double usual_seconds; /* the sum of pair_usual_seconds() over the open workloads */
+    double start_seconds; /* that a round's workers take to start and end */
 } round_load;
 
+/* Of the calls of an ordinary pair, as far as their times are known. */
+double pair_usual_seconds(const comparison *own);
+/* Whether its calls are slow, in a round that is long already. */
+bool pair_is_dear(const comparison *own, round_load load);
 round_terms pair_terms(const comparison *own, round_load load);
 
 #endif

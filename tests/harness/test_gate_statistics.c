@@ -24,18 +24,22 @@ static double skewed(random_stream *stream) {
 
 enum { MOST_PAIRS = 512 };
 
+static bool looks_early; /* as for a workload whose pairs are dear */
+
 static gate_verdict run_stages(double ratio, size_t workload_count, noise *draw,
                                random_stream *stream) {
     pair_result pairs[MOST_PAIRS];
     size_t count = 0;
     gate_verdict found = GATE_INCONCLUSIVE;
-    for (int stage = 0; stage < GATE_STAGES && found == GATE_INCONCLUSIVE; stage++) {
+    for (int stage = -1; stage < GATE_STAGES && found == GATE_INCONCLUSIVE; stage++) {
+        const size_t due = stage >= 0 ? gate_stage_pairs(stage) : looks_early ? EARLY_PAIRS : 0;
         /* A total is noisier than a median. */
-        for (; count < gate_stage_pairs(stage); count++)
+        for (; count < due; count++)
             pairs[count] =
                 (pair_result){ratio * exp(draw(stream)), ratio * exp(fmin(2 * draw(stream), 5)), 1,
                               LONG_PAIR_CALLS};
         found = gate_decide(pairs, count, workload_count, MARGIN).verdict;
+        found = stage < 0 && found != GATE_PASS ? GATE_INCONCLUSIVE : found;
     }
     return found;
 }
@@ -111,21 +115,27 @@ TEST(one_stall_is_noise_and_several_are_no_pass) {
 
 /* The worst case for false alarms: every workload sits right on the margin. */
 TEST(false_verdicts_stay_within_the_risk) {
-    noise *const kinds[] = {heavy_tails, skewed};
-    for (int i = 0; i < 2; i++) {
+    noise *const kinds[] = {heavy_tails, skewed, heavy_tails, skewed};
+    for (int i = 0; i < 4; i++) {
+        looks_early = i >= 2;
         assert_in_range(count_gates(GATE_REGRESSION, 1.05, 10, kinds[i]), 0, GATES / 30);
         /* A gate passes only if its slowest workload does, however quick the others are. */
         assert_in_range(count_gates(GATE_PASS, 1.05, 1, kinds[i]), 0, GATES / 40);
+        assert_int_equal(count_gates(GATE_REGRESSION, 1.1, 1, kinds[i]), GATES);
     }
+    looks_early = false;
 }
 
+/* Of 16 tosses, at most 2 are heads with a chance of 0.0021, and at most 3 with 0.011. */
 TEST(a_workload_passes_among_many_only_as_it_would_alone) {
-    random_stream stream = {7};
-    for (int trial = 0; trial < GATES; trial++) {
-        const double ratio = 1 + 0.06 * uniform(&stream);
-        random_stream copy = stream;
-        assert_int_equal(run_stages(ratio, 600, heavy_tails, &stream) == GATE_PASS,
-                         run_stages(ratio, 1, heavy_tails, &copy) == GATE_PASS);
+    for (size_t slow_count = 0; slow_count <= 16; slow_count++) {
+        pair_result pairs[16];
+        for (size_t i = 0; i < 16; i++)
+            pairs[i] = (pair_result){i < slow_count ? 1.06 : 1, 1, 1, 2};
+        const gate_verdict few = slow_count <= 2 ? GATE_PASS : GATE_INCONCLUSIVE;
+        assert_int_equal(gate_decide(pairs, 16, 600, MARGIN).verdict, few);
+        assert_int_equal(gate_decide(pairs, 16, 1, MARGIN).verdict,
+                         slow_count >= 15 ? GATE_REGRESSION : few);
     }
 }
 
@@ -157,8 +167,7 @@ TEST(the_first_stage_can_pass_however_many_workloads_there_are) {
     for (size_t i = 0; i < MOST_PAIRS; i++)
         pairs[i] = (pair_result){1, 1, 1, 2};
     for (size_t count = 1; count < 5000; count *= 3)
-        assert_int_equal(gate_decide(pairs, gate_stage_pairs(0), count, MARGIN).verdict,
-                         GATE_PASS);
+        assert_int_equal(gate_decide(pairs, gate_stage_pairs(0), count, MARGIN).verdict, GATE_PASS);
 }
 
 int main(void) {
