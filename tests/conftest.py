@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -80,6 +81,20 @@ def affordable():
     """Options that leave the largest sweeps out of a sanitized run, where they take minutes."""
     but_those = "^([^s]|s[^w]|sweep/(values|length)/|sweep/width/.*/[0-9]{1,3}$)"
     return ["--filter", but_those] if os.environ.get("SEGSUM_SANITIZE") else []
+
+
+@pytest.fixture(scope="session")
+def not_large():
+    """Options that leave out the sweeps and the large-… cases, which take most of a check."""
+    return ["--no-sweeps", "--filter", "^([^l]|l[^a])"]
+
+
+@pytest.fixture(scope="session")
+def share(build):
+    """Options for one of so many parts of the cases. The commit that was built chooses the part,
+    so a failure comes again, and no case is always left out."""
+    turn = zlib.crc32(subprocess.check_output([build / "bin/segsum", "--version"]))
+    return lambda count: ["--shard", f"{turn % count + 1}/{count}"]
 
 
 @pytest.fixture

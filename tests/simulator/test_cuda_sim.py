@@ -23,17 +23,15 @@ def making(build, tmp_path):
     return copy
 
 
-@pytest.mark.parametrize(
-    "share",
-    [
-        ["--no-sweeps", "--filter", "^([^l]|l[^a])", "--shard", "1/5"],  # all but the large-…
-        ["--filter", "^sweep/(width|length|values|order|table)/", "--shard", "1/17"],
-        ["--filter", "^random/", "--random", 200, "--seed", 1],
-    ],
-    ids=["case files", "sweeps", "random cases"],
-)
-def test_our_kernels_pass_a_share_of_the_cases(check, share):
-    rows = kernel_rows(check("--impl", "cuda-sim", *share, "--strict"))
+@pytest.mark.parametrize("cases", ["case files", "a share of the sweeps", "random cases"])
+def test_our_kernels_pass(check, not_large, share, cases):
+    sweeps = "^sweep/(width|length|values|order|table)/"
+    chosen = {
+        "case files": not_large,
+        "a share of the sweeps": ["--filter", sweeps, *share(17)],
+        "random cases": ["--filter", "^random/", "--random", 200, "--seed", 1],
+    }
+    rows = kernel_rows(check("--impl", "cuda-sim", *chosen[cases], "--strict"))
     assert len(rows) > 250
     assert {row["status"] for row in rows} == {"pass"}
 
