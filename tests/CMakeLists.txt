@@ -25,6 +25,10 @@ function(segsum_add_unit_test source)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
+# These start first, so that no core is idle while the other runs the last of them.
+set(longest_tests test_cpu_conformance test_cuda_sim test_faulty_plugins test_install test_oclgrind
+  test_opencl_commands test_xpu_commands)
+
 # segsum_add_command_test(FILE [pytest option...]): a pytest file that runs the built program (see conftest.py).
 function(segsum_add_command_test source)
   cmake_path(GET source STEM name)
@@ -33,6 +37,9 @@ function(segsum_add_command_test source)
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     SEGSUM_BUILD=${PROJECT_BINARY_DIR} SEGSUM_SANITIZE=${SEGSUM_SANITIZE} PYTHONDONTWRITEBYTECODE=1
     SEGSUM_SANITIZER_RUNTIME=${SEGSUM_SANITIZER_RUNTIME})
+  if(name IN_LIST longest_tests)
+    set_property(TEST ${name} PROPERTY COST 100)
+  endif()
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -246,9 +246,9 @@ def test_aggregates_are_over_the_repetitions(bench, plugin):
 
 def test_the_least_time_is_spent(bench, plugin):
     both = ["--impl", plugin("steady"), "--impl", plugin("moody"), *GIANT, "--sizes=1K"]
-    flags = ["--benchmark_min_time=2s", "--benchmark_min_warmup_time=0.01"]
+    flags = ["--benchmark_min_time=0.6s", "--benchmark_min_warmup_time=0.01"]
     for row in bench(*both, *flags, env={"MOOD_PACE": "0.81"}):
-        assert 2 <= row["iterations"] * row["real_time"] * 1e-9 < 4
+        assert 0.6 <= row["iterations"] * row["real_time"] * 1e-9 < 1.2
 
 
 def test_the_librarys_variables_neither_list_nor_write(bench, plugin, tmp_path):

@@ -29,8 +29,9 @@ def statuses(rows):
 
 
 @pytest.mark.parametrize("impl", ["serial", "openmp"])
-def test_corpus_and_random_cases_pass(check, impl):
-    rows = check("--impl", impl, "--strict", "--random", 150, "--seed", 1, "--no-sweeps")
+def test_corpus_and_random_cases_pass(check, not_large, impl):
+    """test_cpu_conformance.py has the large cases and the sweeps."""
+    rows = check("--impl", impl, "--strict", "--random", 150, "--seed", 1, *not_large)
     assert set(statuses(rows)) == {"pass"}
     tags = Counter(tag for row in rows for tag in row["tags"])
     assert tags["random"] == 2 * 150

@@ -58,7 +58,8 @@ def test_what_is_not_claimed_has_no_result_even_under_strict(segsum, claiming, t
     chosen = ["--filter", "^(ragged-three-rows|ragged-max-three|bag-sum-three)", "--strict"]
     printed = segsum("check", *claiming(*TWO_FLOATS), *chosen, "--json", "out.json").stdout
     assert re.search(
-        r"claimer +2 passed .*\n +12 left out: kernels, reductions and .*\n +claimed: .*\n$", printed
+        r"claimer +2 passed .*\n +12 left out: kernels, reductions and .*\n +claimed: .*\n$",
+        printed,
     )
     assert len(json.loads((tmp_path / "out.json").read_text())["results"]) == 2
     only_those = segsum("check", *claiming(PLAIN_SUMS), "--filter", "^bag-max-three", status=2)
@@ -139,8 +140,8 @@ def test_the_summary_leads_with_skips_and_strict_fails_them(segsum, claiming, kn
 
 
 @pytest.mark.parametrize(("limits", "env"), [("0 0 0 1", {}), ("", {"TOO_MUCH_WORK": "0"})])
-def test_a_claim_that_is_never_tried_fails(check, claiming, knowing, limits, env):
-    chosen = [*claiming(*TWO_FLOATS, limits=limits), "--no-sweeps"]
+def test_a_claim_that_is_never_tried_fails(check, claiming, knowing, not_large, limits, env):
+    chosen = [*claiming(*TWO_FLOATS, limits=limits), *not_large]
     rows = check(*chosen, env=env, status=1)
     assert failures(rows) == [("untried/ragged", "float64")]
     assert rows[-1]["message"].startswith("claimed, but none of its selected cases ran. First, ")
@@ -156,7 +157,7 @@ def test_so_does_one_that_a_filter_or_a_file_selects_in_vain(check, claiming, so
 
 
 def test_a_gate_does_not_time_a_candidate_with_an_untried_claim(segsum, claiming):
-    _, impl = claiming(*TWO_FLOATS, limits="0 0 0 1")
+    _, impl = claiming(*TWO_FLOATS, limits="0 1000 0 1")
     done = segsum("gate", "--baseline", impl, "--candidate", impl, "--no-sweeps", status=1)
     assert "First, untried/ragged: claimed, but none" in " ".join(done.stdout.split())
 

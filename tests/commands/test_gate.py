@@ -31,7 +31,10 @@ def gate(segsum, plugin, tmp_path):
         if status == 2:
             assert (tmp_path / "gate.json").exists() == ("--budget is too short" in done.stderr)
             return done.stderr
-        return json.loads((tmp_path / "gate.json").read_text()) | {"printed": done.stdout, "told": done.stderr}
+        return json.loads((tmp_path / "gate.json").read_text()) | {
+            "printed": done.stdout,
+            "told": done.stderr,
+        }
 
     return run
 
@@ -150,7 +153,7 @@ def test_a_candidate_that_is_slow_in_some_processes_is_a_regression(gate, segsum
 def test_claims_that_shrink_fail_and_claims_that_both_lack_do_not(gate, segsum, plugin):
     assert set(verdicts(gate("narrow", status=1)).values()) == {"error"}
     sides = ["--baseline", plugin("narrow"), "--candidate", plugin("narrow")]
-    done = segsum("gate", *sides, "--filter", "giant", "--sizes", "1K", status=2)
+    done = segsum("gate", *sides, "--filter", "giant", "--sizes", "1K", "--no-sweeps", status=2)
     assert "nothing was compared" in done.stderr
 
 

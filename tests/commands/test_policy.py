@@ -70,7 +70,7 @@ def test_an_entry_that_no_longer_applies_is_pointed_out(segsum, faulty, policy, 
     assert "stale ^full$" in printed and "its 1 case passed" in printed
     assert "elsewhere" not in printed  # other cases than these may need it
     assert segsum("report", "out.json").stdout.count("no longer applies") == 1
-    printed = segsum("check", "--impl", plugin("narrow"), *policy({"case": "elsewhere"})).stdout
+    printed = segsum("check", "--impl", plugin("steady"), *policy({"case": "elsewhere"})).stdout
     assert "it names no case that ran" in printed
 
 

@@ -100,9 +100,12 @@ def assert_clean(results, log):
 
 @pytest.mark.parametrize("shape", ["cpu", "gpu"])
 def test_the_tiny_cases_leave_an_empty_log(check, grind, shape):
+    """The limit on memory leaves out those with few values but thousands of indices or segments."""
     chosen = ["--no-sweeps", "--dtype", "float32"]
-    corpus = [result for result in check("--impl", "serial", *chosen) if result["impl"] == "serial"]
-    names = {result["case"] for result in corpus if result["size"] <= TINY_ELEMENTS}
+    rows = check("--impl", "serial", *chosen, "--max-memory", "4K")
+    ran = [row for row in rows if (row["impl"], row["status"]) == ("serial", "pass")]
+    names = {row["case"] for row in ran if row["size"] <= TINY_ELEMENTS}
+    assert len(names) > 300
     assert_clean(*grind("opencl", shape, *chosen, *only(names)))
 
 

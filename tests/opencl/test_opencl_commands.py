@@ -49,7 +49,8 @@ def test_a_failed_build_shows_the_compilers_log(check, build):
 
 @pytest.mark.parametrize("caches", [[], ["--cold"]], ids=["warm", "cold"])
 def test_bench_reports_the_limit_and_the_transfers(bench, caches):
-    (row,) = bench("--impl", "opencl", "--sizes", "32K", "--filter", "ragged/zipf", *caches)
+    chosen = ["--sizes", "32K", "--filter", "ragged/zipf", "--benchmark_min_time=1x"]
+    (row,) = bench("--impl", "opencl", *chosen, *caches)
     assert row["clock"] == "measured"
     assert (
         min(
