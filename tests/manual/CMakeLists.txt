@@ -1,0 +1,1 @@
+segsum_add_command_test(test_links.py)
