@@ -72,7 +72,7 @@ typedef struct {
 
     int32_t random, repeat, jobs;
     optional_seed seed;
-    bool large, strict, coverage, no_sweeps, fail_fast;
+    bool large, strict, coverage, no_sweeps, fail_fast, keep_going;
     const char *save_failures;
 
     const char *values, *row_splits, *row_lengths, *segment_ids, *gather, *weights, *out,
@@ -91,7 +91,6 @@ typedef struct {
     const char *side_folders[2], *side_revisions[2];
     optional_margin margin;
     double budget;
-    bool keep_going;
 } command_options;
 
 /* `arguments` follow the command's name, and end in NULL. It reads on past a mistake, so that the

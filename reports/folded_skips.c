@@ -12,7 +12,7 @@ void skips_add(folded_skips *skips, const workload_record *workload, const char 
     while (i < skips->reason_count && strcmp(skips->reasons[i].text, reason) != 0)
         i++;
     if (i == skips->reason_count) {
-        const struct skip_reason added = {must(strdup(reason)), workload};
+        const skip_reason added = {must(strdup(reason)), workload};
         LIST_APPEND(skips->reasons, skips->reason_count) = added;
     }
     skips->reasons[i].count++;
@@ -24,7 +24,7 @@ void skips_print_and_free(FILE *stream, folded_skips *skips, size_t whole_count,
     if (skips->skip_count > 0)
         fprintf(stream, "%zu of %zu %s were skipped\n", skips->skip_count, whole_count, plural);
     for (size_t i = 0; i < skips->reason_count; i++) {
-        const struct skip_reason *reason = &skips->reasons[i];
+        const skip_reason *reason = &skips->reasons[i];
         fputs("  ", stream);
         print_workload_briefly(stream, reason->first);
         if (reason->count > 1)

@@ -4,13 +4,15 @@
 
 #include "reports/workload_record.h"
 
+typedef struct {
+    char *text;
+    const workload_record *first;
+    size_t count;
+} skip_reason;
+
 /* Starts all zero. */
 typedef struct {
-    struct skip_reason {
-        char *text;
-        const workload_record *first;
-        size_t count;
-    } *reasons;
+    skip_reason *reasons;
     size_t reason_count, skip_count;
 } folded_skips;
 

@@ -111,7 +111,8 @@ def test_int32_indices_are_timed_at_their_bytes_where_they_are_read(bench, plugi
     options = ["--sizes=1K", "--benchmark_dry_run", "--filter=^(ragged|unsorted)/plain-w1"]
     options += ["--dtype=float32", "--dtype=float64"]
     rows = bench("--impl", plugin("narrow"), "--impl", plugin("moody"), *options)
-    assert {row["case"]: round(row["bytes_per_second"] * row["real_time"] / 1e9) for row in rows} == {
+    counted = {row["case"]: round(row["bytes_per_second"] * row["real_time"] / 1e9) for row in rows}
+    assert counted == {
         "ragged/plain-w1": pytest.approx(4 * 1024 + 12 * 64, rel=0.05),
         "unsorted/plain-w1": (8 + 8) * 1024 + 8 * 64,
         "unsorted/plain-w1-index32": (8 + 4) * 1024 + 8 * 64,
