@@ -49,13 +49,12 @@ typedef struct {
 typedef struct {
     const char *program; /* as it was typed */
     text_list operands;
-    bool help;
 
     text_list impls, impl_options;
     int32_t device, threads;
     const char *wrap;
     double timeout;
-    bool simulate;
+    bool simulate, help;
 
     bool profile;
     const char *gpu;
@@ -82,7 +81,7 @@ typedef struct {
     const char *html, *markdown, *csv;
     bool history;
 
-    bool cold;
+    bool cold, keep_going;
     size_list sizes;
     text_list gpus, benchmark_flags;
 

@@ -86,6 +86,7 @@ static void time_again_alone(const case_attempt *attempt, timed_call *call) {
     sum_problem problem;
     choose_case(attempt->history->claims, attempt->suite, call->crowded_case, &earlier);
     call->crowded_case = NULL;
+    forget_built_problem(&earlier);
     if (!suite_build(attempt->suite, &earlier.tried, &problem, (char[MESSAGE_SIZE]){0}))
         return;
     trial_rules rules = rules_for(attempt->suite, &earlier.tried, 0);

@@ -6,7 +6,6 @@
 #include "conformance/job_limits.h"
 #include "conformance/jobs.h"
 
-#include <math.h>
 #include <string.h>
 
 /* A case, from when a job takes it until it is recorded. */
@@ -37,6 +36,19 @@ typedef struct {
     char *message;
     bool has_unbuilt_case;
 } case_run;
+
+/* In bytes. A tiny case's many calls take as long as a quarter of a megabyte does. */
+static double work_of(const suite_case *own) {
+    const int32_t repeat_count = own->sweep ? own->sweep->rules.repeat_count : 0;
+    return (double)suite_case_bytes(own) * (1 + repeat_count / 4.0) + (256 << 10);
+}
+
+double estimate_work(const case_suite *suite, const thread_team *team) {
+    double work = 0;
+    for (const suite_case *own = suite->cases; own < suite->cases + suite->count; own++)
+        work += own->reaches_kernel && own->team == team ? work_of(own) : 0;
+    return work;
+}
 
 static bool begin_job(void *work, int job) {
     return implementation_start(&((case_run *)work)->others[job].impl) == VERDICT_PASS;
@@ -145,9 +157,10 @@ static bool finish_case(void *work, size_t item) {
     case_run *all = work;
     implementation_check *check = all->check;
     pending_case *own = &all->pending[item % all->pending_count];
-    if (check->done_count++ % 16 == 0)
-        progress_show(all->impl->name, (double)check->done_count / (double)all->run->suite->count,
+    if (item % 16 == 0 || suite_case_bytes(all->cases[item]) > 1 << 20)
+        progress_show(all->impl->name, check->done_work / check->all_work,
                       clock_seconds() - check->start);
+    check->done_work += work_of(all->cases[item]);
     if (choose(all, item, own))
         settle_case(all, item, own);
     else

@@ -9,9 +9,11 @@
 typedef struct {
     case_recorder recorder;
     case_history history;
-    size_t done_count; /* of the suite's cases */
-    double start;
+    double start, done_work, all_work; /* for the line of progress */
 } implementation_check;
+
+/* About how long a team's cases take, in no particular unit. */
+double estimate_work(const case_suite *suite, const thread_team *team);
 
 /* The cases for one team of threads; or, with none, all the others. Then stops the worker. Returns
  * false only if a case cannot be built. */

@@ -21,14 +21,16 @@ void check_core(const checker *run) {
         check_print_summary(stdout, run->results, &core, run->shows_coverage);
 }
 
+static bool takes_team(const implementation *impl, const thread_team *team) {
+    const int32_t most = impl->facts.max_threads > 0 ? impl->facts.max_threads : INT32_MAX;
+    return !impl->facts.has_own_memory && most > 1 && team->count <= most;
+}
+
 /* Each team gets workers of its own, since OpenMP reads its settings as a process starts. */
 static bool check_on_teams(implementation_check *check, implementation *impl, char *message) {
-    const int32_t most = impl->facts.max_threads > 0 ? impl->facts.max_threads : INT32_MAX;
-    if (impl->facts.has_own_memory || most == 1)
-        return true;
     bool going = true;
     for (const thread_team *team = thread_teams; team->count && going; team++) {
-        if (team->count > most || !implementation_takes_cases(impl) ||
+        if (!takes_team(impl, team) || !implementation_takes_cases(impl) ||
             check_has_stopped(check->recorder.run))
             continue;
         worker_settings settings = *impl->settings;
@@ -64,6 +66,10 @@ bool check_implementation(const checker *run, implementation *impl, char *messag
     keep_freed_memory();
     const claim_list claims = impl->opening == VERDICT_PASS ? impl->facts.claims : everything;
     implementation_check check = {{run, &claims}, {.claims = &claims}, .start = clock_seconds()};
+    check.all_work = estimate_work(run->suite, NULL);
+    for (const thread_team *team = thread_teams; team->count; team++)
+        check.all_work += takes_team(impl, team) ? estimate_work(run->suite, team) : 0;
+
     /* A worker that was started for timing has threads that spin on the other jobs' cores. A
      * Python one's spin only for a moment, and it is slow to replace. */
     const worker_settings *given = impl->settings;

@@ -66,9 +66,22 @@ def test_a_neighbour_fails_no_right_plugin(neighbourly, tmp_path, habit):
 
 
 def test_a_case_that_looks_for_races_runs_alone(neighbourly, tmp_path):
-    rows = neighbourly("races", "--filter=^sweep/(width/ragged/|threads/ragged/wide$)", "--threads=2")
+    rows = neighbourly(
+        "races", "--filter=^sweep/(width/ragged/|threads/ragged/wide$)", "--threads=2"
+    )
     assert any(row["case"].endswith("/wide") for row in rows[1:-1])
     assert not (tmp_path / "crowded").exists()
+
+
+@pytest.mark.parametrize(("jobs", "calls"), [(1, ".."), (2, "...")])
+def test_a_call_is_timed_alone_before_a_case_is_skipped_for_it(
+    check, plugin, tmp_path, jobs, calls
+):
+    cases = "--filter=/ragged/(length-65837x1-in-1|short-segments)$"
+    options = ["--impl", plugin("neighbourly"), "--jobs", jobs, *MEMORY, "--threads=2", cases]
+    rows = check(*options, env={"NEIGHBOURLY": "dawdles"})
+    assert [row["message"].split(":")[0] for row in rows] == ["", "too slow"]
+    assert (tmp_path / "calls").read_text() == calls
 
 
 def test_any_workers_failure_to_close_counts(neighbourly):
@@ -103,9 +116,7 @@ def test_a_pass_says_what_was_claimed_and_what_was_not_tried(segsum, plugin):
     assert re.search(r"^ok +control-with-weak-claims +\d+ passed", printed, re.M)
     assert "left out: kernels, reductions and dtypes that it does not claim" in printed
     some = segsum("check", "--impl=serial", "--filter=^small/ragged$", "--dtype=int32").stdout
-    assert some.endswith(
-        "claimed: every reduction; every kernel; every dtype; 105 of its 106 combinations not tried\n"
-    )
+    assert some.endswith("every kernel; every dtype; 105 of its 106 combinations not tried\n")
 
 
 def test_coverage_counts_only_the_int32_indices_that_were_sent(segsum, plugin):

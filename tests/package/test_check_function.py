@@ -50,6 +50,12 @@ def test_a_failure_carries_the_results(faulty):
     assert "fail" in {row["status"] for row in caught.value.results}
 
 
+def test_fail_fast_ends_in_a_failure_and_not_early(faulty):
+    with pytest.raises(segsum.CheckFailed) as caught:
+        segsum.check(faulty, fail_fast=True, jobs=2)
+    assert [row["status"] for row in caught.value.results if row["status"] != "pass"] == ["fail"]
+
+
 @pytest.mark.parametrize(("name", "kept"), [("SIGTERM", ["pass"]), ("SIGKILL", [])])
 def test_a_check_that_ends_early_is_no_pass(template, case_file, tmp_path, name, kept):
     path = tmp_path / "stopping.py"

@@ -10,8 +10,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* The width of the one sweep at which it acts. */
-enum { TRIGGER_WIDTH = 768 };
+/* Of the sweeps at which it acts. */
+enum { TRIGGER_WIDTH = 768, DAWDLING_ROWS = 65837, RACING_ROWS = 3001 };
 
 static segsum_plugin serial, plugin;
 static int presence;
@@ -58,7 +58,7 @@ static void meet(void) {
 
 /* Two calls at once cannot both have the lock. */
 static segsum_status run_and_tell(void *device, const segsum_call *call, char *message) {
-    const bool is_racing = call->row_count == 3001;
+    const bool is_racing = call->row_count == RACING_ROWS;
     const int calls = open("calls", O_RDONLY | O_CREAT, 0600);
     if (flock(calls, (is_racing ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0)
         close(creat("crowded", 0600));
@@ -77,6 +77,12 @@ static segsum_status run(void *device, const segsum_call *call, char *message) {
     }
     if (does("others-are-killed") && !is_first)
         raise(SIGXCPU);
+    if (does("dawdles") && call->row_count == DAWDLING_ROWS) {
+        usleep(100000);
+        const int calls = open("calls", O_WRONLY | O_CREAT | O_APPEND, 0600);
+        dprintf(calls, ".");
+        close(calls);
+    }
     if (call->width == TRIGGER_WIDTH && has_neighbour()) {
         if (does("stalls"))
             pause();
@@ -96,7 +102,7 @@ const segsum_plugin *segsum_get_plugin(void) {
     plugin.name = "neighbourly";
     plugin.claims = &claim;
     plugin.claim_count = 1;
-    plugin.max_threads = does("races") ? 2 : 1;
+    plugin.max_threads = does("races") || does("dawdles") ? 2 : 1;
     plugin.run = run;
     plugin.open = open_device;
     plugin.close = close_device;
