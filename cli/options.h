@@ -81,7 +81,7 @@ typedef struct {
     const char *html, *markdown, *csv;
     bool history;
 
-    bool cold, keep_going;
+    bool cold;
     size_list sizes;
     text_list gpus, benchmark_flags;
 
