@@ -4,8 +4,8 @@
  *     a a b b b  |  b b b b b  |  b b c c d      Segment b leaves a carry in parts 0 and 1, and
  *         carry     carry         head    carry  a head in part 2, where it ends.
  *
- * Every part but the last has a carry, and every part but the first in which a segment ends has a
- * head. Either may have no rows. */
+ * A part that stops inside a segment has a carry. A part in which a segment ends has a head, unless
+ * it is part 0. Either may have no rows. */
 #ifndef OPENMP_CARRIES_H
 #define OPENMP_CARRIES_H
 
@@ -40,8 +40,8 @@ static void combine_pairwise(partial *rows, int64_t count, int64_t width, int64_
             combine_rows(rows + i * width, rows + (i + gap) * width, columns);
 }
 
-/* A task, for one strip of columns. A segment's carries come from parts `first` to `last` - 1, all
- * of which end within it, and its head from part `last`. */
+/* A task, for one strip of columns. Parts `first` to `last` - 1 each stop inside the segment, and
+ * so have its carries. It ends in part `last`, whose own carry starts the next round. */
 static bool finish_crossing_segments(const void *context, int64_t strip) {
     const crossings *pieces = context;
     const segsum_call *call = pieces->call;

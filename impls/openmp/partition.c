@@ -18,11 +18,11 @@ static int64_t task_count_for(int64_t bytes) {
 }
 
 /* The slabs share out a row's cache lines. */
-range slab_columns(const segment_partition *cut, const segsum_call *call, int64_t slab) {
-    if (cut->slab_count == 1)
+range slab_columns(const segment_partition *partition, const segsum_call *call, int64_t slab) {
+    if (partition->slab_count == 1)
         return (range){0, call->width};
     const int64_t line = CACHE_LINE_BYTES / (int64_t)segsum_element_size(call->dtype);
-    const range lines = share_of(divide_up(call->width, line), slab, cut->slab_count);
+    const range lines = share_of(divide_up(call->width, line), slab, partition->slab_count);
     return (range){lines.begin * line, smaller(lines.end * line, call->width)};
 }
 
@@ -36,7 +36,7 @@ segment_partition partition_segments(const segsum_call *call) {
     const bool has_wide_rows = row_bytes > WIDE_ROW_BYTES;
     const int64_t result_bytes = call->width * partial_size(call->dtype);
     const int64_t steps = segsum_term_count(call) + call->segment_count;
-    segment_partition cut = {
+    segment_partition partition = {
         .bytes = steps * row_bytes + index_bytes(call),
         .part_count = 1,
         .part_steps = steps,
@@ -45,22 +45,22 @@ segment_partition partition_segments(const segsum_call *call) {
         .workspace = 2 * sizeof(part_record),
     };
     if (has_wide_rows) {
-        cut.slab_count = divide_up(call->width, widest_slab(call));
-        cut.tile_segments = 1;
+        partition.slab_count = divide_up(call->width, widest_slab(call));
+        partition.tile_segments = 1;
     } else if (TILE_SEGMENTS * result_bytes > TILE_RESULT_BYTES) {
-        cut.tile_segments = TILE_RESULT_BYTES / result_bytes;
+        partition.tile_segments = TILE_RESULT_BYTES / result_bytes;
     }
-    if (cut.bytes < TASK_SCALE_BYTES)
-        return cut;
+    if (partition.bytes < TASK_SCALE_BYTES)
+        return partition;
 
-    const int64_t wanted = divide_up(task_count_for(cut.bytes), cut.slab_count);
+    const int64_t wanted = divide_up(task_count_for(partition.bytes), partition.slab_count);
     const int64_t max_steps = has_wide_rows ? BLOCK_ROWS : MAX_PART_STEPS;
-    cut.part_count =
+    partition.part_count =
         larger(smaller(wanted, divide_up(steps, MIN_PART_STEPS)), divide_up(steps, max_steps));
-    cut.part_steps = divide_up(steps, cut.part_count);
-    cut.workspace +=
-        (size_t)(cut.part_count - 1) * (sizeof(part_record) + 2 * (size_t)result_bytes);
-    return cut;
+    partition.part_steps = divide_up(steps, partition.part_count);
+    partition.workspace +=
+        (size_t)(partition.part_count - 1) * (sizeof(part_record) + 2 * (size_t)result_bytes);
+    return partition;
 }
 
 /* With a spare line, so that neither a thread nor its prefetcher touches a neighbour's. */
@@ -79,23 +79,26 @@ static bool rounds(const segsum_call *call) {
     return !segsum_takes_extreme(call) && !(call->dtype & (SEGSUM_INT32 | SEGSUM_INT64));
 }
 
-static piece_list take_pieces(unsorted_partition *cut, int64_t count, int64_t bytes) {
-    const piece_list pieces = {(int64_t)cut->workspace, padded(bytes)};
-    cut->workspace += (size_t)(count * pieces.bytes);
+static piece_list take_pieces(unsorted_partition *partition, int64_t count, int64_t bytes) {
+    const piece_list pieces = {(int64_t)partition->workspace, padded(bytes)};
+    partition->workspace += (size_t)(count * pieces.bytes);
     return pieces;
 }
 
 /* See spills.h. It takes a block of rows to fill a slot. */
-static void make_room_for_spills(unsorted_partition *cut, const segsum_call *call) {
-    const int64_t tables = cut->table_count, owners = tables * cut->owner_count;
-    const int64_t groups = group_count(cut, call);
+static void make_room_for_spills(unsorted_partition *partition, const segsum_call *call) {
+    const int64_t tables = partition->table_count, owners = tables * partition->owner_count;
+    const int64_t groups = group_count(partition, call);
     const int64_t most_slots = smaller(divide_up(call->row_count, tables) / BLOCK_ADDITIONS,
-                                       divide_up(groups, cut->owner_count));
-    const int64_t slot_bytes = (call->width << cut->group_bits) * 2 * partial_size(call->dtype);
-    cut->tallies = take_pieces(cut, tables, groups * (int64_t)sizeof(uint32_t));
-    cut->slots = take_pieces(cut, tables, groups * (int64_t)sizeof(int64_t));
-    cut->spilled_groups = take_pieces(cut, owners, most_slots * (int64_t)sizeof(int64_t));
-    cut->totals = take_pieces(cut, owners, most_slots * slot_bytes);
+                                       divide_up(groups, partition->owner_count));
+    /* A running_total takes the room of two partials. */
+    const int64_t slot_bytes =
+        (call->width << partition->group_bits) * 2 * partial_size(call->dtype);
+    partition->tallies = take_pieces(partition, tables, groups * (int64_t)sizeof(uint32_t));
+    partition->slots = take_pieces(partition, tables, groups * (int64_t)sizeof(int64_t));
+    partition->spilled_groups =
+        take_pieces(partition, owners, most_slots * (int64_t)sizeof(int64_t));
+    partition->totals = take_pieces(partition, owners, most_slots * slot_bytes);
 }
 
 /* Doubles would double the traffic of a wide row, while a tally would double the work of a small
@@ -117,18 +120,20 @@ unsorted_partition partition_unsorted(const segsum_call *call, int thread_count)
     const int64_t each_bytes = padded(elements * partial_size(call->dtype) + count_bytes);
     const int64_t threads = threads_for(input_bytes + each_bytes, thread_count);
 
-    unsorted_partition cut = {.is_tallied = is_tallied(call)};
-    cut.group_bits = cut.is_tallied && call->width <= MAX_SMALL_WIDTH ? SMALL_GROUP_BITS : 0;
-    cut.table_count = smaller(threads, 1 + input_bytes / TABLE_BUDGET_DIVISOR / each_bytes);
-    cut.owner_count = smaller(threads / cut.table_count, group_count(&cut, call));
+    unsorted_partition partition = {.is_tallied = is_tallied(call)};
+    partition.group_bits =
+        partition.is_tallied && call->width <= MAX_SMALL_WIDTH ? SMALL_GROUP_BITS : 0;
+    partition.table_count = smaller(threads, 1 + input_bytes / TABLE_BUDGET_DIVISOR / each_bytes);
+    partition.owner_count = smaller(threads / partition.table_count, group_count(&partition, call));
 
     const int64_t cell_size =
-        rounds(call) && !cut.is_tallied ? (int64_t)sizeof(double) : partial_size(call->dtype);
-    cut.output_is_table = cell_size == element_bytes;
-    cut.tables = take_pieces(&cut, cut.table_count - cut.output_is_table, elements * cell_size);
+        rounds(call) && !partition.is_tallied ? (int64_t)sizeof(double) : partial_size(call->dtype);
+    partition.output_is_table = cell_size == element_bytes;
+    partition.tables = take_pieces(&partition, partition.table_count - partition.output_is_table,
+                                   elements * cell_size);
     if (count_bytes > 0)
-        cut.counts = take_pieces(&cut, cut.table_count, count_bytes);
-    if (cut.is_tallied)
-        make_room_for_spills(&cut, call);
-    return cut;
+        partition.counts = take_pieces(&partition, partition.table_count, count_bytes);
+    if (partition.is_tallied)
+        make_room_for_spills(&partition, call);
+    return partition;
 }

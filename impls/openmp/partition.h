@@ -56,7 +56,7 @@ typedef struct {
 } segment_partition;
 
 segment_partition partition_segments(const segsum_call *call);
-range slab_columns(const segment_partition *cut, const segsum_call *call, int64_t slab);
+range slab_columns(const segment_partition *partition, const segsum_call *call, int64_t slab);
 
 /* Equal pieces of the workspace, one after another. Unused ones have no bytes. */
 typedef struct {
@@ -75,8 +75,8 @@ typedef struct {
     size_t workspace;
 } unsorted_partition;
 
-static inline int64_t group_count(const unsorted_partition *cut, const segsum_call *call) {
-    return divide_up(call->segment_count, INT64_C(1) << cut->group_bits);
+static inline int64_t group_count(const unsorted_partition *partition, const segsum_call *call) {
+    return divide_up(call->segment_count, INT64_C(1) << partition->group_bits);
 }
 
 unsorted_partition partition_unsorted(const segsum_call *call, int thread_count);

@@ -12,7 +12,8 @@ static segsum_cut cut(const segsum_call *call, int64_t step) {
                                     step);
 }
 
-/* INT32_LANES ends, counted from `first_row`. `lost_bits` gains what 31 bits cannot hold. */
+/* INT32_LANES ends, counted from `first_row`. `lost_bits` gains what 31 bits cannot hold. A
+ * negative int32 end may wrap instead, but then lies past the last row, which read_tile() finds. */
 ALWAYS_INLINE uint32_vector read_ends(segsum_indices ends, int64_t position, uint64_t first_row,
                                       uint64_vector *lost_bits) {
     prefetch_span(indices_from(ends, position).data, INT32_LANES * index_size(ends),

@@ -25,7 +25,8 @@ static inline uint64_t step_at(segsum_indices ids, int64_t row) {
     return (uint64_t)segsum_index_at(ids, row) - (uint64_t)segsum_index_at(ids, row - 1);
 }
 
-/* The same for INT32_LANES rows. A step other than 0 or 1 may become any other such number. */
+/* The same for INT32_LANES rows. A step other than 0 or 1 may become any other such number. That
+ * from INT32_MAX to INT32_MIN wraps to 1, but no call with int32 ids has a segment INT32_MAX. */
 ALWAYS_INLINE uint32_vector steps_at(segsum_indices ids, int64_t row) {
     if (ids.is_int32) {
         const int32_t *at = (const int32_t *)ids.data + row;
@@ -117,7 +118,8 @@ static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, ti
 
     run_list runs;
     WITH_CONSTANT_DTYPE(list_runs, ids, rows_left, at.segment, next->count, &runs);
-    /* Without jumps, the list stops short of one more run only where the rows end. */
+    /* Usually run i is segment i. The last ends where one more run starts, or else where the rows
+     * end, which list_runs() notes in the same place. */
     if (runs.count >= next->count && segsum_index_at(ids, 0) == at.segment && !runs.has_jumps) {
         set_splits(next, runs.starts);
         return true;

@@ -8,7 +8,8 @@
 
 #include <segsum/sdk/merge_path.h>
 
-/* Consecutive segments. Segment i is lengths[i] rows, from the tile's row starts[i]. */
+/* A few consecutive segments of one part (in impls/cuda, a tile is a whole part). Segment i is
+ * lengths[i] rows, from the tile's row starts[i]. */
 typedef struct {
     _Alignas(CACHE_LINE_BYTES) int32_t starts[TILE_SEGMENTS];
     int32_t lengths[TILE_SEGMENTS];

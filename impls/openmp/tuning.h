@@ -34,7 +34,9 @@ enum {
     /* An output this large will not stay in the cache anyway, so even runs are written past it. */
     UNCACHED_OUTPUT_BYTES = 16 << 20,
 
-    /* Plain additions in a row before their sum moves on: half the error bound. */
+    /* SEGSUM_BOUNDED allows a term to pass through 256 roundings. Half of them go on plain
+     * additions in a row, and the rest on joining such blocks pairwise, which takes fewer than 64.
+     */
     BLOCK_ADDITIONS = 128,
     /* Wide rows are added STREAM_COUNT at a time, so this many make a block. */
     BLOCK_ROWS = STREAM_COUNT * BLOCK_ADDITIONS,

@@ -14,11 +14,11 @@
 /* The task's share of a table. */
 static owner owner_of(const table_set *tables, int64_t task, spill_list *spills) {
     const segsum_call *call = tables->call;
-    const unsorted_partition *cut = &tables->partition;
-    const int64_t table = task / cut->owner_count;
-    const range groups =
-        share_of(group_count(cut, call), task % cut->owner_count, cut->owner_count);
-    *spills = cut->is_tallied ? spills_at(tables, table, task) : (spill_list){0};
+    const unsorted_partition *partition = &tables->partition;
+    const int64_t table = task / partition->owner_count;
+    const range groups = share_of(group_count(partition, call), task % partition->owner_count,
+                                  partition->owner_count);
+    *spills = partition->is_tallied ? spills_at(tables, table, task) : (spill_list){0};
     return (owner){
         .rule = rule_of(call),
         .values = segsum_address(call->values),
@@ -26,13 +26,13 @@ static owner owner_of(const table_set *tables, int64_t task, spill_list *spills)
         .row_count = call->row_count,
         .width = call->width,
         .segment_count = call->segment_count,
-        .owned = {groups.begin << cut->group_bits,
-                  smaller(groups.end << cut->group_bits, call->segment_count)},
+        .owned = {groups.begin << partition->group_bits,
+                  smaller(groups.end << partition->group_bits, call->segment_count)},
         .table = table_at(tables, table),
         .counts = counts_at(tables, table),
-        .table_is_far = cut->tables.bytes > NEAR_TABLE_BYTES,
-        .is_tallied = cut->is_tallied,
-        .group_bits = cut->group_bits,
+        .table_is_far = partition->tables.bytes > NEAR_TABLE_BYTES,
+        .is_tallied = partition->is_tallied,
+        .group_bits = partition->group_bits,
         .tallies = spills->tallies,
         .spills = spills,
     };
@@ -42,10 +42,11 @@ static owner owner_of(const table_set *tables, int64_t task, spill_list *spills)
  * from such an id on. Returns false for an id that is too large. */
 static bool fill_table(const void *context, int64_t task) {
     const table_set *tables = context;
-    const unsorted_partition *cut = &tables->partition;
+    const unsorted_partition *partition = &tables->partition;
     spill_list spills;
     const owner self = owner_of(tables, task, &spills);
-    const range rows = share_of(self.row_count, task / cut->owner_count, cut->table_count);
+    const range rows =
+        share_of(self.row_count, task / partition->owner_count, partition->table_count);
 
     clear_owned(&self);
     int64_t hot_id = NO_ID;
@@ -64,15 +65,17 @@ static bool fill_table(const void *context, int64_t task) {
 }
 
 segsum_status IN_BUILD(unsorted)(const segsum_call *call, int thread_count) {
-    const unsorted_partition cut = partition_unsorted(call, thread_count);
-    const table_set tables = {call, cut};
-    if (!run_tasks(fill_table, &tables, cut.table_count * cut.owner_count, thread_count))
+    const unsorted_partition partition = partition_unsorted(call, thread_count);
+    const table_set tables = {call, partition};
+    if (!run_tasks(fill_table, &tables, partition.table_count * partition.owner_count,
+                   thread_count))
         return SEGSUM_INVALID_INDEX;
 
-    const bool is_finished =
-        cut.table_count == 1 && cut.output_is_table && finish_changes_nothing(rule_of(call));
+    const bool is_finished = partition.table_count == 1 && partition.output_is_table &&
+                             finish_changes_nothing(rule_of(call));
+    /* A join does little with each byte, so threads start at twice the usual size. */
     if (!is_finished)
-        run_tasks(finish_strip, &tables, divide_up(call->segment_count * call->width, STRIP_WIDTH),
-                  threads_for(cut.table_count * cut.tables.bytes / 2, thread_count));
+        run_tasks(finish_strip, &tables, divide_up(call->segment_count * call->width, JOINED_WIDTH),
+                  threads_for(partition.table_count * partition.tables.bytes / 2, thread_count));
     return SEGSUM_OK;
 }

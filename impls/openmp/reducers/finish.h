@@ -23,7 +23,7 @@ static void finish_tile(const row_source *rows, const tile *segments, const part
     const reduction_rule rule = rows->rule;
     const int32_t *lengths = segments->lengths;
     const int64_t width = rows->columns, count = segments->count;
-    if (!needs_counts(rule)) {
+    if (!finish_reads_count(rule)) {
         finish_sums(output, results, count * width);
         return;
     }

@@ -1,5 +1,6 @@
-/* Rows whose partials do not fit in registers, and stay in the first cache instead. Nothing here
- * reads or writes past a row, so the end of a buffer is reduced this way too. */
+/* Partials that stay in the first cache: those of rows that do not fit in registers, and of long
+ * segments of any width above 1. Nothing here reads or writes past a row, so the end of a buffer is
+ * reduced this way too. */
 #ifndef OPENMP_WIDE_H
 #define OPENMP_WIDE_H
 
@@ -34,8 +35,8 @@ ALWAYS_INLINE void prefetch_lines(row_group rows, int64_t column) {
             prefetch(rows.values + row * rows.stride + column, rows.ahead);
 }
 
-ALWAYS_INLINE void take_rows(reduction_rule rule, partial *result, row_group rows,
-                             int64_t columns) {
+ALWAYS_INLINE void take_row_group(reduction_rule rule, partial *result, row_group rows,
+                                  int64_t columns) {
     int64_t column = 0;
     for (; column + LINE_WIDTH <= columns; column += LINE_WIDTH) {
         prefetch_lines(rows, column);
@@ -74,18 +75,18 @@ static __attribute__((noinline)) void take_block(const row_source *source, parti
         const int64_t share = count / STREAM_COUNT;
         row_group rows = {values, STREAM_COUNT, share * width, distance_in_streams()};
         for (; row < share * STREAM_COUNT; row += STREAM_COUNT, rows.values += width)
-            take_rows(rule, result, rows, columns);
+            take_row_group(rule, result, rows, columns);
     } else if (STREAM_COUNT * width * SEGSUM_VALUE_SIZE <= PREFETCH_BYTES) {
         /* Several rows at a time, so that the partials are loaded and stored less often. */
         row_group rows = {values, STREAM_COUNT, width, source->ahead.with_stores, true};
         for (; row + STREAM_COUNT <= count;
              row += STREAM_COUNT, rows.values += STREAM_COUNT * width)
-            take_rows(rule, result, rows, columns);
+            take_row_group(rule, result, rows, columns);
     }
     for (; row < count; row++)
-        take_rows(rule, result,
-                  (row_group){values + row * width, 1, 0, source->ahead.with_stores, true},
-                  columns);
+        take_row_group(rule, result,
+                       (row_group){values + row * width, 1, 0, source->ahead.with_stores, true},
+                       columns);
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */

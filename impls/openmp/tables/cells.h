@@ -1,6 +1,6 @@
 /* What the unsorted kernel's tables are made of, unless they are tallied (spills.h). Floats are
- * summed in doubles: 2^36 plain additions of those keep the error bound of a float32. For float64,
- * and whatever does not round, a cell is just a partial. */
+ * summed in doubles: they round 2^29 times less, so 2^36 plain additions drift as 128 of float32
+ * do. For float64, and whatever does not round, a cell is just a partial. */
 #ifndef OPENMP_CELLS_H
 #define OPENMP_CELLS_H
 

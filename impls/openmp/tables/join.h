@@ -5,7 +5,7 @@
 #include "cells.h"
 #include "layout.h"
 
-enum { STRIP_WIDTH = JOINED_STRIP_BYTES / sizeof(cell) };
+enum { JOINED_WIDTH = JOINED_STRIP_BYTES / sizeof(cell) };
 
 /* Joins `count` elements of every table into the first, pairwise: that adds only the logarithm of
  * the thread count to the error. */
@@ -33,12 +33,12 @@ static bool finish_strip(const void *context, int64_t strip) {
     const table_set *tables = context;
     const segsum_call *call = tables->call;
     const reduction_rule rule = rule_of(call);
-    const int64_t width = call->width, left = strip * STRIP_WIDTH;
-    const int64_t right = smaller(left + STRIP_WIDTH, call->segment_count * width);
+    const int64_t width = call->width, left = strip * JOINED_WIDTH;
+    const int64_t right = smaller(left + JOINED_WIDTH, call->segment_count * width);
     stored *output = segsum_address(call->output);
     join_tables(tables, left, right - left);
 
-    partial narrowed[STRIP_WIDTH] = {0};
+    partial narrowed[JOINED_WIDTH] = {0};
     const partial *results = (partial *)table_at(tables, 0) + left;
     if (CELLS_ARE_WIDER && !tables->partition.is_tallied) {
         narrow_cells(narrowed, (cell *)table_at(tables, 0) + left, right - left);

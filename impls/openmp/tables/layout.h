@@ -15,10 +15,10 @@ static void *piece_at(const table_set *tables, piece_list pieces, int64_t index)
 }
 
 static void *table_at(const table_set *tables, int64_t index) {
-    const unsorted_partition *cut = &tables->partition;
-    if (index == 0 && cut->output_is_table)
+    const unsorted_partition *partition = &tables->partition;
+    if (index == 0 && partition->output_is_table)
         return segsum_address(tables->call->output);
-    return piece_at(tables, cut->tables, index - cut->output_is_table);
+    return piece_at(tables, partition->tables, index - partition->output_is_table);
 }
 
 /* How many rows each segment has had in that table. NULL if the reduction does not ask. */
@@ -28,15 +28,15 @@ static int64_t *counts_at(const table_set *tables, int64_t index) {
 }
 
 static spill_list spills_at(const table_set *tables, int64_t index, int64_t task) {
-    const unsorted_partition *cut = &tables->partition;
+    const unsorted_partition *partition = &tables->partition;
     return (spill_list){
         .table = table_at(tables, index),
         .table_size = tables->call->segment_count * tables->call->width,
-        .group_size = tables->call->width << cut->group_bits,
-        .tallies = piece_at(tables, cut->tallies, index),
-        .slots = piece_at(tables, cut->slots, index),
-        .groups = piece_at(tables, cut->spilled_groups, task),
-        .totals = piece_at(tables, cut->totals, task),
+        .group_size = tables->call->width << partition->group_bits,
+        .tallies = piece_at(tables, partition->tallies, index),
+        .slots = piece_at(tables, partition->slots, index),
+        .groups = piece_at(tables, partition->spilled_groups, task),
+        .totals = piece_at(tables, partition->totals, task),
     };
 }
 

@@ -131,7 +131,7 @@ static inline vector lift_masked(reduction_rule rule, const stored *values, int 
 }
 
 /* Whether finish() looks at its count. A sum's does not. */
-static inline bool needs_counts(reduction_rule rule) {
+static inline bool finish_reads_count(reduction_rule rule) {
 #ifdef SEGSUM_TEMPLATE_MAX
     (void)rule;
     return true;
@@ -143,7 +143,7 @@ static inline bool needs_counts(reduction_rule rule) {
 /* Whether finish() gives back the bits that it is given. Partials may then be made in the output.
  */
 static inline bool finish_changes_nothing(reduction_rule rule) {
-    return sizeof(partial) == sizeof(stored) && !needs_counts(rule);
+    return sizeof(partial) == sizeof(stored) && !finish_reads_count(rule);
 }
 
 /* Counts are held as partials, ready to divide by. Of an integer one, only 0 matters. */
@@ -159,7 +159,7 @@ static inline vector load_counts(const int32_t *counts) {
 
 static inline void finish_vector(reduction_rule rule, stored *output, vector results,
                                  vector counts) {
-    if (needs_counts(rule)) {
+    if (finish_reads_count(rule)) {
 #ifndef SEGSUM_TEMPLATE_MAX
         results /= counts;
 #endif
