@@ -11,7 +11,7 @@ segsum_add_unit_test(test_cuda_threads.c segsum_library pthread)
 # A real plugin on the simulator's runtime. A twin would replace its allocator, timers and probe.
 segsum_add_plugin(plumbing FOLDER ${SEGSUM_TEST_PLUGINS} LIBRARIES segsum_cuda_runtime
   SOURCES ../../sdk/templates/plugin.cu ../../sdk/cuda/host.cu ../../sdk/cuda/probe.cu)
-_segsum_simulate(plumbing)
+_segsum_simulate(plumbing 89 90) # too new for an A100, which tests/simulator makes use of
 
 foreach(plugin early_return planted)
   segsum_add_cuda_plugin(${plugin} SOURCES ${plugin}.cu SIMULATED FOLDER ${SEGSUM_TEST_PLUGINS})
