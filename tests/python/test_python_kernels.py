@@ -127,16 +127,21 @@ def test_only_openmp_s_threads_are_bound(bench, plugin, three_rows, tmp_path):
     assert not seen["inherited"]
 
 
+# A gate checks its candidate first, and a loop in Python is slow on a million rows.
+SMALL = "CLAIMS[0].update(max_elements=1000)\n"
+
+
 def test_the_gate_finds_a_slower_module(segsum, plugin, three_rows, tmp_path):
-    slow = plugin("import time\n", KERNEL + "time.sleep(0.002); add(values, row_splits, output)")
-    sides = "--baseline", plugin(name="before.py"), "--candidate", slow
+    sleepy = KERNEL + "time.sleep(0.002); add(values, row_splits, output)"
+    slow = plugin(SMALL, "import time\n", sleepy)
+    sides = "--baseline", plugin(SMALL, name="before.py"), "--candidate", slow
     segsum("gate", *sides, *three_rows, "--no-sweeps", "--json", "gate.json", status=1)
     assert json.loads((tmp_path / "gate.json").read_text())["verdict"] == "regression"
 
 
 def test_a_new_need_for_int32_indices_is_a_lost_claim(segsum, plugin, three_rows):
-    narrow = plugin("CLAIMS[0].update(int32_indices=True)\n")
-    sides = "--baseline", plugin(name="before.py"), "--candidate", narrow
+    narrow = plugin(SMALL, "CLAIMS[0].update(int32_indices=True)\n")
+    sides = "--baseline", plugin(SMALL, name="before.py"), "--candidate", narrow
     done = segsum("gate", *sides, *three_rows, "--no-sweeps", status=1)
     assert "the candidate now needs int32 indices" in done.stdout
 
