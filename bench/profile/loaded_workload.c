@@ -1,6 +1,5 @@
 #include "bench/profile/loaded_workload.h"
 
-#include "base/list.h"
 #include "core/error.h"
 #include "harness/reference/exact_values.h"
 #include "harness/reference/judge.h"
@@ -61,50 +60,68 @@ static verdict judge(const loaded_workload *loaded, const char *occasion, char *
     return VERDICT_FAIL;
 }
 
-static segsum_status call_once(loaded_workload *loaded, char *message) {
+static segsum_status run_and_fetch(loaded_workload *loaded, char *message) {
     TRY(upload_inputs(loaded, message));
     TRY(poison_output(loaded, message));
     TRY(executor_run(&loaded->executor, message));
     return executor_download(&loaded->executor, loaded->built.output.view.data, message);
 }
 
-/* On a long segment the error bound would pass an output of zeros, so this call has values whose
- * sums are exact. A kernel that replays its answer then fails on the workload's own. */
-static verdict verify_first_call(loaded_workload *loaded, char *message) {
-    static const input_role replaced[] = {INPUT_VALUES, INPUT_WEIGHTS};
-    const shared_tensor *inputs = loaded->built.problem.inputs;
-    shared_tensor originals[COUNT_OF(replaced)];
-    for (size_t i = 0; i < COUNT_OF(replaced); i++)
-        shared_tensor_copy(&originals[i], &inputs[replaced[i]].view);
+static verdict call_once(loaded_workload *loaded, char *message) {
+    *message = '\0';
+    return verdict_of(loaded, run_and_fetch(loaded, message), message);
+}
 
+/* Judging takes many times as long as a call, and would crowd the kernel out of a profile. So it is
+ * for bits that have not been seen. */
+static verdict judge_if_new(loaded_workload *loaded, const char *occasion, char *message) {
+    const shared_tensor *output = &loaded->built.output;
+    const uint64_t digest = XXH3_64bits(output->view.data, output->bytes);
+    if (loaded->has_right_output && digest == loaded->right_digest)
+        return VERDICT_PASS;
+    const verdict outcome = judge(loaded, occasion, message);
+    loaded->has_right_output = outcome == VERDICT_PASS;
+    loaded->right_digest = digest;
+    return outcome;
+}
+
+/* Whatever stops this is no fault of the kernel's. */
+static bool build_and_place(loaded_workload *loaded, plugin_device *device, const workload *chosen,
+                            size_t max_bytes, char *message) {
+    workload_unload(loaded);
+    loaded->chosen = chosen;
+    if (workload_build(chosen, max_bytes, &loaded->built, message) != VERDICT_PASS)
+        return false;
+    const segsum_request request = problem_request(&loaded->built.problem);
+    return claims_accept(&device->claims, &request, &loaded->built.plan, &(segsum_claim){0},
+                         message) == SEGSUM_OK &&
+           place(loaded, device, message) == SEGSUM_OK;
+}
+
+/* On a long segment the error bound would pass an output of zeros, but these sums are exact. */
+static verdict verify_on_exact_values(loaded_workload *loaded, char *message) {
     const segsum_request request = problem_request(&loaded->built.problem);
     const segsum_tensor *output = &loaded->built.output.view;
     write_exact_values(&request, output, loaded->executor.terms.flags, 1);
-    verdict outcome = verdict_of(loaded, call_once(loaded, message), message);
-    if (outcome == VERDICT_PASS &&
-        !output_is_plainly_right(&request, output, &loaded->executor.terms, true))
-        outcome = judge(loaded, "before the timed calls, with small integers for values", message);
-
-    for (size_t i = 0; i < COUNT_OF(replaced); i++) {
-        if (originals[i].bytes > 0)
-            memcpy(inputs[replaced[i]].view.data, originals[i].view.data, originals[i].bytes);
-        shared_tensor_free(&originals[i]);
-    }
-    return outcome;
+    const verdict outcome = call_once(loaded, message);
+    if (outcome != VERDICT_PASS ||
+        output_is_plainly_right(&request, output, &loaded->executor.terms, true))
+        return outcome;
+    return judge(loaded, "before the timed calls, with small integers for values", message);
 }
 
 verdict workload_load(loaded_workload *loaded, plugin_device *device, const workload *chosen,
                       size_t max_bytes, char *message) {
-    *loaded = (loaded_workload){chosen};
-    verdict outcome = workload_build(chosen, max_bytes, &loaded->built, message);
-    if (outcome != VERDICT_PASS)
-        return VERDICT_SKIP; /* a fault of the case file is none of the kernel's */
-    if (!workload_is_accepted(chosen, &loaded->built, &device->claims, message) ||
-        place(loaded, device, message) != SEGSUM_OK)
+    if (!build_and_place(loaded, device, chosen, max_bytes, message))
         return VERDICT_SKIP;
-    *message = '\0';
-    outcome = verify_first_call(loaded, message);
-    return outcome == VERDICT_PASS ? verdict_of(loaded, upload_inputs(loaded, message), message)
+    verdict outcome = verify_on_exact_values(loaded, message);
+    if (outcome != VERDICT_PASS)
+        return outcome;
+    /* Its own values are made again, since a copy of them might pass the memory limit. */
+    if (!build_and_place(loaded, device, chosen, max_bytes, message))
+        return VERDICT_SKIP;
+    outcome = call_once(loaded, message);
+    return outcome == VERDICT_PASS ? judge_if_new(loaded, "before the timed calls", message)
                                    : outcome;
 }
 
@@ -146,16 +163,8 @@ verdict loaded_call(loaded_workload *loaded, int64_t count, double *seconds, cha
 }
 
 verdict loaded_verify_output(loaded_workload *loaded, char *message) {
-    const shared_tensor *output = &loaded->built.output;
-    const segsum_status status = executor_download(&loaded->executor, output->view.data, message);
-    if (status != SEGSUM_OK)
-        return verdict_of(loaded, status, message);
-    /* Judging takes many times as long as a call, and would crowd the kernel out of a profile. */
-    const uint64_t digest = XXH3_64bits(output->view.data, output->bytes);
-    if (loaded->has_right_output && digest == loaded->right_digest)
-        return VERDICT_PASS;
-    const verdict outcome = judge(loaded, "after the timed calls", message);
-    loaded->has_right_output = outcome == VERDICT_PASS;
-    loaded->right_digest = digest;
-    return outcome;
+    const segsum_status status =
+        executor_download(&loaded->executor, loaded->built.output.view.data, message);
+    return status == SEGSUM_OK ? judge_if_new(loaded, "after the timed calls", message)
+                               : verdict_of(loaded, status, message);
 }

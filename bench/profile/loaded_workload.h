@@ -17,7 +17,7 @@ typedef struct {
 
 /* Each leaves in `message` why it did not pass. A skip says nothing against the kernel. */
 
-/* Builds it, verifies one call, and leaves its inputs on the device. Unload it in any event. */
+/* In place of what was loaded: builds it, verifies calls on it, and leaves it on the device. */
 verdict workload_load(loaded_workload *loaded, plugin_device *device, const workload *chosen,
                       size_t max_bytes, char *message);
 void workload_unload(loaded_workload *loaded);

@@ -104,11 +104,9 @@ static const char *prepare(void *benchmark, size_t *bytes_a_call) {
         return own->error;
     *run->message = '\0';
     verdict outcome = VERDICT_PASS;
-    if (run->loaded.chosen != own->chosen) {
-        workload_unload(&run->loaded);
+    if (run->loaded.chosen != own->chosen)
         outcome =
             workload_load(&run->loaded, run->device, own->chosen, run->max_bytes, run->message);
-    }
     if (outcome == VERDICT_PASS)
         outcome = loaded_poison_output(&run->loaded, run->message);
     *bytes_a_call = run->loaded.built.bytes;

@@ -83,10 +83,10 @@ def test_what_is_not_claimed_is_left_out(profile, plugin):
 @pytest.mark.parametrize(
     ("mood", "words"),
     [
-        ("wrong", "before the timed calls"),
-        ("slightly-wrong", "before the timed calls"),
+        ("wrong", "small integers"),
+        ("slightly-wrong", "small integers"),
         ("wrong-after-ten", "after the timed calls"),
-        ("replays", "after the timed calls"),
+        ("replays", "before the timed calls: "),
         ("faults-when-timed", "answered device_fault"),
         ("declines", "answered unsupported"),
     ],
