@@ -1,8 +1,8 @@
 /* Lesson 3: one block sums each segment, as CUB's segmented reduce does.
  *
  * Shuffles reach only a warp, so the warps' sums meet in shared memory, behind a barrier. That
- * suits segments of thousands. `ragged/uniform8` defeats it: a block is started for every four
- * values. A giant segment also still gets only one multiprocessor. No fixed number of threads to a
+ * suits segments of thousands. `ragged/uniform64` defeats it: most of the warps have nothing to
+ * read. A giant segment also still gets only one multiprocessor. No fixed number of threads to a
  * segment suits every input. Next: 4_atomic_scatter.cu. */
 #include <segsum/sdk/cuda.h>
 
