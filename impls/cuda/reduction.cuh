@@ -6,7 +6,7 @@
  *   finish()           rounds once, divides for a mean, and gives an empty segment its value
  *   padding()          an element that changes nothing, to fill up a batch of loads
  *
- * Only finish() makes an output element: adding a carry to one would round a half twice. A mean is
+ * Carries are combined as partials: adding one to the output would round a half twice. A mean is
  * a sum with another finish, and a min is the max of flipped values, so a kernel has 12 builds. */
 #ifndef CUDA_REDUCTION_CUH
 #define CUDA_REDUCTION_CUH
