@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-NOT_LARGE = ["--no-sweeps", "--filter", "^([^l]|l[^a])"]
-
 
 def kernel_rows(rows):
     return [row for row in rows if row["impl"] != "core"]
@@ -22,16 +20,16 @@ def test_our_kernels_pass_skewed_cases_and_print_nothing(segsum, source):
     "lesson",
     ["thread-per-row", "warp-per-row", "block-per-row", "atomic-scatter", "merge-path-cuda"],
 )
-def test_a_lesson_passes_a_share_of_the_cases(check, build, lesson):
+def test_a_lesson_passes_a_share_of_the_cases(check, build, not_large, lesson):
     plugin = build / f"lessons/{lesson}-sim.so"
-    rows = kernel_rows(check("--impl", plugin, *NOT_LARGE, "--shard", "1/7"))
+    rows = kernel_rows(check("--impl", plugin, *not_large, "--shard", "1/7"))
     passed = {row["dtype"] for row in rows if row["status"] == "pass"}
     assert passed == {"int32", "int64", "float32", "float64"}
 
 
-def test_threads_may_return_before_a_barrier_or_a_shuffle(check, build):
+def test_threads_may_return_before_a_barrier_or_a_shuffle(check, build, not_large):
     plugin = build / "tests/plugins/early_return-sim.so"
-    rows = kernel_rows(check("--impl", plugin, *NOT_LARGE, "--shard", "1/3"))
+    rows = kernel_rows(check("--impl", plugin, *not_large, "--shard", "1/3"))
     assert sum(row["status"] == "pass" for row in rows) > 8
 
 

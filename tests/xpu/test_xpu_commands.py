@@ -24,7 +24,7 @@ def test_the_case_files_and_random_cases_pass(check, machine):
 
 def test_a_share_of_the_sweeps_passes(check, affordable):
     """All of them take minutes to simulate, and test_xpu_kernels.c tries many sizes too."""
-    rows = check("--impl", "xpu-sim", "--shard", "1/7", *affordable)
+    rows = check("--impl", "xpu-sim", "--shard", "1/7", "--timeout", 600, *affordable)
     # The host may refuse to reserve a table that is larger than its memory.
     run = [r for r in rows if "sweep-far" not in r["tags"] or "cannot give" not in r["message"]]
     assert statuses(run, "xpu-sim") == {"pass"}
