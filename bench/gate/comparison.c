@@ -144,17 +144,7 @@ bool comparison_is_glaring(const comparison *own) {
     return own->glaring_seconds >= seconds_to_be_glaring;
 }
 
-/* Among so few pairs no stray one is left out, so anything but a pass is forgotten. */
-static void try_early_pass(comparison *own) {
-    const gate_decision before = own->row->decision;
-    decide(own);
-    if (own->row->decision.verdict == GATE_PASS)
-        own->is_settled = true;
-    else
-        own->row->decision = before;
-}
-
-void comparison_record(comparison *own, bool may_pass_early) {
+void comparison_record(comparison *own) {
     gate_row *row = own->row;
     row->was_run |= side_of(own, CANDIDATE)->has_run;
     if (!timed_impl_is_active(side_of(own, BASELINE)) ||
@@ -163,8 +153,6 @@ void comparison_record(comparison *own, bool may_pass_early) {
         return;
     }
     keep_pair(own);
-    if (may_pass_early && row->pair_count == EARLY_PAIRS)
-        try_early_pass(own);
     if (!is_modelled(own) && !comparison_is_glaring(own) &&
         row->pair_count < gate_stage_pairs(own->stage))
         return;

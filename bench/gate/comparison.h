@@ -24,7 +24,7 @@ typedef struct {
 } comparison;
 
 /* Takes in the round that was just run, and settles the row if that decides it. */
-void comparison_record(comparison *own, bool may_pass_early);
+void comparison_record(comparison *own);
 /* Whether it was settled as so slow that more pairs would only waste time. */
 bool comparison_is_glaring(const comparison *own);
 /* Whether it is open, and a few more pairs may well make it a regression. */

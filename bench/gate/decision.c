@@ -17,12 +17,8 @@ static const double lopsided = 1.25, grossly_lopsided = 2, most_lopsided = 8;
  * interval and the low end of the total's, for every workload and stage. That is sound however they
  * depend on each other (Bonferroni). */
 static double risk_of_a_look(size_t workload_count) {
-    return (1 - gate_confidence) / (3.0 * (double)workload_count * GATE_LOOKS);
+    return (1 - gate_confidence) / (3.0 * (double)workload_count * GATE_STAGES);
 }
-
-/* The same for one workload, rounded up to where an interval leaves out 2 pairs of 16 and not 1.
- * All the looks together risk 1.7%. */
-static const double risk_of_a_pass = 0.0021;
 
 size_t gate_stage_pairs(int stage) {
     static const size_t pair_counts[GATE_STAGES] = {16, 24, 32, 64, 128, 256, 512};
@@ -48,7 +44,7 @@ static gate_decision decide_at_risk(sample *log_ratios, double risk, double marg
  * of them do, which is no likelier than that the slowest does. So a workload passes on the evidence
  * that it would need in a gate of its own (an intersection-union test). Frees the sample. */
 static gate_decision decide_by_median(sample *log_ratios, size_t workload_count, double margin) {
-    gate_decision found = decide_at_risk(log_ratios, risk_of_a_pass, margin);
+    gate_decision found = decide_at_risk(log_ratios, risk_of_a_look(1), margin);
     if (found.verdict != GATE_PASS)
         found = decide_at_risk(log_ratios, risk_of_a_look(workload_count), margin);
     sample_free(log_ratios);
@@ -119,8 +115,8 @@ static gate_verdict judge_processes(const pair_result *pairs, size_t count, size
     if (excess <= 0 || (all.slow <= all.fast && gross.slow <= gross.fast))
         return GATE_PASS;
     const double stake = (stake_after(all) + stake_after(gross)) / 2;
-    return stake * GATE_LOOKS * risk_of_a_look(workload_count) >= 1 ? GATE_REGRESSION
-                                                                    : GATE_INCONCLUSIVE;
+    return stake * GATE_STAGES * risk_of_a_look(workload_count) >= 1 ? GATE_REGRESSION
+                                                                     : GATE_INCONCLUSIVE;
 }
 
 gate_decision gate_decide(const pair_result *pairs, size_t pair_count, size_t workload_count,

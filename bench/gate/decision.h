@@ -5,9 +5,8 @@
 #include "base/statistics.h"
 #include "reports/gate_results.h"
 
-/* A workload is decided on once a stage. One whose pairs are dear may also pass early, on the
- * fewest pairs that give an interval. There is no other look at it. */
-enum { GATE_STAGES = 7, EARLY_PAIRS = 9, GATE_LOOKS = GATE_STAGES + 1 };
+/* A workload is decided on once a stage, and at no other time. */
+enum { GATE_STAGES = 7 };
 
 /* A pair is long if each side makes this many calls: enough to meet a stall on one call in 32. */
 enum { LONG_PAIR_CALLS = 40 };

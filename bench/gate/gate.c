@@ -123,7 +123,7 @@ static bool time_pair(gate_plan *plan, comparison *own, round_load load, char *m
         return false;
     const bool failed = verdict_is_failure(own->timed->impls[BASELINE].status) ||
                         verdict_is_failure(own->timed->impls[CANDIDATE].status);
-    comparison_record(own, pair_is_dear(own, load));
+    comparison_record(own);
     plan->done.pairs++;
     own->row->is_glaring = own->row->ended_the_gate = comparison_is_glaring(own);
     plan->is_over = own->row->is_glaring || (failed && plan->settings->is_first_look);

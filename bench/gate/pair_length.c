@@ -14,7 +14,6 @@ static const double usual_pair_seconds = 0.1;
 /* Most workloads are decided by short pairs too. So if usual pairs would make a round this long,
  * they shrink to these shares of their time and their calls. */
 static const double long_round_seconds = 1.5, share_of_time = 0.375, share_of_calls = 0.5;
-static const double dear_turn_seconds = 0.002;
 /* A turn this long is a pair by itself, but for one pair in so many, which has a call with a spike.
  */
 static const double lone_turn_seconds = 0.1;
@@ -46,34 +45,6 @@ static bool is_long(round_load load) {
     return load.usual_seconds > long_round_seconds;
 }
 
-bool pair_is_dear(const comparison *own, round_load load) {
-    return is_long(load) && turn_seconds(own) > dear_turn_seconds;
-}
-
-static bool has_high_total(const comparison *own) {
-    double excess = 0;
-    for (const pair_result *pair = own->pairs; pair < own->pairs + own->row->pair_count; pair++)
-        excess += pair->baseline_seconds * (pair->total_ratio - 1 - own->row->margin / 100);
-    return excess > 0;
-}
-
-static bool has_long_pair(const comparison *own) {
-    for (size_t i = 0; i < own->row->pair_count; i++)
-        if (own->pairs[i].call_count >= LONG_PAIR_CALLS)
-            return true;
-    return false;
-}
-
-/* A long round looks half as often, and only once where that is dear, unless the calls so far add
- * up to more than the margin allows. */
-static bool looks_for_stalls(const comparison *own, round_load load) {
-    const size_t pair_count = own->row->pair_count;
-    if (!is_long(load) || has_high_total(own))
-        return pair_count % PAIRS_PER_LONG_ONE == 1;
-    return pair_is_dear(own, load) ? !has_long_pair(own)
-                                   : pair_count % (2 * PAIRS_PER_LONG_ONE) == 1;
-}
-
 round_terms pair_terms(const comparison *own, round_load load) {
     const double time_share = is_long(load) ? share_of_time : 1;
     const double long_seconds = is_long(load) ? 0 : growth_by_stage[own->stage] * long_side_seconds;
@@ -84,7 +55,8 @@ round_terms pair_terms(const comparison *own, round_load load) {
         return (round_terms){fmax(terms.seconds, long_seconds), terms.slice_seconds,
                              .probes = PROBE_FOR_CHEATING};
     double calls = (is_long(load) ? share_of_calls : 1) * growth * usual_calls(own);
-    const bool stalls = own->row->decision.stalls, looks = looks_for_stalls(own, load);
+    const bool stalls = own->row->decision.stalls;
+    const bool looks = own->row->pair_count % PAIRS_PER_LONG_ONE == 1;
     if (stalls || looks)
         terms.seconds = fmax(terms.seconds, long_seconds);
     if (stalls)

@@ -12,8 +12,6 @@ typedef struct {
 
 /* Of the calls of an ordinary pair, as far as their times are known. */
 double pair_usual_seconds(const comparison *own);
-/* Whether its calls are slow, in a round that is long already. */
-bool pair_is_dear(const comparison *own, round_load load);
 round_terms pair_terms(const comparison *own, round_load load);
 
 #endif

@@ -210,11 +210,10 @@ def test_rare_stalls_are_a_regression(gate, size):
     assert "some calls stall" in result["printed"]
 
 
-def test_in_a_long_round_dear_workloads_pass_early_unless_they_stall(gate):
+def test_a_long_round_takes_every_pair_and_finds_stalls(gate):
     many = {"chosen": "^(ragged|dense)/", "size": "256,4321"}
     rows = gate("moody", status=0, **many)["results"]
-    assert {row["pairs"] for row in rows if row["size"] == 4321} == {9}
-    assert {row["pairs"] for row in rows if row["size"] == 256} == {16}
+    assert {row["pairs"] for row in rows} == {16}
     rows = gate("moody", status=1, MOOD="stalls", **many)["results"]
     assert {row["verdict"] for row in rows} == {"regression"}
 

@@ -24,22 +24,18 @@ static double skewed(random_stream *stream) {
 
 enum { MOST_PAIRS = 512 };
 
-static bool looks_early; /* as for a workload whose pairs are dear */
-
 static gate_verdict run_stages(double ratio, size_t workload_count, noise *draw,
                                random_stream *stream) {
     pair_result pairs[MOST_PAIRS];
     size_t count = 0;
     gate_verdict found = GATE_INCONCLUSIVE;
-    for (int stage = -1; stage < GATE_STAGES && found == GATE_INCONCLUSIVE; stage++) {
-        const size_t due = stage >= 0 ? gate_stage_pairs(stage) : looks_early ? EARLY_PAIRS : 0;
+    for (int stage = 0; stage < GATE_STAGES && found == GATE_INCONCLUSIVE; stage++) {
         /* A total is noisier than a median. */
-        for (; count < due; count++)
+        for (; count < gate_stage_pairs(stage); count++)
             pairs[count] =
                 (pair_result){ratio * exp(draw(stream)), ratio * exp(fmin(2 * draw(stream), 5)), 1,
                               LONG_PAIR_CALLS};
         found = gate_decide(pairs, count, workload_count, MARGIN).verdict;
-        found = stage < 0 && found != GATE_PASS ? GATE_INCONCLUSIVE : found;
     }
     return found;
 }
@@ -115,15 +111,13 @@ TEST(one_stall_is_noise_and_several_are_no_pass) {
 
 /* The worst case for false alarms: every workload sits right on the margin. */
 TEST(false_verdicts_stay_within_the_risk) {
-    noise *const kinds[] = {heavy_tails, skewed, heavy_tails, skewed};
-    for (int i = 0; i < 4; i++) {
-        looks_early = i >= 2;
+    noise *const kinds[] = {heavy_tails, skewed};
+    for (int i = 0; i < 2; i++) {
         assert_in_range(count_gates(GATE_REGRESSION, 1.05, 10, kinds[i]), 0, GATES / 30);
         /* A gate passes only if its slowest workload does, however quick the others are. */
         assert_in_range(count_gates(GATE_PASS, 1.05, 1, kinds[i]), 0, GATES / 40);
         assert_int_equal(count_gates(GATE_REGRESSION, 1.1, 1, kinds[i]), GATES);
     }
-    looks_early = false;
 }
 
 /* Of 16 tosses, at most 2 are heads with a chance of 0.0021, and at most 3 with 0.011. */
