@@ -3,8 +3,9 @@
  * launch treats it as one large tile, until a single group is left.
  *
  * Each segment has one writer, so this takes no atomics and no waiting between blocks, and its
- * order is fixed. The additions form a tree less than 256 deep at any length, which makes plain
- * float arithmetic bounded. */
+ * order is fixed. A term passes through one team's run, a scan of the teams, and the same two for
+ * each launch here. That stays below the 256 roundings that SEGSUM_BOUNDED allows, at any length.
+ */
 #include "carries.cuh"
 #include "reduction.cuh"
 #include "scan.cuh"

@@ -26,6 +26,7 @@ struct Sorted {
         return visit_pairs(tiling.indices, ids, [&](int term, unsigned previous, unsigned id) {
             if (id == previous)
                 return true;
+            /* `previous` ends here and `id` starts here. Any segments between stay empty. */
             marks.start_of(previous + 1) = marks.start_of(id) = static_cast<uint16_t>(term);
             if (term == 0)
                 return true;

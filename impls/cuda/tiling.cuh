@@ -12,8 +12,8 @@ struct alignas(VECTOR_BYTES) Cut {
     int64_t segment, term;
 };
 
-/* What lies between two cuts. Within a tile, terms and segments count from its first. Segments 0 up
- * to segment_count end in it, and the next is the one that it leaves open. */
+/* What lies between two cuts. Within a tile, terms and segments count from its first. Those below
+ * segment_count end in it, and segment number segment_count is the one that it leaves open. */
 struct Tile {
     int64_t number, first_term, first_segment;
     int term_count, segment_count;

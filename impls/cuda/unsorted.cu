@@ -80,6 +80,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, resident_blocks(4))
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             const auto term = reduction.lift(values[k]);
+            /* A dropped row may match the -1 of no hot id, whose sum is thrown away. */
             if (ids[k] == hot.id)
                 hot.add(term);
             else if (ids[k] >= 0)

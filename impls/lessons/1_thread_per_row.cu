@@ -1,4 +1,5 @@
-/* Lesson 1: one thread sums each segment, as Open3D does.
+/* Lesson 1: one thread sums each segment, as Open3D does. These lessons' names follow it in
+ * calling a segment a row, of a ragged tensor.
  *
  * Nothing is simpler, and short segments suit it. But a launch lasts as long as its longest
  * segment, and the lanes of a warp read addresses that lie a segment apart. `ragged/giant`

@@ -7,9 +7,9 @@
  * one head and one carry of its own, and a second launch joins the blocks' in the same way.
  *
  * No layout of the segments is slow now, but none is fast: each thread searches global memory, and
- * the lanes of a warp read addresses that lie STEPS apart. `ragged/uniform2048` defeats it, where
- * lesson 2 does neither. Next: impls/cuda/merge_path.cuh, which searches once for each block, and
- * passes values and results through shared memory. */
+ * the lanes of a warp read addresses that lie STEPS apart. `ragged/uniform2048` defeats it, since
+ * lesson 2 has neither cost. Next: impls/cuda/merge_path.cuh, which searches once for each block,
+ * and passes values and results through shared memory. */
 #include <segsum/sdk/cuda.h>
 
 constexpr int BLOCK_THREADS = 256;
