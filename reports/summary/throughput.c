@@ -59,7 +59,7 @@ static void add_measured(document *page, const summary *all) {
     ADD_BLOCK(page, BLOCK_SECTION, "Fraction of the limit", .id = "limit");
     ADD_BLOCK(
         page, BLOCK_PARAGRAPH,
-        "Throughput over the limit: that of a probe which only reads the same data, on as "
+        "Throughput over the limit: that of a probe which only moves the same data, on as "
         "many threads. For a bag it reads the gathered rows. “Of scatter” is against a probe that "
         "also stores each row where its id says. A device with no probe shows GB/s alone.");
     add_heat_map(page, &all->measured);
