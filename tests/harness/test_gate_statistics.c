@@ -129,7 +129,7 @@ TEST(a_workload_passes_among_many_only_as_it_would_alone) {
         const gate_verdict few = slow_count <= 2 ? GATE_PASS : GATE_INCONCLUSIVE;
         assert_int_equal(gate_decide(pairs, 16, 600, MARGIN).verdict, few);
         assert_int_equal(gate_decide(pairs, 16, 1, MARGIN).verdict,
-                         slow_count >= 15 ? GATE_REGRESSION : few);
+                         slow_count >= 14 ? GATE_REGRESSION : few);
     }
 }
 
