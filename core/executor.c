@@ -1,7 +1,6 @@
 #include "core/executor.h"
 
 #include "base/pages.h"
-#include "base/wide_vectors.h"
 #include "core/error.h"
 #include "core/tensor.h"
 
@@ -119,13 +118,13 @@ static void reorder_values(const plan_executor *executor, const void *from, void
     tensor_pack(&view, to);
 }
 
-WITH_WIDE_VECTORS static void widen_indices(const int32_t *from, size_t count, int64_t *to) {
+static void widen_indices(const int32_t *from, size_t count, int64_t *to) {
     for (size_t i = 0; i < count; i++)
         to[i] = from[i];
 }
 
 /* Clamped, since cutting off the high bits could make a bad index good. */
-WITH_WIDE_VECTORS static void narrow_indices(const int64_t *from, size_t count, int32_t *to) {
+static void narrow_indices(const int64_t *from, size_t count, int32_t *to) {
     for (size_t i = 0; i < count; i++)
         to[i] = (int32_t)MIN(MAX(from[i], INT32_MIN), INT32_MAX);
 }
