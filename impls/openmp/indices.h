@@ -17,7 +17,7 @@ static inline segsum_indices indices_from(segsum_indices list, int64_t position)
 }
 
 /* Calls an inlined function in one of two places, so that its loops need not test the dtype. */
-#define WITH_CONSTANT_DTYPE(function, list, ...)                                                   \
+#define WITH_CONSTANT_INDEX_DTYPE(function, list, ...)                                             \
     ((list).is_int32 ? function((segsum_indices){(list).data, true}, __VA_ARGS__)                  \
                      : function((segsum_indices){(list).data, false}, __VA_ARGS__))
 

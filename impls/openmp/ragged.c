@@ -60,7 +60,7 @@ ALWAYS_INLINE bool fill_tile(segsum_indices ends, uint64_t first_row, tile *next
 static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, tile *next) {
     const segsum_indices ends = indices_from(splits_of(call), at.segment + 1);
     return (at.segment > 0 || segsum_index_at(ends, -1) == 0) &&
-           WITH_CONSTANT_DTYPE(fill_tile, ends, (uint64_t)at.row, next) &&
+           WITH_CONSTANT_INDEX_DTYPE(fill_tile, ends, (uint64_t)at.row, next) &&
            rows_in(next) <= end.row - at.row;
 }
 
@@ -87,7 +87,7 @@ static even_stretch find_even(const segsum_call *call, segsum_cut at, segsum_cut
     const bool is_even =
         (uint64_t)read_index(splits, count) - first_row == total && length > 0 &&
         length <= MAX_EVEN_LENGTH && total <= (uint64_t)(end.row - at.row) &&
-        WITH_CONSTANT_DTYPE(rise_evenly, splits, count, first_row, (uint32_t)length);
+        WITH_CONSTANT_INDEX_DTYPE(rise_evenly, splits, count, first_row, (uint32_t)length);
     return (even_stretch){is_even ? count : 0, (int)length};
 }
 

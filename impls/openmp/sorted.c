@@ -117,7 +117,7 @@ static bool read_tile(const segsum_call *call, segsum_cut at, segsum_cut end, ti
         return false;
 
     run_list runs;
-    WITH_CONSTANT_DTYPE(list_runs, ids, rows_left, at.segment, next->count, &runs);
+    WITH_CONSTANT_INDEX_DTYPE(list_runs, ids, rows_left, at.segment, next->count, &runs);
     /* Usually run i is segment i. The last ends where one more run starts, or else where the rows
      * end, which list_runs() notes in the same place. */
     if (runs.count >= next->count && segsum_index_at(ids, 0) == at.segment && !runs.has_jumps) {

@@ -49,7 +49,7 @@ ALWAYS_INLINE void reduce_gathered(segsum_indices gather, term_source from, shor
 
 static __attribute__((noinline)) void reduce_short_bags(const term_source *from,
                                                         short_segments bags, partial *results) {
-    WITH_CONSTANT_DTYPE(reduce_gathered, from->gather, *from, bags, results);
+    WITH_CONSTANT_INDEX_DTYPE(reduce_gathered, from->gather, *from, bags, results);
 }
 
 /* Halving adds only the logarithm of the count to a block's error. */

@@ -117,7 +117,7 @@ ALWAYS_INLINE int64_t take_and_count(segsum_indices ids, owner self, range rows,
 /* `hot_id` is kept from one block of rows to the next. */
 static __attribute__((noinline)) int64_t scatter_while_owned(const owner *self, range rows,
                                                              int64_t *hot_id) {
-    return WITH_CONSTANT_DTYPE(take_and_count, self->ids, *self, rows, hot_id);
+    return WITH_CONSTANT_INDEX_DTYPE(take_and_count, self->ids, *self, rows, hot_id);
 }
 
 #endif

@@ -47,7 +47,7 @@ ALWAYS_INLINE void take_picked(owner self, bool tallied, const picked_rows *pick
 /* Takes the owned ones of up to SIFTED_ROWS rows. Returns false for an id that is too large. */
 static __attribute__((noinline)) bool sift_rows(const owner *self, range rows) {
     picked_rows picked;
-    const int64_t highest = WITH_CONSTANT_DTYPE(pick_rows, self->ids, *self, rows, &picked);
+    const int64_t highest = WITH_CONSTANT_INDEX_DTYPE(pick_rows, self->ids, *self, rows, &picked);
     for (int64_t i = 0; i < picked.count && self->counts; i++)
         self->counts[picked.ids[i]]++;
     if (is_tallied(self))
