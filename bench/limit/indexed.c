@@ -2,13 +2,14 @@
 
 #include "base/pages.h"
 
+#include <segsum/sdk/index.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { MOST_TABLE_BYTES = 1 << 30 };
 
-ALWAYS_INLINE int64_t index_at(const void *indices, bool are_int32, int64_t i) {
-    return are_int32 ? ((const int32_t *)indices)[i] : ((const int64_t *)indices)[i];
+static segsum_indices indices_of(indexed_task task) {
+    return (segsum_indices){task.indices->data, task.indices->dtype == SEGSUM_INT32};
 }
 
 /* From the start of a row's first line to the row. Tables start at a line, so that does not matter
@@ -30,14 +31,13 @@ static int64_t rows_ahead(indexed_task task, indexed_style style) {
 /* One byte brings in its whole line. */
 ALWAYS_INLINE void gather(indexed_task task, size_t row_bytes, int64_t ahead,
                           prefetch_depth depth) {
-    const void *indices = task.indices->data;
-    const bool are_int32 = task.indices->dtype == SEGSUM_INT32;
+    const segsum_indices indices = indices_of(task);
     const int64_t prefetch_end = task.indices->shape[0] - ahead;
     for (int64_t i = task.begin; i < task.end; i++) {
         if (i < prefetch_end)
-            prefetch_row(task.values + index_at(indices, are_int32, i + ahead) * row_bytes,
-                         row_bytes, depth);
-        const char *row = task.values + index_at(indices, are_int32, i) * row_bytes;
+            prefetch_row(task.values + segsum_index_at(indices, i + ahead) * row_bytes, row_bytes,
+                         depth);
+        const char *row = task.values + segsum_index_at(indices, i) * row_bytes;
         const size_t lead = lead_of(row, row_bytes);
         for (size_t at = 0; at < lead + row_bytes; at += LINE_BYTES)
             (void)*(const volatile char *)(row - lead + at);
@@ -58,20 +58,20 @@ ALWAYS_INLINE void copy_row(char *to, const char *from, size_t row_bytes) {
 
 ALWAYS_INLINE void scatter(indexed_task task, size_t row_bytes, int64_t ahead, prefetch_depth depth,
                            char *table) {
-    const void *ids = task.indices->data;
-    const bool are_int32 = task.indices->dtype == SEGSUM_INT32;
-    const size_t id_bytes = are_int32 ? sizeof(int32_t) : sizeof(int64_t);
+    const segsum_indices ids = indices_of(task);
+    const size_t id_bytes = ids.is_int32 ? sizeof(int32_t) : sizeof(int64_t);
     const int64_t prefetch_end = task.end - ahead;
     for (int64_t i = task.begin; i < task.end; i++) {
         const char *row = task.values + i * row_bytes;
         if (i < prefetch_end)
-            prefetch_row(table + MAX(index_at(ids, are_int32, i + ahead), 0) * row_bytes, row_bytes,
+            prefetch_row(table + MAX(segsum_index_at(ids, i + ahead), 0) * row_bytes, row_bytes,
                          depth);
         if (row_bytes > sizeof(int64_t) || i % (LINE_BYTES / sizeof(int64_t)) == 0) {
-            prefetch_line((const char *)ids + i * id_bytes + stream_prefetch_bytes(depth), depth);
+            prefetch_line((const char *)ids.data + i * id_bytes + stream_prefetch_bytes(depth),
+                          depth);
             prefetch_row(row + stream_prefetch_bytes(depth), row_bytes, depth);
         }
-        const int64_t id = index_at(ids, are_int32, i);
+        const int64_t id = segsum_index_at(ids, i);
         if (id >= 0)
             copy_row(table + id * row_bytes, row, row_bytes);
     }

@@ -22,11 +22,9 @@ static inline segsum_indices indices_from(segsum_indices list, int64_t position)
                      : function((segsum_indices){(list).data, false}, __VA_ARGS__))
 
 /* Another thread may change the indices during a call, so a kernel has to follow the very number
- * that it checked. These two read once, as segsum_read_index() does. */
+ * that it checked. So these two read once. */
 static inline int64_t read_index(segsum_indices list, int64_t position) {
-    int64_t read = segsum_index_at(list, position);
-    __asm__("" : "+r"(read));
-    return read;
+    return segsum_read_once(segsum_index_at(list, position));
 }
 
 /* As many as fill a vector. */

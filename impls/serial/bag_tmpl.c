@@ -12,7 +12,7 @@ segsum_status SEGSUM_TYPED(bag)(const segsum_call *call) {
 
     int64_t begin = 0;
     for (int64_t bag = 0; bag < call->segment_count; bag++) {
-        const int64_t end = segsum_read_index(row_splits + bag + 1);
+        const int64_t end = segsum_read_once(row_splits[bag + 1]);
         if (end < begin || end > call->gather_count ||
             !reduce_terms(call, gather, weights, bag, begin, end))
             return SEGSUM_INVALID_INDEX;

@@ -10,7 +10,7 @@ segsum_status SEGSUM_TYPED(ragged)(const segsum_call *call) {
 
     int64_t begin = 0;
     for (int64_t segment = 0; segment < call->segment_count; segment++) {
-        const int64_t end = segsum_read_index(row_splits + segment + 1);
+        const int64_t end = segsum_read_once(row_splits[segment + 1]);
         if (end < begin || end > call->row_count)
             return SEGSUM_INVALID_INDEX;
         reduce_segment(call, segment, begin, end);

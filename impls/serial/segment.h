@@ -31,7 +31,7 @@ static inline bool reduce_terms(const segsum_call *call, const int64_t *gather,
         for (int64_t column = 0; column < columns; column++)
             totals[column] = total_start();
         for (int64_t term = begin; term < end; term++) {
-            const int64_t index = gather ? segsum_read_index(gather + term) : term;
+            const int64_t index = gather ? segsum_read_once(gather[term]) : term;
             if (gather && (index < 0 || index >= call->row_count))
                 return false;
             const stored *row = values + index * width + left;

@@ -28,7 +28,7 @@ segsum_status SEGSUM_TYPED(unsorted)(const segsum_call *call) {
     for (int64_t i = 0; i < call->segment_count * width; i++)
         totals[i] = total_start();
     for (int64_t row = 0; row < call->row_count; row++) {
-        const int64_t segment = segsum_read_index(segment_ids + row);
+        const int64_t segment = segsum_read_once(segment_ids[row]);
         if (segment >= call->segment_count)
             return SEGSUM_INVALID_INDEX;
         if (segment < 0)

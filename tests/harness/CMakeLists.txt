@@ -1,6 +1,7 @@
 segsum_add_unit_test(test_judge.c segsum_harness)
 segsum_add_unit_test(test_judge_reductions.c segsum_harness)
 segsum_add_unit_test(test_halves.c segsum_core)
+segsum_add_unit_test(test_cuts.c)
 segsum_add_unit_test(test_probes.c segsum_bench)
 segsum_add_unit_test(test_progress.c segsum_harness)
 segsum_add_unit_test(test_reference.c segsum_conformance)

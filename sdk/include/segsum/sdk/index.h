@@ -33,12 +33,11 @@ static inline SEGSUM_ANYWHERE int64_t segsum_index_at(segsum_indices indices, in
  * during the call. The output is then unspecified, but the kernel must stay within its buffers: so
  * it has to follow the very number that it checked.
  *
- * This is one read. A compiler may repeat a plain one, between the check and the use, but not once
- * the number has passed through assembly. A volatile read would cost GCC's loops a counter. */
-static inline int64_t segsum_read_index(const int64_t *index) {
-    int64_t read = *index;
-    __asm__("" : "+r"(read));
-    return read;
+ * A compiler may repeat a plain read between the check and the use, but not once the number has
+ * passed through assembly, as it does here. A volatile read would cost GCC's loops a counter. */
+static inline int64_t segsum_read_once(int64_t index) {
+    __asm__("" : "+r"(index));
+    return index;
 }
 
 #endif
