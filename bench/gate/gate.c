@@ -80,19 +80,25 @@ static bool is_open(const gate_plan *plan, const comparison *own) {
     return own->row->pair_count > 0 ? own->glaring_seconds > 0 : !has_earlier_like(plan, own);
 }
 
+/* The last open workloads have a small share of the pairs, but then each pair needs a round. */
 static void show_progress(const gate_plan *plan) {
     size_t settled_count = 0;
-    double done = 0;
+    double done = 0, rounds_left = 0;
     for (const comparison *own = plan->first; own < plan->end; own++) {
         settled_count += own->is_settled;
         done += comparison_share_done(own);
+        if (!own->is_settled && own->stage > 0)
+            rounds_left =
+                fmax(rounds_left, (double)(gate_stage_pairs(own->stage) - own->row->pair_count));
     }
+    const double spent = plan->rounds.timing_seconds + plan->rounds.starting_seconds;
+    const double share = fmin(done / (double)plan->rounds.count,
+                              spent / (spent + rounds_left * seconds_a_start(plan)));
     char task[64] = "a first look";
     if (!plan->settings->is_first_look)
         snprintf(task, sizeof task, "round %zu, %zu of %zu workloads decided",
                  plan->done.rounds + 1, settled_count, plan->rounds.count);
-    progress_show(task, done / (double)plan->rounds.count,
-                  plan->rounds.timing_seconds + plan->rounds.starting_seconds);
+    progress_show(task, share, spent);
 }
 
 /* A model takes one pair of each workload, so none of its pairs is wasted. */
