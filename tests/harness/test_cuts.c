@@ -1,4 +1,5 @@
 /* The SDK's searches must find every point that a walk of the merge path passes. */
+#include "base/list.h"
 #include "base/random.h"
 #include "tests/unit.h"
 
@@ -30,7 +31,7 @@ static void assert_searches_find(const segments *drawn, segsum_cut at) {
         segsum_cut_either_splits((segsum_indices){drawn->splits32, true}, count, rows, step),
         segsum_cut_either_ids((segsum_indices){drawn->ids32, true}, count, rows, step),
     };
-    for (size_t i = 0; i < sizeof found / sizeof *found; i++) {
+    for (size_t i = 0; i < COUNT_OF(found); i++) {
         assert_int_equal(found[i].segment, at.segment);
         assert_int_equal(found[i].row, at.row);
     }
